@@ -1,0 +1,15 @@
+"""Names for the kinds of array that the core passes around."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+
+
+def dot(left: NDArray[Any], right: NDArray[Any]) -> float:
+    """The sum of products. BLAS would fight the models' threads, and its last digits vary with the core count."""
+    return float(np.einsum("i,i", left, right))

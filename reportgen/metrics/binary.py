@@ -1,0 +1,187 @@
+"""The metrics of a binary classifier."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from reportgen.metrics import areas, calibration
+from reportgen.metrics.arrays import Bools, Floats
+from reportgen.metrics.chain import mean
+from reportgen.metrics.confusion import Matrix
+from reportgen.metrics.metric import LOSS, SIGNED_UNIT, Metric, catalogue
+from reportgen.metrics.sample import Estimate, Sample, Undefined
+from reportgen.metrics.scores import Scale
+from reportgen.metrics.tally import NEGATIVE, POSITIVE, Tally, count_scores
+
+NO_SCORES = "the model gives no scores"
+NO_THRESHOLD = "raw scores have no default threshold"
+
+
+@dataclass(frozen=True, eq=False)
+class BinaryCase:
+    positive: Bools
+    sample: Sample
+    scores: Floats | None = None
+    """Oriented, so that higher means positive."""
+    scale: Scale = field(default_factory=Scale)
+    decisions: Matrix | None = None
+
+    @cached_property
+    def size(self) -> float:
+        return self.sample.minority(self.positive)
+
+    @cached_property
+    def tally(self) -> Tally:
+        if self.scores is None:
+            raise Undefined(NO_SCORES)
+        return count_scores(self.scores, self.positive, self.sample)
+
+    @property
+    def matrix(self) -> Matrix:
+        if self.decisions is None:
+            raise Undefined(NO_THRESHOLD)
+        return self.decisions
+
+    @cached_property
+    def probability_of_truth(self) -> Floats:
+        if self.scores is None:
+            raise Undefined(NO_SCORES)
+        probabilities = self.scale.probabilities(self.scores)
+        return np.where(self.positive, probabilities, 1 - probabilities)
+
+    @cached_property
+    def bins(self) -> calibration.Bins:
+        return calibration.reliability(self.tally, self.scale.probabilities(self.tally.thresholds))
+
+    def auroc(self) -> Estimate:
+        tally = self.tally.merged
+        value, slopes = areas.roc_area(tally)
+        positives = int(np.count_nonzero(self.positive))
+        slopes[POSITIVE] *= self.sample.stratified(positives)
+        slopes[NEGATIVE] *= self.sample.stratified(self.sample.rows - positives)
+        return Estimate(value, slopes, tally.cells)
+
+    def partial_auroc(self, max_fpr: float) -> Estimate:
+        return Estimate(*areas.standardised_partial_roc_area(self.tally.merged, max_fpr), self.tally.merged.cells)
+
+    def aupr(self) -> Estimate:
+        return Estimate(*areas.average_precision(self.tally.merged), self.tally.merged.cells)
+
+    def aupr_negative(self) -> Estimate:
+        value, slopes = areas.average_precision(self.tally.swapped())
+        return Estimate(value, slopes[::-1, ::-1], self.tally.cells)
+
+
+def _of_matrix(estimate: Callable[[Matrix], Estimate]) -> Callable[[BinaryCase], Estimate]:
+    return lambda case: estimate(case.matrix)
+
+
+def binary_metrics(
+    beta: float = 1.0, max_fpr: float = 0.1, costs: tuple[float, float] | None = None
+) -> dict[str, Metric[BinaryCase]]:
+    def cost(case: BinaryCase) -> Estimate:
+        if costs is None:
+            raise Undefined("no costs are given")
+        return case.matrix.cost(*costs)
+
+    return catalogue(
+        Metric(
+            "auroc",
+            "AUROC",
+            "Area under the ROC curve: the chance that a random positive outscores a random negative.",
+            BinaryCase.auroc,
+            widen_below=30,
+        ),
+        Metric(
+            "aupr",
+            "AUPR",
+            "Area under the precision–recall curve, step-wise (average precision). Guessing scores the prevalence.",
+            BinaryCase.aupr,
+            widen_below=100,
+        ),
+        Metric(
+            "aupr_negative",
+            "AUPR (negatives)",
+            "AUPR with the negative class as the one to find.",
+            BinaryCase.aupr_negative,
+            widen_below=100,
+        ),
+        Metric(
+            "partial_auroc",
+            "Partial AUROC",
+            f"The ROC area up to a false positive rate of {max_fpr:g}, scaled so that guessing scores 0.5 (McClish).",
+            lambda case: case.partial_auroc(max_fpr),
+            widen_below=30,
+        ),
+        Metric("accuracy", "Accuracy", "The share of rows classified correctly.", _of_matrix(Matrix.accuracy)),
+        Metric(
+            "balanced_accuracy",
+            "Balanced accuracy",
+            "The mean of recall and specificity. Guessing scores 0.5 at any class balance.",
+            _of_matrix(Matrix.balanced_accuracy),
+        ),
+        Metric("precision", "Precision", "The share of flagged rows that are positive.", _of_matrix(Matrix.precision)),
+        Metric("recall", "Recall", "The share of positives that are flagged.", _of_matrix(Matrix.recall)),
+        Metric(
+            "specificity", "Specificity", "The share of negatives that are not flagged.", _of_matrix(Matrix.specificity)
+        ),
+        Metric(
+            "fpr",
+            "FPR",
+            "False positive rate: the share of negatives that are flagged.",
+            _of_matrix(Matrix.fpr),
+            "lower",
+        ),
+        Metric(
+            "npv",
+            "NPV",
+            "Negative predictive value: the share of unflagged rows that are negative.",
+            _of_matrix(Matrix.npv),
+        ),
+        Metric("f1", "F1", "The harmonic mean of precision and recall.", lambda case: case.matrix.fbeta(1.0)),
+        Metric(
+            "fbeta",
+            f"F{beta:g}",
+            f"Like F1, with recall counting {beta:g} times as much as precision.",
+            lambda case: case.matrix.fbeta(beta),
+        ),
+        Metric(
+            "mcc",
+            "MCC",
+            "Matthews' correlation between predictions and labels. Guessing scores 0.",
+            _of_matrix(Matrix.mcc),
+            range=SIGNED_UNIT,
+        ),
+        Metric(
+            "kappa",
+            "Kappa",
+            "Cohen's agreement with the labels beyond what guessing gives.",
+            _of_matrix(Matrix.kappa),
+            range=SIGNED_UNIT,
+        ),
+        Metric(
+            "brier",
+            "Brier",
+            "The mean squared error of the probabilities.",
+            lambda case: mean(case.sample, (1 - case.probability_of_truth) ** 2),
+            "lower",
+        ),
+        Metric(
+            "log_loss",
+            "Log loss",
+            "The mean of minus the natural log of the probability given to the true class.",
+            lambda case: calibration.log_loss(case.sample, case.probability_of_truth),
+            "lower",
+            LOSS,
+        ),
+        Metric(
+            "ece",
+            "ECE",
+            "Expected calibration error: the mean gap between probability and outcome in ten bins of equal mass.",
+            lambda case: Estimate(case.bins.expected_error),
+            "lower",
+        ),
+        Metric("cost", "Cost", "The cost of false alarms and misses, per row.", cost, "lower", LOSS),
+    )

@@ -1,0 +1,111 @@
+"""What a test set says about one metric of one model, and how folds and repeated runs combine."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.metrics.arrays import Floats, dot
+from reportgen.metrics.metric import CaseT, Metric
+from reportgen.metrics.sample import Undefined, small_sample_factor
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    value: float
+    size: float
+    """Independent cases, the m of the methods page."""
+    variance: float | None = None
+    """From sampling the test set. None where the metric has no derivative."""
+    influence: Floats | None = None
+    """Each unit's u, kept for metrics that are compared in pairs."""
+    trials: float | None = None
+    """For a proportion, the effective size of its denominator."""
+    grouped: bool = False
+    folds: int = 0
+    pooled: float | None = None
+    runs: int = 1
+    run_variance: float = 0.0
+    """From training: the variance of the mean over runs."""
+
+    @property
+    def freedom(self) -> float:
+        return (self.folds or self.size) - 1
+
+
+@dataclass(frozen=True)
+class Missing:
+    reason: str
+
+
+Finding = Evidence | Missing
+
+
+def is_noise(amount: float, beside: float) -> bool:
+    """Whether an amount is only the rounding error of a value."""
+    return abs(amount) <= 1e-13 * abs(beside)
+
+
+def weigh(metric: Metric[CaseT], case: CaseT, *, paired: bool = False) -> Finding:
+    sample = case.sample
+    try:
+        with np.errstate(over="ignore", invalid="ignore"):
+            estimate = metric.compute(case)
+            influence = variance = None
+            if estimate.slopes is not None:
+                influence = sample.influence(estimate.row_slopes()) if paired else None
+                variance = sample.variance(estimate) if influence is None else dot(influence, influence)
+    except Undefined as reason:
+        return Missing(str(reason))
+    except OverflowError:
+        return Missing("the numbers are too large")
+    value, trials = float(estimate.value), None
+    if not math.isfinite(value + (variance or 0)):
+        return Missing("the numbers are too large")
+    if variance and is_noise(math.sqrt(variance), value):
+        variance = 0.0
+    if estimate.denominator is not None:
+        if variance and 0 < value < 1:
+            trials = value * (1 - value) / variance * small_sample_factor(sample.units) ** 2
+        else:
+            trials = sample.size(estimate.denominator())
+    return Evidence(value, case.size, variance, influence, trials, grouped=sample.groups is not None)
+
+
+def over_folds(folds: Sequence[Finding], pooled: Finding, repeats: int) -> Finding:
+    """The mean over folds, with Nadeau and Bengio's variance, which allows for their overlapping training sets."""
+    if isinstance(pooled, Missing):
+        return pooled
+    if gaps := [fold for fold in folds if isinstance(fold, Missing)]:
+        return Missing(f"in {len(gaps)} of {len(folds)} folds, {gaps[0].reason}")
+    values = np.array([fold.value for fold in folds if isinstance(fold, Evidence)])
+    count, value = len(values), float(values.mean())
+    influence = (values - value) * math.sqrt((1 / count + 1 / (count / repeats - 1)) / (count - 1))
+    size = pooled.size if pooled.grouped else pooled.size / repeats
+    if pooled.variance is None:
+        return Evidence(value, size, folds=count, pooled=pooled.value)
+    return Evidence(value, size, dot(influence, influence), influence, folds=count, pooled=pooled.value)
+
+
+def over_runs(runs: Sequence[Finding]) -> Finding:
+    """The mean over runs, each weighed with `paired`. Their spread adds to the test set's variance."""
+    if gaps := [run for run in runs if isinstance(run, Missing)]:
+        return gaps[0]
+    found = [run for run in runs if isinstance(run, Evidence)]
+    first, values = found[0], [run.value for run in found]
+    if len(found) == 1:
+        return first
+    influences = [run.influence for run in found if run.influence is not None]
+    influence = sum(influences[1:], influences[0]) / len(found) if influences else None
+    pooled = [run.pooled for run in found if run.pooled is not None]
+    return Evidence(
+        float(np.mean(values)),
+        first.size,
+        None if influence is None else dot(influence, influence),
+        influence,
+        folds=first.folds,
+        pooled=float(np.mean(pooled)) if pooled else None,
+        runs=len(found),
+        run_variance=float(np.var(values, ddof=1)) / len(found),
+    )

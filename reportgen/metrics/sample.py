@@ -1,0 +1,109 @@
+"""How the rows were drawn, and the one route from a metric's derivatives to its variance."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from reportgen.metrics.arrays import Bools, Floats, Ints, dot
+
+
+class Undefined(Exception):
+    """A metric has no value on this data. The message is the reason."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Row weights (above 0) and groups (codes 0 to G - 1). The independent unit is the group, or else the row."""
+
+    rows: int
+    weights: Floats | None = None
+    groups: Ints | None = None
+
+    @cached_property
+    def units(self) -> int:
+        return self.rows if self.groups is None else int(self.groups.max()) + 1
+
+    @cached_property
+    def weight(self) -> float:
+        return float(self.rows if self.weights is None else self.weights.sum())
+
+    def total(self, values: Floats | Bools) -> float:
+        return float(values.sum(dtype=np.float64)) if self.weights is None else dot(self.weights, values)
+
+    def size(self, among: Bools | None = None) -> float:
+        """How many independent units some rows amount to: their groups, their Kish size or their count."""
+        chosen = slice(None) if among is None else among
+        size = float(self.rows if among is None else np.count_nonzero(among))
+        if size and self.weights is not None:
+            relative = self.weights[chosen] / self.weights[chosen].max()
+            size = round(float(relative.sum()) ** 2 / dot(relative, relative), 9)
+        if self.groups is not None:
+            size = min(size, float(np.count_nonzero(np.bincount(self.groups[chosen]))))
+        return size
+
+    def minority(self, among: Bools) -> float:
+        return min(self.size(among), self.size(~among))
+
+    def take(self, rows: Ints) -> "Sample":
+        groups = None if self.groups is None else np.unique(self.groups[rows], return_inverse=True)[1]
+        return Sample(len(rows), None if self.weights is None else self.weights[rows], groups)
+
+    def stratified(self, rows: int) -> float:
+        """What swaps the small-sample factor for that of a class of so many rows, as DeLong's variance does."""
+        return small_sample_factor(rows) / small_sample_factor(self.rows) if self.groups is None else 1.0
+
+    def influence(self, slopes: Floats) -> Floats:
+        """Each unit's u, from each row's derivative. Variances are sums of their squares."""
+        weighted = slopes if self.weights is None else slopes * self.weights
+        by_unit = weighted if self.groups is None else np.bincount(self.groups, weighted, self.units)
+        return by_unit * small_sample_factor(self.units)
+
+    def variance(self, estimate: "Estimate") -> float:
+        assert estimate.slopes is not None
+        if estimate.cells is None or self.groups is not None:
+            influence = self.influence(estimate.row_slopes())
+            return dot(influence, influence)
+        slopes = estimate.slopes.ravel()
+        squares = np.einsum("i,i,i", slopes, slopes, estimate.cells.square_mass)
+        return float(squares) * small_sample_factor(self.rows) ** 2
+
+
+def small_sample_factor(units: int) -> float:
+    return math.sqrt(units / (units - 1)) if units > 1 else 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Rows sorted into cells that share one derivative, so that most variances never touch the rows."""
+
+    sample: Sample
+    mass: Floats
+    locate: Callable[[], Ints]
+
+    @cached_property
+    def index(self) -> Ints:
+        """Each row's cell, as a position in the flattened mass."""
+        return self.locate()
+
+    @cached_property
+    def square_mass(self) -> Floats:
+        weights = self.sample.weights
+        return self.mass.ravel() if weights is None else np.bincount(self.index, weights**2, self.mass.size)
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """A metric's value and its derivative by a row's weight: one for each cell, or else for each row."""
+
+    value: float
+    slopes: Floats | None = None
+    cells: Cells | None = None
+    denominator: Callable[[], Bools] | None = None
+    """For a proportion, the rows that it is a share of."""
+
+    def row_slopes(self) -> Floats:
+        assert self.slopes is not None
+        return self.slopes if self.cells is None else self.slopes.ravel().take(self.cells.index)

@@ -1,0 +1,82 @@
+"""Numbers, names and lists as they appear in sentences."""
+
+import unicodedata
+from collections.abc import Sequence
+
+_ISOLATE, _END_ISOLATE = "\u2068", "\u2069"
+_DIRECTION_OVERRIDES = {"LRO", "RLO", "LRE", "RLE", "PDF"}
+
+
+def printable(text: str) -> str:
+    """Users' text with nothing in it that could drive a terminal or break a line or an XML file."""
+    if text.isprintable():
+        return text
+    return "".join(_printable(character) for character in text)
+
+
+def _printable(character: str) -> str:
+    if character.isspace():
+        return " "
+    unsafe = unicodedata.category(character) in ("Cc", "Cs") or character in "\ufffe\uffff"
+    return "\ufffd" if unsafe or unicodedata.bidirectional(character) in _DIRECTION_OVERRIDES else character
+
+
+def named(name: str) -> str:
+    """A user's name for use in a sentence. Right-to-left names are isolated so that they reorder nothing."""
+    right_to_left = any(unicodedata.bidirectional(character) in ("R", "AL") for character in name)
+    return f"{_ISOLATE}{printable(name)}{_END_ISOLATE}" if right_to_left else printable(name)
+
+
+def quoted(value: object) -> str:
+    text = str(value)
+    return f"'{named(text if len(text) <= 80 else text[:77] + '...')}'"
+
+
+def listing(items: Sequence[str], last: str = "and", most: int = 6) -> str:
+    """
+    >>> listing(["a", "b", "c"]), listing(["a", "b", "c", "d"], most=2)
+    ('a, b and c', 'a, b and 2 more')
+    """
+    shown = list(items) if len(items) <= most + 1 else [*items[:most], f"{len(items) - most:,} more"]
+    return f"{', '.join(shown[:-1])} {last} {shown[-1]}" if len(shown) > 1 else "".join(shown)
+
+
+def names(items: Sequence[str], most: int = 3) -> str:
+    return listing([named(item) for item in items], most=most)
+
+
+def count(amount: float, noun: str, plural: str | None = None) -> str:
+    return f"{tallied(amount)} {noun if amount == 1 else plural or noun + 's'}"
+
+
+def tallied(amount: float) -> str:
+    """A count, which weights can make fractional."""
+    return f"{amount:,.0f}" if amount == round(amount) or amount >= 100 else f"{amount:.3g}"
+
+
+def number(value: float, decimals: int = 3, *, signed: bool = False) -> str:
+    """
+    >>> number(-0.0344), number(1234.5, 1, signed=True), number(-1e-9)
+    ('−0.034', '+1,234.5', '0.000')
+    """
+    form = ".3g" if abs(value) >= 1e12 or decimals > 8 else f",.{decimals}f"
+    return format(value, f"{'+' if signed else ''}z{form}").replace("-", "−")
+
+
+def score(value: float) -> str:
+    """A threshold, in as many digits as a reader can use."""
+    return f"{value:z.6g}".replace("-", "−")
+
+
+def percent(share: float) -> str:
+    """
+    >>> percent(0.0303), percent(0.00004), percent(0.5)
+    ('3.0%', '0.004%', '50%')
+    """
+    if 0 < share < 0.001:
+        return f"{100 * share:.2g}%"
+    return f"{share:.1%}" if 0 < min(share, 1 - share) < 0.1 else f"{share:.0%}"
+
+
+def level(confidence: float) -> str:
+    return f"{100 * confidence:.6g}%"
