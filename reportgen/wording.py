@@ -80,3 +80,25 @@ def percent(share: float) -> str:
 
 def level(confidence: float) -> str:
     return f"{100 * confidence:.6g}%"
+
+
+def p_value(p: float | None) -> str:
+    return "—" if p is None else "< 0.001" if p < 0.001 else f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
+
+
+def sentence(text: str) -> str:
+    return f"{text[0].upper()}{text[1:]}."
+
+
+def tick(places: Sequence[float]) -> list[str]:
+    """Short labels for evenly spaced ticks.
+
+    >>> tick([0, 0.25, 0.5]), tick([-20000, 0, 20000])
+    (['0', '0.25', '0.5'], ['−20k', '0', '20k'])
+    """
+    largest = max(map(abs, places), default=0)
+    unit, suffix = next(
+        (each for each in ((1e9, "bn"), (1e6, "M"), (1e3, "k")) if 1e12 > largest >= 5 * each[0]), (1, "")
+    )
+    shown = [place if abs(place) > 1e-12 * largest else 0 for place in places]
+    return [f"{place / unit:.7g}{suffix if place else ''}".replace("-", "−") for place in shown]

@@ -1,0 +1,1 @@
+"""Paired tests, the recommendation, the verdict and the notes."""

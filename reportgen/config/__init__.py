@@ -1,0 +1,1 @@
+"""The config: its keys, its YAML, and the files that it names."""

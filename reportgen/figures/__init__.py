@@ -1,0 +1,1 @@
+"""Computed values in, matplotlib figures out."""

@@ -1,0 +1,1 @@
+"""Files in, aligned and validated arrays out."""

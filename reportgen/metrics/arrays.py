@@ -13,3 +13,8 @@ Bools = NDArray[np.bool_]
 def dot(left: NDArray[Any], right: NDArray[Any]) -> float:
     """The sum of products. BLAS would fight the models' threads, and its last digits vary with the core count."""
     return float(np.einsum("i,i", left, right))
+
+
+def totals(codes: Ints, weights: Floats | None, length: int) -> Floats:
+    """The weight of the rows with each code, or their count."""
+    return np.bincount(codes, weights, length).astype(np.float64, copy=False)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.metrics.arrays import Bools, Ints
+from reportgen.metrics.arrays import Bools, Ints, totals
 from reportgen.metrics.chain import Formula, differentiate
 from reportgen.metrics.sample import Cells, Estimate, Sample, Undefined
 
@@ -24,7 +24,7 @@ class Matrix:
     @classmethod
     def count(cls, positive: Bools, flagged: Bools, sample: Sample) -> "Matrix":
         index = outcomes(positive, flagged)
-        return cls(Cells(sample, np.bincount(index, sample.weights, 4).astype(np.float64), lambda: index))
+        return cls(Cells(sample, totals(index, sample.weights, 4), lambda: index))
 
     def _estimate(self, formula: Formula, otherwise: str) -> Estimate:
         try:

@@ -16,19 +16,19 @@ class Curve:
     x: Floats
     y: Floats
 
-
-def thin(x: Floats, y: Floats) -> Curve:
-    """Keep the first, lowest, highest and last point of each narrow strip of ascending x, and so every corner."""
-    if len(x) <= 2 * _STRIPS:
-        return Curve(x, y)
-    edges = np.unique(np.append(np.searchsorted(x, np.linspace(x[0], x[-1], _STRIPS + 1)), len(x))).tolist()
-    kept = [
-        place
-        for start, end in pairwise(edges)
-        for place in (start, start + int(y[start:end].argmin()), start + int(y[start:end].argmax()), end - 1)
-    ]
-    places = np.unique(kept)
-    return Curve(x[places], y[places])
+    def thinned(self) -> "Curve":
+        """The first, lowest, highest and last point of each narrow strip of ascending x, and so every corner."""
+        x, y = self.x, self.y
+        if len(x) <= 2 * _STRIPS:
+            return self
+        edges = np.unique(np.append(np.searchsorted(x, np.linspace(x[0], x[-1], _STRIPS + 1)), len(x))).tolist()
+        kept = [
+            place
+            for start, end in pairwise(edges)
+            for place in (start, start + int(y[start:end].argmin()), start + int(y[start:end].argmax()), end - 1)
+        ]
+        places = np.unique(kept)
+        return Curve(x[places], y[places])
 
 
 def roc(counts: Counts) -> Curve:

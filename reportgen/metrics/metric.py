@@ -37,6 +37,8 @@ class Metric(Generic[CaseT]):
     range: tuple[float, float] = UNIT
     widen_below: int = 0
     """With fewer cases than this, the interval is widened to hold Wilson's."""
+    percent: bool = False
+    """Shown as a percentage, though stored as a fraction."""
 
     def merit(self, value: float) -> float:
         """The value, turned so that more is better."""

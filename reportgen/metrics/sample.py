@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.metrics.arrays import Bools, Floats, Ints, dot
+from reportgen.metrics.arrays import Bools, Floats, Ints, dot, totals
 
 
 class Undefined(Exception):
@@ -58,7 +58,7 @@ class Sample:
     def influence(self, slopes: Floats) -> Floats:
         """Each unit's u, from each row's derivative. Variances are sums of their squares."""
         weighted = slopes if self.weights is None else slopes * self.weights
-        by_unit = weighted if self.groups is None else np.bincount(self.groups, weighted, self.units)
+        by_unit = weighted if self.groups is None else totals(self.groups, weighted, self.units)
         return by_unit * small_sample_factor(self.units)
 
     def variance(self, estimate: "Estimate") -> float:
@@ -91,7 +91,7 @@ class Cells:
     @cached_property
     def square_mass(self) -> Floats:
         weights = self.sample.weights
-        return self.mass.ravel() if weights is None else np.bincount(self.index, weights**2, self.mass.size)
+        return self.mass.ravel() if weights is None else totals(self.index, weights**2, self.mass.size)
 
 
 @dataclass(frozen=True, eq=False)

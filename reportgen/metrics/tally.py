@@ -6,7 +6,7 @@ from functools import cache, cached_property, partial
 
 import numpy as np
 
-from reportgen.metrics.arrays import Bools, Floats, Ints
+from reportgen.metrics.arrays import Bools, Floats, Ints, totals
 from reportgen.metrics.sample import Cells, Sample
 
 NEGATIVE, POSITIVE = 0, 1
@@ -87,12 +87,13 @@ def count_scores(scores: Floats, positive: Bools, sample: Sample) -> Tally:
         blocks = len(last_ranks)
         index = np.empty(len(scores), dtype=np.int32 if blocks < 2**30 else np.int64)
         index[descending()] = np.repeat(np.arange(blocks, dtype=index.dtype), np.diff(last_ranks, prepend=0))
-        return np.add(index, blocks, out=index, where=positive)
+        index += positive * index.dtype.type(blocks)
+        return index
 
     if sample.weights is None:
         mass = np.zeros((2, len(distinct)))
         np.add.at(mass[POSITIVE, ::-1], np.searchsorted(distinct, np.sort(scores[positive])), 1.0)
         np.subtract(np.diff(last_ranks, prepend=0), mass[POSITIVE], out=mass[NEGATIVE])
         return Tally(distinct[::-1], mass, sample, last_ranks, locate)
-    weighed = np.bincount(locate(last_ranks), sample.weights, 2 * len(distinct)).astype(np.float64, copy=False)
+    weighed = totals(locate(last_ranks), sample.weights, 2 * len(distinct))
     return Tally(distinct[::-1], weighed.reshape(2, -1), sample, last_ranks, locate)

@@ -1,0 +1,16 @@
+"""One file for each task: its inputs, metrics, notes and figures."""
+
+from collections.abc import Callable
+from typing import Any
+
+from reportgen.inputs.infer import infer_task
+from reportgen.inputs.sources import Sources
+from reportgen.tasks.binary import Binary
+from reportgen.tasks.task import Task
+
+_TASKS: dict[str, Callable[[Sources], Task[Any, Any]]] = {"binary": Binary}
+
+
+def start_task(sources: Sources) -> tuple[str, Task[Any, Any]]:
+    name = sources.job.config.task or infer_task(sources)
+    return name, _TASKS[name](sources)

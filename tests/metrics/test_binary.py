@@ -144,7 +144,7 @@ def test_thinned_curves_are_short_and_keep_their_areas():
     y, s, _ = draw(4, rows=100_000)
     tally = case_of(y, s + np.random.default_rng(0).random(len(s)) * 1e-3).tally.merged
     roc, pr = curves.roc(tally), curves.precision_recall(tally)
-    short_roc, short_pr = curves.thin(roc.x, roc.y), curves.thin(pr.x, pr.y)
+    short_roc, short_pr = roc.thinned(), pr.thinned()
     assert max(len(short_roc.x), len(short_pr.x)) <= 650
     assert np.trapezoid(short_roc.y, short_roc.x) == pytest.approx(np.trapezoid(roc.y, roc.x), abs=1e-3)
     assert np.diff(short_pr.x) @ short_pr.y[1:] == pytest.approx(np.diff(pr.x) @ pr.y[1:], abs=3e-3)

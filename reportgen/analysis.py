@@ -1,0 +1,109 @@
+"""From a job to its results: the run, in order, up to the point where anything is drawn or written."""
+
+import os
+import platform
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow
+import scipy
+
+from reportgen import __version__
+from reportgen.comparison.board import Board
+from reportgen.comparison.pairs import compare_all
+from reportgen.comparison.verdict import decide
+from reportgen.config.job import Job
+from reportgen.content import Outline
+from reportgen.errors import InputError, suggest
+from reportgen.evaluation import Measured, for_each_model, measure
+from reportgen.metrics.intervals import interval
+from reportgen.progress import Progress
+from reportgen.results import ModelResult, Provenance, Results
+from reportgen.tasks.task import Task
+from reportgen.wording import quoted
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    job: Job
+    task: Task[Any, Any]
+    board: Board
+    sketches: dict[str, Any]
+    results: Results
+
+    @cached_property
+    def outline(self) -> Outline:
+        return self.task.outline(self.board, self.sketches)
+
+
+def analyse(job: Job, task_name: str, task: Task[Any, Any], progress: Progress) -> Analysis:
+    config, dataset = job.config, task.dataset
+    ranked_by = _ranking_metric(job, task)
+    paired = list(dict.fromkeys([ranked_by, *task.compared]))
+    measured = for_each_model(
+        dataset.models, lambda model: measure(task, model, task.metrics, paired, config.repeats), progress, "Measuring"
+    )
+    comparisons = [
+        pair
+        for key in paired
+        for pair in compare_all(key, {name: each.findings[key] for name, each in measured.items()}, config.confidence)
+    ]
+    models = {name: _result(task, name, each, config.confidence) for name, each in measured.items()}
+    size = min(each.size for each in measured.values())
+    board = Board(task.metrics, ranked_by, models, comparisons, config.confidence, size, config.baseline)
+    sketches = {name: each.examined.sketch for name, each in measured.items() if each.examined}
+    results = Results(
+        task=task_name,
+        title=job.title,
+        description=config.description or None,
+        confidence=config.confidence,
+        data=task.data,
+        recommendation=task.recommendation,
+        verdict=decide(board),
+        models=models,
+        comparisons=comparisons,
+        notes=[*dataset.notes, *task.review(board, sketches)],
+        provenance=Provenance(
+            time=_now().strftime("%Y-%m-%dT%H:%M:%SZ"),
+            versions=_versions(),
+            config=config.model_dump(mode="json", exclude_none=True, exclude={"output", "formats"}),
+            inputs=dataset.inputs,
+            matching=dataset.matching,
+        ),
+    )
+    return Analysis(job, task, board, sketches, results)
+
+
+def _ranking_metric(job: Job, task: Task[Any, Any]) -> str:
+    if job.config.metric is None:
+        return task.compared[0]
+    key = job.config.metric.lower()
+    if key not in task.metrics:
+        raise job.error("metric", f"this task has no metric {quoted(job.config.metric)}. {suggest(key, task.metrics)}")
+    if task.metrics[key].better == "nearer 0":
+        raise job.error("metric", f"{key} cannot rank models, since errors of both signs cancel in it. Choose another.")
+    return key
+
+
+def _result(task: Task[Any, Any], model: str, measured: Measured, confidence: float) -> ModelResult:
+    assert measured.examined is not None
+    values = {key: interval(finding, task.metrics[key], confidence) for key, finding in measured.findings.items()}
+    return measured.examined.details.model_copy(update={"metrics": values, "runs": len(task.dataset.models[model])})
+
+
+def _now() -> datetime:
+    epoch = os.environ.get("SOURCE_DATE_EPOCH")
+    try:
+        return datetime.fromtimestamp(int(epoch), UTC) if epoch else datetime.now(UTC)
+    except (ValueError, OverflowError, OSError):
+        raise InputError(
+            f"SOURCE_DATE_EPOCH is {quoted(epoch)}. Set it to whole seconds since 1970, or unset it."
+        ) from None
+
+
+def _versions() -> dict[str, str]:
+    libraries = {module.__name__: module.__version__ for module in (np, scipy, pyarrow)}
+    return {"reportgen": __version__, "python": platform.python_version(), **libraries}

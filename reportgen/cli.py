@@ -1,0 +1,172 @@
+"""The command line."""
+
+import gc
+import io
+import json
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from reportgen import __version__
+from reportgen.errors import ReportgenError
+from reportgen.progress import Progress, unwatched
+from reportgen.wording import printable
+
+if TYPE_CHECKING:
+    from reportgen.config.job import Job
+
+Command = Callable[..., None]
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="reportgen", message="%(prog)s %(version)s")
+def commands() -> None:
+    """Compare models from their prediction files, and write a report that says which is better and how sure that is.
+
+    \b
+    Exit status: 0 done, 2 bad config or input, 3 anything else.
+    """
+
+
+def _takes_a_job(command: Command) -> Command:
+    for decorate in (
+        click.option("--positive", metavar="LABEL", help="The positive label."),
+        click.option("--truth", metavar="FILE", help="A file of labels, if the models' files have none."),
+        click.option("--set", "assignments", metavar="KEY=VALUE", multiple=True, help="Set a config key. Repeatable."),
+        click.argument("sources", metavar="CONFIG.yaml | FILE...", nargs=-1, required=True),
+    ):
+        command = decorate(command)
+    return command
+
+
+def _job(sources: tuple[str, ...], assignments: tuple[str, ...], truth: str | None, **options: Any) -> "Job":
+    from reportgen.config.job import is_config, load_job
+
+    if truth is not None:  # Typed relative to the working folder, while a config's paths are relative to it.
+        first = Path(sources[0])
+        relative = is_config(first) and not Path(truth).is_absolute()
+        options["truth.path"] = os.path.relpath(Path(truth).resolve(), first.parent.resolve()) if relative else truth
+    return load_job(sources, assignments, {key: value for key, value in options.items() if value is not None})
+
+
+@contextmanager
+def _progress(shown: bool = True) -> Iterator[Progress]:
+    if not (shown and sys.stderr.isatty()):
+        yield unwatched
+        return
+    from rich import progress as bars
+    from rich.console import Console
+
+    columns = bars.TextColumn("{task.description}", markup=False), bars.BarColumn(), bars.TimeElapsedColumn()
+    with bars.Progress(*columns, console=Console(stderr=True), transient=True) as display:
+        display.add_task("Starting", total=None)
+
+        def show(doing: str, done: int, steps: int | None) -> None:
+            if display.tasks[0].description != doing:
+                display.remove_task(display.task_ids[0])
+                display.add_task(doing, total=steps)
+            display.update(display.task_ids[0], completed=done)
+
+        yield show
+
+
+@commands.command()
+@_takes_a_job
+@click.option("-o", "--output", type=Path, metavar="DIR", help="Where to write. [default: output/<config's name>]")
+@click.option("--format", "formats", metavar="LIST", help="What to write. [default: html,pdf,json,csv,md]")
+@click.option("-q", "--quiet", is_flag=True, help="Print only errors.")
+def run(output: Path | None, quiet: bool, **settings: Any) -> None:
+    """Compare the models and write the report.
+
+    Give one config, or prediction files, one a model.
+    """
+    job = _job(**settings)
+    from reportgen import pipeline
+
+    with _progress(not quiet) as progress:
+        outcome = pipeline.run(job, output or job.output, progress)
+    if not quiet:
+        from rich.console import Console
+
+        from reportgen.report.terminal import print_summary
+
+        print_summary(Console(), outcome.analysis, outcome.written)
+    for warning in outcome.warnings:
+        click.echo(f"Warning: {warning}", err=True)
+    if outcome.failure:
+        raise outcome.failure
+
+
+@commands.command()
+@_takes_a_job
+def check(**settings: Any) -> None:
+    """Say how the inputs are read, and write nothing."""
+    job = _job(**settings)
+    from rich.console import Console
+
+    from reportgen.pipeline import examine
+    from reportgen.report.terminal import print_reading
+
+    with _progress() as progress:
+        analysis = examine(job, progress)
+    print_reading(Console(), analysis)
+
+
+@commands.command()
+@_takes_a_job
+def init(**settings: Any) -> None:
+    """Print a commented config for some prediction files."""
+    job = _job(**settings)
+    from reportgen.pipeline import examine
+    from reportgen.report.starter import starter_config
+
+    with _progress() as progress:
+        analysis = examine(job, progress)
+    click.echo(starter_config(analysis).encode(), nl=False)
+
+
+@commands.command()
+def schema() -> None:
+    """Print the config's JSON Schema, for editors."""
+    from reportgen.config.schema import Config
+
+    click.echo(json.dumps(Config.model_json_schema(), indent=2))
+
+
+def execute(arguments: list[str] | None = None) -> int:
+    """Run a command line and give its exit status."""
+    try:
+        return int(commands.main(arguments, "reportgen", standalone_mode=False) or 0)
+    except click.ClickException as error:
+        error.show()
+        return error.exit_code
+    except click.Abort:
+        return 130
+    except ReportgenError as error:
+        click.echo(f"Error: {printable(str(error))}", err=True)
+        return error.exit_status
+    except MemoryError:
+        click.echo("Error: there is not enough memory for these inputs.", err=True)
+        return 3
+    except Exception as error:
+        # Python's own status for a crash is 1, which here means that a gate failed.
+        if os.environ.get("REPORTGEN_DEBUG"):
+            raise
+        click.echo(f"Error: reportgen failed with {error!r}. Set REPORTGEN_DEBUG=1 to see where.", err=True)
+        return 3
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    # Imports make many long-lived objects. Searching them for cycles, then and at exit, is a tenth of a short run.
+    gc.set_threshold(200_000)
+    status = execute()
+    gc.freeze()
+    sys.exit(status)

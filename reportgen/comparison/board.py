@@ -1,0 +1,108 @@
+"""The models' results side by side, as the verdict, the notes and the report read them."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from reportgen.metrics.evidence import is_noise
+from reportgen.metrics.intervals import Value
+from reportgen.metrics.metric import Metric
+from reportgen.results import Comparison, ModelResult
+from reportgen.wording import number
+
+MOST_DRAWN = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Board:
+    metrics: Mapping[str, Metric[Any]]
+    ranked_by: str
+    models: dict[str, ModelResult]
+    comparisons: list[Comparison]
+    confidence: float
+    size: float
+    """Independent cases, the m of the methods page."""
+    baseline: str | None = None
+    _decimals: dict[str, int] = field(default_factory=dict)
+
+    def value(self, model: str, key: str) -> Value:
+        return self.models[model].metrics[key]
+
+    def values(self, key: str) -> dict[str, float]:
+        """The models for which a metric is defined."""
+        return {name: value for name in self.models if (value := self.value(name, key).value) is not None}
+
+    def ranking(self, key: str) -> list[str]:
+        """Best first. Ties, rounding error aside, keep the config's order."""
+        values, merit = self.values(key), self.metrics[key].merit
+        return sorted(values, key=lambda name: -float(f"{merit(values[name]):.13g}"))
+
+    def is_better(self, key: str, a: str, b: str) -> bool:
+        values, merit = self.values(key), self.metrics[key].merit
+        lead = merit(values[a]) - merit(values[b])
+        return lead > 0 and not is_noise(lead, values[a])
+
+    @cached_property
+    def order(self) -> list[str]:
+        """Every model: the ranked ones, then those without the ranking metric."""
+        return list(dict.fromkeys([*self.ranking(self.ranked_by), *self.models]))
+
+    @cached_property
+    def drawn(self) -> list[str]:
+        return [name for place, name in enumerate(self.order) if place < MOST_DRAWN or name == self.baseline]
+
+    def reference(self, key: str) -> str | None:
+        """The model that differences are shown against."""
+        having = self.values(key)
+        return next((name for name in [self.baseline, *self.order] if name in having), None)
+
+    @cached_property
+    def _pairs(self) -> dict[tuple[str, str, str], Comparison]:
+        return {(pair.metric, pair.a, pair.b): pair for pair in self.comparisons}
+
+    def pair(self, key: str, a: str, b: str) -> Comparison:
+        return self._pairs.get((key, a, b)) or self._pairs[key, b, a].reversed()
+
+    def differ(self, key: str, a: str, b: str) -> bool:
+        """Whether two models differ beyond noise: by the adjusted test, or with none by intervals that lie apart."""
+        if (p := self.pair(key, a, b).p_holm) is not None:
+            return p < 1 - self.confidence
+        one, other = self.value(a, key), self.value(b, key)
+        if one.low is None or one.high is None or other.low is None or other.high is None:
+            return False
+        return one.low > other.high or other.low > one.high
+
+    def decimals(self, key: str) -> int:
+        """Three significant digits, and up to two more where the test set is large enough to support them."""
+        if key not in self._decimals:
+            floor, ceiling = self.metrics[key].range
+            sizes = [abs(value) for value in self.values(key).values() if value] or [1.0]
+            if ceiling == 1:
+                usual = 4 if floor == 0 and max(sizes) < 0.1 else 3
+            else:
+                usual = 2 - math.floor(math.log10(max(min(sizes), max(sizes) / 100)))
+            errors = [se for name in self.models if (se := self.value(name, key).se)]
+            needed = -math.floor(math.log10(2 * max(errors))) if errors else 0
+            self._decimals[key] = max(0, min(max(usual, needed), usual + 2))
+        return self._decimals[key]
+
+    def show(self, key: str, value: float | None, *, signed: bool = False) -> str:
+        if value is None:
+            return "—"
+        if self.metrics[key].percent:
+            return number(100 * value, max(self.decimals(key) - 2, 0), signed=signed) + "%"
+        return number(value, self.decimals(key), signed=signed)
+
+    def show_gap(self, key: str, gap: float) -> str:
+        """The size of a difference, which is never shown as 0."""
+        shown = self.show(key, abs(gap))
+        return shown if shown.strip("0.%") else f"less than {self.show(key, 10 ** -self.decimals(key))}"
+
+    def show_span(self, key: str, span: Value | Comparison) -> str:
+        if span.low is None or span.high is None:
+            return ""
+        signed = isinstance(span, Comparison)
+        ends = [self.show(key, end, signed=signed) for end in (span.low, span.high)]
+        return (" to " if signed or span.low < 0 else " – ").join(ends)

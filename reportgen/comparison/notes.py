@@ -1,0 +1,116 @@
+"""What a reader should be wary of, in any task where it applies."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from reportgen.comparison.board import Board
+from reportgen.metrics.arrays import Floats
+from reportgen.results import Note
+from reportgen.wording import named, names, number, tallied
+
+FEW_CASES = 30
+
+
+def few_cases(board: Board, cases: str) -> Iterator[Note]:
+    if board.size < FEW_CASES:
+        outcome = "no interval can be given" if board.size < 2 else "the intervals are wide and only approximate"
+        amount = tallied(round(board.size, 1))
+        yield Note(
+            code="few_cases", text=f"The number of {cases} is only {amount}, so {outcome}. Aim for {FEW_CASES} or more."
+        )
+
+
+def below_chance(board: Board, key: str, advice: str) -> Iterator[Note]:
+    for name, value in board.values(key).items():
+        if value < 0.5 - 1e-12:
+            high = board.value(name, key).high
+            clear = high is not None and high < 0.5
+            text = f"{named(name)} ranks worse than guessing ({board.metrics[key].term} {board.show(key, value)})"
+            yield Note(
+                code="below_chance",
+                model=name,
+                text=f"{text}. {advice}" if clear else f"{text}, though within the noise.",
+            )
+
+
+def ranking_differs(board: Board, one: str, other: str, why: str) -> Iterator[Note]:
+    both = board.values(one).keys() & board.values(other).keys()
+    first, second = ([name for name in board.ranking(key) if name in both][:1] for key in (one, other))
+    if first and board.is_better(one, first[0], second[0]) and board.is_better(other, second[0], first[0]):
+        terms = [board.metrics[key].term for key in (one, other)]
+        text = f"{named(first[0])} leads on {terms[0]}, but {named(second[0])} leads on {terms[1]}. {why}"
+        yield Note(code="ranking_differs", text=text)
+
+
+def accuracy_paradox(board: Board, majority: float, rule: str, chance: float) -> Iterator[Note]:
+    """`rule` always answers with the largest class, whose share is `majority`. `chance` is its balanced accuracy."""
+    accuracy, balanced = board.values("accuracy"), board.values("balanced_accuracy")
+    if not balanced or majority < chance + 0.1:
+        return
+    fairest = max(balanced, key=lambda name: balanced[name])
+    most_accurate = max(balanced, key=lambda name: accuracy[name])
+    outscored = [name for name in board.order if balanced.get(name, 0) > chance + 0.1 and accuracy[name] <= majority]
+    flattered = [
+        name for name in board.order if balanced.get(name, 1) < chance + 0.1 and accuracy[name] > chance + 0.25
+    ]
+
+    def figures(name: str) -> str:
+        return f"{named(name)} scores {number(accuracy[name])} with a balanced accuracy of {number(balanced[name])}"
+
+    if outscored:
+        detail = f"{figures(outscored[0])}, and is the far better model"
+    elif flattered:
+        detail = f"{figures(flattered[0])}, which is near guessing"
+    elif balanced[fairest] > balanced[most_accurate] + 0.05 and accuracy[most_accurate] > accuracy[fairest]:
+        detail = f"{figures(most_accurate)}, while {figures(fairest)}"
+    else:
+        return
+    yield Note(code="accuracy_paradox", text=f"Accuracy misleads here: {rule} scores {number(majority)}. {detail}.")
+
+
+def identical_models(
+    board: Board, keys: tuple[str, ...], alike: Callable[[str, str], bool], how: str
+) -> Iterator[Note]:
+    """`alike` is asked only about models that agree on the metrics in `keys`."""
+    families: dict[tuple[str, ...], list[list[str]]] = {}
+    for name in board.models:
+        values = (board.value(name, key).value for key in keys)
+        candidates = families.setdefault(tuple("" if value is None else f"{value:.11g}" for value in values), [])
+        family = next((family for family in candidates if alike(family[0], name)), None)
+        if family is None:
+            candidates.append([name])
+        else:
+            family.append(name)
+    for family in (family for candidates in families.values() for family in candidates if len(family) > 1):
+        yield Note(code="identical_models", text=f"{names(family)} {how}. Check that they are different models.")
+
+
+def order_alike(one: Floats, other: Floats) -> bool:
+    order = np.argsort(one)
+    ranked, follows = one[order], other[order]
+    return bool(
+        (follows[1:] >= follows[:-1]).all() and ((ranked[1:] > ranked[:-1]) == (follows[1:] > follows[:-1])).all()
+    )
+
+
+def unranked(board: Board) -> Iterator[Note]:
+    key = board.ranked_by
+    ranked = board.values(key)
+    for name in board.models:
+        if ranked and name not in ranked:
+            reason = board.value(name, key).undefined
+            yield Note(
+                code="unranked",
+                model=name,
+                text=f"{named(name)} is not ranked, having no {board.metrics[key].term}: {reason}.",
+            )
+
+
+def clipped_log_loss(model: str, rows: int) -> Iterator[Note]:
+    if rows:
+        text = (
+            f"{named(model)} gives the true class a probability of 0 in {rows:,} of the rows. "
+            "Log loss counts each as 36, not as infinite."
+        )
+        yield Note(code="log_loss_clipped", model=model, text=text)

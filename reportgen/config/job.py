@@ -1,0 +1,132 @@
+"""A validated config, with what is needed to find its files and to point at its lines."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from reportgen.config.discover import discover, locate
+from reportgen.config.document import Document, Keys, read_document
+from reportgen.config.schema import Columns, Config, Costs, File, Model, Section
+from reportgen.errors import InputError, suggest
+from reportgen.wording import printable, quoted
+
+_SECTIONS: dict[str, type[Section]] = {"columns": Columns, "costs": Costs, "truth": File, "validation": File}
+_NO_CONFIG = "comparison"
+
+
+@dataclass(frozen=True)
+class Job:
+    config: Config
+    document: Document
+    path: Path | None = None
+    """The config file, if there is one."""
+
+    @property
+    def title(self) -> str:
+        return self.config.title or (self.path.stem if self.path else "Model comparison")
+
+    @property
+    def output(self) -> Path:
+        if self.config.output:
+            return self.locate(self.config.output)
+        return Path("output", self.path.stem if self.path else _NO_CONFIG)
+
+    @property
+    def inputs(self) -> list[Path]:
+        models = self.config.models.values()
+        files = [self.config.truth, *models, *(model.validation for model in models)]
+        paths = [file.path for file in files if file and file.path] + [
+            run for model in models for run in model.runs or []
+        ]
+        return [*map(self.locate, paths), *([self.path] if self.path else [])]
+
+    def locate(self, configured: str) -> Path:
+        return locate(self.path.parent if self.path else Path(), configured)
+
+    def error(self, keys: Keys | str, message: str) -> InputError:
+        return self.document.error((keys,) if isinstance(keys, str) else keys, message)
+
+    def setting(self, model: str, key: str) -> Any:
+        """A model's own setting, or else the top-level one."""
+        own = getattr(self.config.models[model], key)
+        return getattr(self.config, key) if own is None else own
+
+    def setting_error(self, model: str, key: str, message: str) -> InputError:
+        own = getattr(self.config.models[model], key) is not None
+        return self.error(("models", model, key) if own else key, message)
+
+
+def is_config(path: Path) -> bool:
+    return path.suffix.lower() in (".yaml", ".yml")
+
+
+def load_job(sources: Sequence[str], assignments: Sequence[str] = (), options: dict[str, Any] | None = None) -> Job:
+    """A job from one config file, or else from prediction files. `options` are top-level keys that win over both."""
+    configs = [Path(source) for source in sources if is_config(Path(source))]
+    if configs and len(sources) > 1:
+        raise InputError(f"{printable(str(configs[0]))}: give one config or some prediction files, not both.")
+    path = configs[0] if configs else None
+    document = read_document(path) if path else Document("", {"models": list(sources)})
+    for key, value in (options or {}).items():
+        document.put(tuple(key.split(".")), value, "")
+    # Settings of a model need its name, which a list of paths only has once the truth is known.
+    early = [each for each in assignments if not each.startswith("models.")]
+    for assignment in early:
+        document.override(assignment)
+    _name_models(document, path)
+    for assignment in assignments:
+        if assignment not in early:
+            document.override(assignment)
+    return validate(document, path)
+
+
+def _name_models(document: Document, path: Path | None) -> None:
+    models, truth = document.tree.get("models"), document.tree.get("truth")
+    patterns = [models] if isinstance(models, str) and models else models
+    if not isinstance(patterns, list):
+        return
+    if not all(isinstance(pattern, str) and pattern for pattern in patterns):
+        raise document.error(("models",), "a list under `models` holds only paths. To name models, drop the dashes.")
+    base = path.parent if path else Path()
+    truth = truth.get("path") if isinstance(truth, dict) else truth
+    try:
+        excluded = [*([locate(base, truth)] if isinstance(truth, str) else []), *([path] if path else [])]
+        document.tree["models"] = discover(patterns, base, excluded)
+    except ValueError as error:
+        raise document.error(("models",), str(error)) from None
+
+
+def validate(document: Document, path: Path | None = None) -> Job:
+    try:
+        job = Job(Config.model_validate(document.tree), document, path)
+    except ValidationError as failure:
+        # An unknown key comes first, since a misspelt one also leaves the right one missing.
+        first = min(failure.errors(), key=lambda error: error["type"] != "extra_forbidden")
+        raise document.error(first["loc"], _explain(first)) from None
+    baseline = job.config.baseline
+    if baseline is not None and baseline not in job.config.models:
+        raise job.error("baseline", f"there is no model {quoted(baseline)}. {suggest(baseline, job.config.models)}")
+    return job
+
+
+def _explain(error: ErrorDetails) -> str:
+    keys = [printable(str(key)) for key in error["loc"] if "[" not in str(key)]
+    dotted, kind, found = ".".join(keys), error["type"], error["input"]
+    if kind == "extra_forbidden":
+        section = Config if len(keys) == 1 else Model if keys[:-2] == ["models"] else _SECTIONS[keys[-2]]
+        return f"unknown key {quoted(keys[-1])}. {suggest(keys[-1], section.model_fields)}"
+    if kind == "missing":
+        return f"`{dotted}` is missing. Add it."
+    if found in ("", {}, []):
+        return f"`{dotted}` has no value. Give it one, or remove it."
+    if kind == "value_error":
+        return f"`{dotted}`: {error['ctx']['error']}"
+    if kind == "too_long":
+        return f"`{dotted}` has {len(found):,} entries, and the limit is {error['ctx']['max_length']:,}. List fewer."
+    wanted = "should be keys with values" if kind in ("model_type", "dict_type") else error["msg"]
+    wanted = wanted.removeprefix("Input ").removeprefix("String ").partition(", unable")[0]
+    return f"`{dotted}` is {quoted(found)}, but {wanted.replace('a valid string', 'text').replace('a valid ', 'a ')}."

@@ -1,0 +1,171 @@
+"""Every config key. The descriptions are the config reference and the editors' JSON Schema."""
+
+import codecs
+import math
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, model_validator
+
+from reportgen.errors import suggest
+from reportgen.wording import quoted
+
+MAX_MODELS = 200
+MAX_CLASSES = 25_000
+
+TaskName = Literal["binary", "multiclass", "multilabel", "regression"]
+Format = Literal["html", "pdf", "json", "csv", "md"]
+Rule = Literal["youden", "equal_error", "closest_corner", "best_fbeta", "min_cost"]
+TARGETS = ("min_recall", "min_precision", "max_fpr")
+DEFAULT_FORMATS: list[Format] = ["html", "pdf", "json", "csv", "md"]
+
+
+def _shorthand(expand: Callable[[Any], Any], accepted: Any) -> BeforeValidator:
+    return BeforeValidator(expand, json_schema_input_type=accepted)
+
+
+def _as_text(value: Any) -> Any:
+    return str(value) if isinstance(value, int | float) else value
+
+
+def _as_file(value: Any) -> Any:
+    return {"path": value} if isinstance(value, str) else value
+
+
+def _as_list(value: Any) -> Any:
+    return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
+
+
+def _finite(value: Any) -> float:
+    try:
+        if math.isfinite(parsed := float(value)):
+            return parsed
+    except (TypeError, ValueError):
+        pass
+    raise ValueError(f"{quoted(value)} is not a number such as 0.3.")
+
+
+def _threshold(value: Any) -> Any:
+    if isinstance(value, dict) and value:
+        numbers = {str(key): _finite(number) for key, number in value.items()}
+        if any(key in TARGETS and not (len(numbers) == 1 and 0 <= numbers[key] <= 1) for key in numbers):
+            raise ValueError("give one target between 0 and 1, such as {min_recall: 0.9}.")
+        return numbers
+    if isinstance(value, str) and value[:1].isalpha():
+        if value not in get_args(Rule):
+            raise ValueError(f"{quoted(value)} is not a number or a rule. {suggest(value, get_args(Rule))}")
+        return value
+    return _finite(value)
+
+
+def _encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except (LookupError, ValueError):
+        raise ValueError(f"{quoted(name)} is not a text encoding. Try utf-8, utf-16, cp1252 or gbk.") from None
+    return codecs.lookup(name).name
+
+
+Text = Annotated[str, _shorthand(_as_text, str | float | bool | None)]
+Name = Annotated[Text, Field(min_length=1, max_length=4096)]
+Names = Annotated[list[Name], _shorthand(_as_list, list[Name] | str)]
+Encoding = Annotated[str, AfterValidator(_encoding)]
+ThresholdValue = float | Rule | dict[str, float]
+Threshold = Annotated[ThresholdValue, PlainValidator(_threshold, json_schema_input_type=ThresholdValue)]
+ScaleName = Literal["probability", "logit", "raw"]
+Direction = Literal["higher", "lower"]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+def key(description: str, default: Any = None, **limits: Any) -> Any:
+    return Field(default, description=description, **limits)
+
+
+class Columns(Section):
+    id: Name | None = key("What matches rows across files.")
+    label: Name | None = key("The truth.")
+    score: Name | dict[Text, Name] | None = key("The score, a column of lists, or a mapping of class to column.")
+    prediction: Name | None = key("The predicted label or number.")
+    confidence: Name | None = key("The probability of the predicted class.")
+    weight: Name | None = key("Each row's weight.")
+    group: Name | None = key("Rows that are not independent, such as one patient's.")
+    fold: Name | None = key("The cross-validation fold.")
+
+
+class File(Section):
+    path: Name = key("The file, relative to the config.", ...)
+    columns: Columns = key("This file's own column names, which win over the top-level ones.", Columns())
+    encoding: Encoding | None = key("This file's text encoding.")
+    sheet: Name | None = key("The sheet to read, if this file is a workbook.")
+
+
+FileOrPath = Annotated[File, _shorthand(_as_file, File | str)]
+
+
+class Model(File):
+    path: Name = key("The predictions, relative to the config. Several models may share a file.", "")
+    runs: list[Name] | None = key("In place of `path`: one file for each training run.", min_length=1, max_length=100)
+    validation: FileOrPath | None = key("Labels and scores on other rows, on which a threshold rule is applied.")
+    threshold: Threshold | None = key("This model's `threshold`.")
+    scale: ScaleName | None = key("This model's `scale`.")
+    direction: Direction | None = key("This model's `direction`.")
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if bool(self.path) == bool(self.runs):
+            raise ValueError("give either `path` or `runs`.")
+        return self
+
+
+Models = Annotated[
+    dict[Name, Annotated[Model, _shorthand(_as_file, Model | str)]], Field(min_length=1, max_length=MAX_MODELS)
+]
+
+
+class Costs(Section):
+    fp: float = key("The cost of a false alarm.", ..., ge=0, le=1e15)
+    fn: float = key("The cost of a miss.", ..., ge=0, le=1e15)
+
+
+class Config(Section):
+    """A reportgen config. Only `models` is required."""
+
+    # A list or a glob has been turned into names and paths by the time that this is validated.
+    models: Annotated[Models, _shorthand(lambda value: value, Models | list[str] | str)] = key(
+        "Name to path or to settings; or a list of paths; or one glob.", ...
+    )
+    title: Text | None = key("Shown on page one. By default, the config's name.", max_length=300)
+    description: Text | None = key("Shown under the title.", max_length=5000)
+    truth: FileOrPath | None = key("A file of labels. By default, the labels are in the models' files.")
+    task: TaskName | None = key("By default, inferred from the labels and columns.")
+    columns: Columns = key("Role to column name, or to its number from 1.", Columns())
+    encoding: Encoding = key("The encoding of text files.", "utf-8")
+    sheet: Name | None = key("The sheet to read in workbooks. By default, the one that holds a table.")
+    rows: Literal["same", "common", "position"] = key(
+        "`common` uses only the ids that every file has. `position` matches rows by their order alone.", "same"
+    )
+    positive: Name | None = key("The positive label. Needed unless the labels are a usual pair such as 0 and 1.")
+    classes: Names | None = key("Class names, in the order of an array's or list's entries.", max_length=MAX_CLASSES)
+    scale: ScaleName | None = key("By default, `probability` if all scores are within 0 to 1, or else `raw`.")
+    direction: Direction | None = key("Which scores mean positive. By default, `higher`.")
+    threshold: Threshold | None = key(
+        "A score; class to score (multilabel); or a rule for the `validation` file. "
+        "By default, the file's predictions, or else probability 0.5."
+    )
+    beta: float = key("F-beta's beta.", 1.0, ge=0.001, le=1000)
+    costs: Costs | None = key("`{fp: x, fn: y}`, for the cost metric and the `min_cost` rule.")
+    metric: Name | None = key("The metric that ranks the models. By default, the recommended one.")
+    focus: Literal["positive", "negative", "both"] | None = key("The class that matters, for the recommendation.")
+    imbalance: float = key("The share at or under which a class is rare.", 0.2, ge=0, lt=0.5)
+    baseline: Name | None = key("The model that differences are shown against. By default, the leader.")
+    max_fpr: float | None = key("The upper end of partial AUROC. By default, 0.1.", ge=1e-9, le=1)
+    confidence: float = key("The level of every interval.", 0.95, ge=0.5, le=0.999999)
+    repeats: int = key("How often the cross-validation was repeated. An id may then recur, once a fold.", 1, ge=1)
+    output: Name | None = key("The output folder. By default, `output/<config's name>` under the working folder.")
+    formats: Annotated[list[Format], _shorthand(_as_list, list[Format] | str)] = key(
+        "The outputs to write.", DEFAULT_FORMATS, min_length=1
+    )
+    paper: Literal["A4", "letter"] = key("The PDF's page size.", "A4")

@@ -1,0 +1,164 @@
+"""What a report shows, before it is drawn or laid out. All text here is plain text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from reportgen.metrics.arrays import Floats
+
+Shape = Literal["circle", "square", "triangle", "diamond", "star", "cross"]
+Limits = tuple[float, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    """In its model's colour and dash, or grey with no model."""
+
+    x: Floats
+    y: Floats
+    model: str | None = None
+    steps: Literal["pre", "post"] | None = None
+    filled: bool = False
+
+
+@dataclass(frozen=True)
+class Mark:
+    x: float
+    y: float
+    model: str | None
+    shape: Shape = "circle"
+    span: Limits | None = None
+    """A vertical interval."""
+
+
+@dataclass(frozen=True)
+class Guide:
+    """A pale straight line to judge the others by, such as chance."""
+
+    start: Limits
+    end: Limits
+    label: str = ""
+    along: float = 0.03
+    """How far along the line its label starts."""
+
+
+@dataclass(frozen=True)
+class Key:
+    """A legend entry: a model's line, a marker's shape, or a filled area."""
+
+    text: str
+    model: str | None = None
+    shape: Shape | Literal["line", "area"] = "line"
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    name: str
+    """Unique in a report, and safe as a file name."""
+    caption: str
+    x_label: str
+    y_label: str
+    lines: Sequence[Line] = ()
+    marks: Sequence[Mark] = ()
+    guides: Sequence[Guide] = ()
+    legend: Sequence[Key] = ()
+    x_limits: Limits | None = (0, 1)
+    y_limits: Limits | None = (0, 1)
+    size: Literal["half", "low", "third", "full"] = "half"
+    """Its share of the page's width. `low` is half the width and less tall."""
+    model: str | None = None
+    """The one model that it is about, named above it."""
+    heading: str = ""
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str = ""
+    small: str = ""
+    model: str | None = None
+    """Shown with that model's line before the text."""
+    strong: bool = False
+    words: bool = False
+    """Text, aligned left, rather than a figure."""
+    shaded: bool = False
+    heat: float | None = None
+    tone: Literal["good", "bad"] | None = None
+    order: float | None = None
+    """What the cell sorts by."""
+
+
+@dataclass(frozen=True)
+class Table:
+    header: Sequence[Cell]
+    rows: Sequence[Sequence[Cell]]
+    caption: str = ""
+    style: Literal["plain", "dense", "matrix", "prose"] = "plain"
+    model: str | None = None
+    """The one model that it is about, named above it."""
+    size: Literal["half", "third", "full"] = "full"
+
+
+@dataclass(frozen=True)
+class Whisker:
+    model: str
+    value: float
+    span: Limits | None
+    cells: Sequence[Cell]
+
+
+@dataclass(frozen=True)
+class Forest:
+    """Differences with their intervals, one row a model."""
+
+    name: str
+    caption: str
+    label: str
+    ends: tuple[str, str]
+    """What lying left and right of zero means."""
+    header: Sequence[Cell]
+    rows: Sequence[Whisker]
+
+    @property
+    def limits(self) -> Limits:
+        points = [0.0, *(end for row in self.rows for end in (row.value, *(row.span or ())))]
+        width = max(points) - min(points) or 1.0
+        return min(*points, -0.2 * width) - 0.04 * width, max(*points, 0.2 * width) + 0.04 * width
+
+
+@dataclass(frozen=True)
+class Panels:
+    """Charts or small tables side by side, under one legend and caption."""
+
+    items: Sequence[Chart | Table]
+    caption: str = ""
+    legend: Sequence[Key] = ()
+
+
+Block = str | Table | Forest | Panels
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True)
+class Balance:
+    shares: Sequence[float]
+    """The parts of a bar, the first of them stressed."""
+    text: str
+
+
+@dataclass(frozen=True)
+class Outline:
+    """A task's part of the report."""
+
+    facts: Sequence[str]
+    balance: Balance | None
+    columns: Sequence[str]
+    """The metrics on page one, besides the one that ranks."""
+    footnote: str
+    overview: Section
+    """The figures on page one."""
+    sections: Sequence[Section]

@@ -1,0 +1,83 @@
+"""Measuring every model of a task: over its folds and runs, and in parallel."""
+
+import os
+from collections.abc import Callable, Collection, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from reportgen.metrics.arrays import Ints
+from reportgen.metrics.evidence import Evidence, Finding, over_folds, over_runs, weigh
+from reportgen.progress import Progress
+from reportgen.tasks.task import Examined, Task
+
+T = TypeVar("T")
+
+# Each thread holds one model's working arrays, so more of them would cost more memory than they save time.
+_MOST_THREADS = 4
+
+
+@dataclass(frozen=True)
+class Measured:
+    findings: dict[str, Finding]
+    size: float
+    examined: Examined[Any] | None
+
+
+def for_each_model(models: Iterable[str], work: Callable[[str], T], progress: Progress, doing: str) -> dict[str, T]:
+    """NumPy releases the interpreter lock while it sorts and sums, so threads run side by side."""
+    names, done = list(models), {}
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
+    try:
+        progress(doing, 0, len(names))
+        for name, result in zip(names, pool.map(work, names), strict=True):
+            done[name] = result
+            progress(doing, len(done), len(names))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return done
+
+
+def measure(
+    task: Task[Any, Any],
+    model: str,
+    keys: Collection[str],
+    paired: Collection[str],
+    repeats: int,
+    rows: Ints | None = None,
+) -> Measured:
+    """Some metrics of one model. On all the rows, its first run is examined too."""
+    runs, folds = len(task.dataset.models[model]), _fold_rows(task.dataset.folds, rows)
+    examined, size, by_run = None, 0.0, []
+    for run in range(runs):
+        case = task.case(model, run, rows)
+        findings = {
+            key: weigh(task.metrics[key], case, paired=not folds and (runs > 1 or key in paired)) for key in keys
+        }
+        if run == 0:
+            size = case.size if case.sample.groups is not None else case.size / repeats
+            examined = task.examine(model, case) if rows is None else None
+        if folds:
+            cases = (task.case(model, run, fold) for fold in folds)
+            by_fold = [{key: weigh(task.metrics[key], each) for key in keys} for each in cases]
+            findings = {key: over_folds([fold[key] for fold in by_fold], findings[key], repeats) for key in keys}
+        by_run.append(findings)
+    combined = {key: over_runs([run[key] for run in by_run]) for key in keys}
+    return Measured({key: each if key in paired else _light(each) for key, each in combined.items()}, size, examined)
+
+
+def _light(finding: Finding) -> Finding:
+    return replace(finding, influence=None) if isinstance(finding, Evidence) else finding
+
+
+def split_rows(codes: Ints, rows: Ints | None = None) -> list[Ints]:
+    """The rows of each code that occurs, in the order of the codes."""
+    order = np.argsort(codes, kind="stable")
+    parts = np.split(order if rows is None else rows[order], np.cumsum(np.bincount(codes))[:-1])
+    return [part for part in parts if len(part)]
+
+
+def _fold_rows(folds: Ints | None, rows: Ints | None) -> list[Ints]:
+    return [] if folds is None else split_rows(folds if rows is None else folds[rows], rows)

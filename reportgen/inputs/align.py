@@ -1,0 +1,177 @@
+"""Matching the rows of several files."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.config.job import Job
+from reportgen.errors import InputError
+from reportgen.inputs.ids import comparable, first_repeat, read_ids
+from reportgen.inputs.numbers import first_where
+from reportgen.inputs.source import OUTPUT_ROLES, Source
+from reportgen.inputs.table import Column
+from reportgen.metrics.arrays import Ints
+from reportgen.wording import count, listing, quoted
+
+
+@dataclass(frozen=True, eq=False)
+class Alignment:
+    rows: dict[Source, Ints | None]
+    """Each file's rows in the order of the first file's. None where that is all of them, as they stand."""
+    ids: Column | None
+    method: str
+
+
+def align(job: Job, sources: list[Source]) -> Alignment:
+    first = sources[0]
+    as_they_stand: dict[Source, Ints | None] = dict.fromkeys(sources)
+    with_id = [source for source in sources if "id" in source.roles]
+    one_file = all(source.table is first.table for source in sources)
+    if job.config.rows == "position" or not with_id:
+        if job.config.rows == "common" and not one_file:
+            raise job.error(
+                "rows", "`rows: common` needs ids, and no file has any. Name them with `columns: {id: ...}`."
+            )
+        _check_lengths(sources)
+        if job.config.rows != "position":
+            _check_order(sources)
+        return Alignment(
+            as_they_stand, None, "All rows are in one file." if one_file else "Rows are matched by position."
+        )
+    if without := [source for source in sources if source not in with_id]:
+        raise without[0].table.error(
+            f"it has no id column, but {with_id[0].table.name} has. {without[0].table.overview()} Name it with "
+            "`columns: {id: ...}`, or set `rows: position` if the files list the same cases in the same order."
+        )
+    repeated = job.config.repeats > 1
+    differing = [first, *(source for source in sources[1:] if not _same_keys(first, source, repeated))]
+    keys = dict(zip(differing, comparable([_keys(source, repeated) for source in differing]), strict=True))
+    _check_unique(first, keys[first])
+    joined = {source: _join(job, first, source, keys) for source in differing[1:]}
+    method = "Rows are matched by id and fold." if repeated else "Rows are matched by id."
+    if all(rows.null_count == 0 for rows in joined.values()):
+        return Alignment(
+            as_they_stand | {source: rows.to_numpy() for source, rows in joined.items()}, keys[first], method
+        )
+    common = np.flatnonzero(np.logical_and.reduce([pc.is_valid(rows).to_numpy() for rows in joined.values()]))
+    if not len(common):
+        raise job.error("rows", "no id is in every file. Check that the files are of one test set.")
+    taken = {source: joined[source].take(common).to_numpy() if source in joined else common for source in sources}
+    return Alignment(dict(taken), keys[first].take(common), method)
+
+
+def _key_columns(source: Source, repeated: bool) -> list[int]:
+    if repeated and "fold" not in source.roles:
+        raise source.lacks("the fold, which `repeats` needs in every file", "fold")
+    return source.roles["id"] + (source.roles["fold"] if repeated else [])
+
+
+def _same_keys(one: Source, other: Source, repeated: bool) -> bool:
+    pairs = zip(_key_columns(one, repeated), _key_columns(other, repeated), strict=True)
+    return all(one.table.column(mine).equals(other.table.column(theirs)) for mine, theirs in pairs)
+
+
+def _keys(source: Source, repeated: bool) -> Column:
+    parts = [read_ids(source.table, at) for at in _key_columns(source, repeated)]
+    if not repeated:
+        return parts[0]
+    texts = [part.cast(pa.large_string()) for part in parts]
+    return pc.binary_join_element_wise(*texts, pa.scalar(" in ", pa.large_string()))
+
+
+def _check_unique(source: Source, keys: Column) -> None:
+    if repeat := first_repeat(keys):
+        row, earlier = repeat
+        raise source.table.error(
+            f"the id {quoted(keys[row].as_py())} is already on {source.table.place(earlier)}. Keep one row for "
+            f"each id. "
+            "For repeated cross-validation, set `repeats` and `columns: {fold: ...}`.",
+            row,
+        )
+
+
+def _join(job: Job, first: Source, source: Source, keys: dict[Source, Column]) -> Column:
+    """Where each of the first file's ids is in another file: null where it is not."""
+    rows = pc.index_in(keys[first], value_set=keys[source].combine_chunks())
+    if not rows.null_count and len(rows) == len(keys[source]):
+        return rows
+    _check_unique(source, keys[source])
+    if job.config.rows == "common":
+        return rows
+    advice = "Score every model on the same rows, or set `rows: common` to use only the ids that every file has."
+    if rows.null_count:
+        row = first_where(pc.is_null(rows))
+        examples = listing([quoted(key) for key in keys[first].filter(pc.is_null(rows))[:3].to_pylist()])
+        raise source.table.error(
+            f"it lacks {count(rows.null_count, 'id')} of {first.table.name}: {examples}"
+            f"{' and more' * (rows.null_count > 3)} (the first is on {first.table.place(row)} there). {advice}"
+        )
+    row = first_where(pc.invert(pc.is_in(keys[source], value_set=keys[first].combine_chunks())))
+    extra = len(keys[source]) - len(rows)
+    others = f", nor are {extra - 1:,} more" * (extra > 1)
+    raise source.table.error(
+        f"the id {quoted(keys[source][row].as_py())} is not in {first.table.name}{others}. {advice}", row
+    )
+
+
+def _check_lengths(sources: list[Source]) -> None:
+    first = sources[0].table
+    for source in sources:
+        if source.table.rows != first.rows:
+            hint = " If a first row was taken for a header, or a header for a row, add a header such as y_score."
+            raise source.table.error(
+                f"it has {count(source.table.rows, 'row')}, but {first.name} has {first.rows:,}. With no id column, "
+                f"every file must list the same cases in the same "
+                f"order.{hint * (abs(source.table.rows - first.rows) == 1)}"
+            )
+
+
+def _check_order(sources: list[Source]) -> None:
+    """Refuse to match by position when a column that the files share shows that the order differs."""
+    holders: dict[str, list[tuple[Source, int]]] = {}
+    for source in sources:
+        outputs = {at for role in ("label", *OUTPUT_ROLES) for at in source.roles.get(role, [])}
+        for at, name in enumerate(source.table.plain_names):
+            index = source.table.is_index(at)
+            if at not in outputs | source.reserved and (name or index):
+                holders.setdefault("" if index else name, []).append((source, at))
+    for holding in holders.values():
+        for (one, mine), (other, theirs) in combinations(_one_of_each(holding), 2):
+            if (row := _first_moved(one, mine, other, theirs)) is not None:
+                name = other.table.names[theirs]
+                raise other.table.error(
+                    f"{other.table.title(theirs) if name else 'the unnamed index'} holds the values of "
+                    f"{one.table.name} in another order, so rows cannot be matched by position. Match by it with "
+                    f"`columns: {{id: {name or theirs + 1}}}`, or set `rows: position` if it identifies nothing.",
+                    row,
+                )
+
+
+def _one_of_each(holding: list[tuple[Source, int]]) -> list[tuple[Source, int]]:
+    """Less the columns that equal an earlier one, which is all but the first in the usual case."""
+    kept: list[tuple[Source, int]] = []
+    for source, at in holding:
+        if all(other.table is source.table for other, _ in holding):
+            break
+        if not any(source.table.column(at).equals(other.table.column(theirs)) for other, theirs in kept):
+            kept.append((source, at))
+    return kept
+
+
+def _first_moved(one: Source, mine: int, other: Source, theirs: int) -> int | None:
+    """The first row whose value is on another row of the other file, if the column could identify rows."""
+    try:
+        start = one.table.column(mine)[:1000]
+        if pc.count_distinct(start).as_py() < len(start):
+            return None
+        left, right = comparable([read_ids(one.table, mine), read_ids(other.table, theirs)])
+    except (InputError, pa.ArrowNotImplementedError):
+        return None
+    rows = pc.index_in(right, value_set=left.combine_chunks()).fill_null(-1).to_numpy()
+    moved = (rows >= 0) & (rows != np.arange(len(rows)))
+    if not moved.any() or (rows >= 0).mean() <= 0.5 or first_repeat(left) or first_repeat(right):
+        return None
+    return int(np.argmax(moved))

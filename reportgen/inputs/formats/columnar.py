@@ -1,0 +1,87 @@
+"""Parquet and Feather, read one column at a time, when it is asked for."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import pyarrow as pa
+
+from reportgen.errors import InputError
+from reportgen.inputs.table import Column, Table
+from reportgen.wording import quoted
+
+MAX_ROWS = 1_000_000_000
+
+
+@contextmanager
+def _reading(name: str, kind: str) -> Iterator[None]:
+    try:
+        yield
+    except (pa.ArrowException, OSError, UnicodeError) as error:
+        raise InputError(f"{name}: this cannot be read as {kind} ({error}). Export it again.") from None
+
+
+def _table(name: str, kind: str, names: list[str], rows: int, read: Callable[[str], Any]) -> Table:
+    if rows > MAX_ROWS:
+        raise InputError(f"{name}: it has {rows:,} rows, and the limit is {MAX_ROWS:,}. Use a sample.")
+
+    def fetch(at: int) -> Column:
+        with _reading(name, kind):
+            column = read(names[at])
+            if len(column) != rows:
+                raise pa.ArrowInvalid(f"column {quoted(names[at])} is cut short")
+            column.validate(full=True)
+            return column
+
+    return Table(name, names, rows, fetch)
+
+
+def parts_of(folder: Path) -> list[Path]:
+    """A folder's data files in natural order, less the markers and checksums that Spark leaves."""
+    files = [path for path in folder.rglob("*") if path.is_file()]
+    parts = [path for path in files if not any(step[0] in "._" for step in path.relative_to(folder).parts)]
+    return sorted(parts, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path)))
+
+
+def read_parquet(name: str, path: Path) -> Table:
+    import pyarrow.parquet as parquet
+
+    paths = parts_of(path) if path.is_dir() else [path]
+    if not paths:
+        raise InputError(f"{name}: the folder is empty. Name a file, or a folder of Parquet parts.")
+    # A partitioned folder keeps some columns in its subfolders' names, as key=value.
+    partitions = [
+        dict(unquote(step).split("=", 1) for step in part.relative_to(path).parent.parts if "=" in step)
+        for part in paths
+    ]
+    with _reading(name, "Parquet"):
+        footers = [parquet.read_metadata(part) for part in paths]
+        names = list(dict.fromkeys([*footers[0].schema.to_arrow_schema().names, *partitions[0]]))
+
+    def read(column: str) -> Column:
+        pieces = []
+        for part, footer, partition in zip(paths, footers, partitions, strict=True):
+            if column in partition:
+                pieces.append(pa.table({column: pa.repeat(partition[column], footer.num_rows)}))
+            else:
+                with parquet.ParquetFile(part, metadata=footer) as file:
+                    pieces.append(file.read([column]))
+        joined = pa.concat_tables(pieces, promote_options="permissive")
+        return joined.column(0) if joined.num_columns else pa.nulls(0)
+
+    return _table(name, "Parquet", names, sum(footer.num_rows for footer in footers), read)
+
+
+def read_feather(name: str, path: Path) -> Table:
+    def read(at: int) -> Column:
+        with pa.ipc.open_file(path, options=pa.ipc.IpcReadOptions(included_fields=[at])) as file:
+            return file.read_all().column(0)
+
+    with _reading(name, "Feather"):
+        with pa.ipc.open_file(path) as file:
+            names: list[str] = file.schema.names
+        rows = len(read(0)) if names else 0
+    return _table(name, "Feather", names, rows, lambda column: read(names.index(column)))

@@ -1,0 +1,152 @@
+"""CSV, TSV and whitespace-separated text.
+
+pyarrow parses every field as text, so nothing is converted before its role is known. The csv module reads the
+first rows, and reads on only to find the line of a fault.
+"""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv as arrow_csv
+
+from reportgen.errors import InputError
+from reportgen.inputs.formats import grid
+from reportgen.inputs.formats.unpack import decode
+from reportgen.inputs.table import Column, Table, plain
+from reportgen.wording import count, quoted
+
+MAX_COLUMNS = 50_000
+
+_SEPARATORS = "\t;|, "
+_HEAD_BYTES = 1 << 21
+_QUOTE_ADVICE = "a quote opens here and does not close where its field ends. Close it, or double it."
+
+csv.field_size_limit(max(csv.field_size_limit(), _HEAD_BYTES))
+
+
+@dataclass(frozen=True)
+class _Text:
+    name: str
+    content: bytes
+    separator: str
+
+    def records(self, *, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
+        """Each non-empty row, with the line that it starts on."""
+        lines = io.TextIOWrapper(io.BytesIO(self.content), "utf-8", errors="replace", newline="")
+        reader = csv.reader(lines, delimiter=self.separator, strict=strict)
+        line = 1
+        try:
+            for row in reader:
+                if "".join(row).strip():
+                    yield line, row
+                line = reader.line_num + 1
+        except csv.Error:
+            raise InputError(f"{self.name}, line {line}: {_QUOTE_ADVICE}") from None
+
+    def from_line(self, line: int) -> memoryview:
+        ends = re.finditer(rb"\r\n?|\n", self.content)
+        return memoryview(self.content)[next(islice(ends, line - 2, None)).end() if line > 1 else 0 :]
+
+
+def read_delimited(name: str, content: bytes, encoding: str, known: frozenset[str]) -> Table:
+    if encoding != "utf-8" or not content.isascii():
+        content = decode(name, content, encoding).encode(errors="replace")
+    if b"\0" in content[:4]:
+        raise InputError(f"{name}: this is not {encoding} text. Save the file as UTF-8, or set `encoding`.")
+    text = _tidied(_Text(name, content, _separator(name, content[:_HEAD_BYTES], known)))
+    head = list(islice(text.records(), grid.HEAD_ROWS))
+    if not head:
+        raise InputError(f"{name}: the file is empty. Check that the export finished.")
+    start = grid.first_row([row for _, row in head], known)
+    head = head[start:]
+    first = _first_row(text, head)
+    if len(first) > MAX_COLUMNS:
+        raise InputError(f"{name}: there are over {MAX_COLUMNS:,} columns, which is the limit. Save fewer.")
+    body = _parse(text, head[1][0], len(first)) if len(head) > 1 else [pa.chunked_array([], pa.string())] * len(first)
+    columns = [pa.chunked_array([[cell], *rest.chunks], pa.string()) for cell, rest in zip(first, body, strict=True)]
+    return grid.table_of(name, columns, known, lambda row: f"line {next(islice(text.records(), start + row, None))[0]}")
+
+
+def _separator(name: str, content: bytes, known: frozenset[str]) -> str:
+    """The separator that splits out the most known names, and then the one that splits the rows evenly."""
+
+    def fitness(separator: str) -> tuple[float, ...]:
+        lines = b"\n".join(content.splitlines()[: grid.HEAD_ROWS])
+        head = [row for _, row in _tidied(_Text(name, lines, separator)).records()]
+        if not head:
+            return ()
+        width, header = grid.usual_width(head), grid.known_header(head, known)
+        names = [] if header is None else head[header]
+        below = head[header or 0 :]
+        even = sum(len(row) == width for row in below) / len(below) > 0.5
+        fits = even and width - len(names) in (0, 1)
+        return sum(plain(cell) in known for cell in names) * (2 if fits else 1), len(names) == width, even and width > 1
+
+    return max(_SEPARATORS, key=fitness)
+
+
+def _tidied(text: _Text) -> _Text:
+    """Without the padding that aligns columns, or that hides a field's opening quote."""
+    content, separator = text.content, text.separator.encode()
+    if separator == b" ":
+        content = content.replace(b"\t", b" ")
+        while b"  " in content:
+            content = content.replace(b"  ", b" ")
+        for end in (b"\n", b"\r"):
+            content = content.replace(b" " + end, end).replace(end + b" ", end)
+        content = content.strip(b" ")
+    elif separator + b' "' in content[:_HEAD_BYTES] and separator + b'"' not in content[:_HEAD_BYTES]:
+        content = content.replace(separator + b' "', separator + b'"')
+    return _Text(text.name, content, text.separator)
+
+
+def _first_row(text: _Text, head: list[tuple[int, list[str]]]) -> list[str]:
+    """The table's first row, with a blank name for a column that its writer leaves out of the header."""
+    first, below = head[0][1], [row for _, row in head[1:]]
+    if below and all(len(row) == len(first) + 1 for row in below):
+        if not any(row[-1].strip() for row in below):
+            return [*first, ""]
+        r_row_names = all(bytes(text.from_line(line)[:1]) == b'"' for line, _ in head[:2]) and len(first) > 1
+        if r_row_names and len({row[0] for row in below}) == len(below):
+            return ["", *first]
+    return first
+
+
+def _parse(text: _Text, line: int, width: int) -> list[Column]:
+    names = [str(number) for number in range(width)]
+    quotes = b'"' in text.content
+    try:
+        columns: list[Column] = arrow_csv.read_csv(
+            pa.BufferReader(text.from_line(line)),
+            arrow_csv.ReadOptions(column_names=names, block_size=max(2 * _HEAD_BYTES, 4096 * width)),
+            arrow_csv.ParseOptions(
+                delimiter=text.separator,
+                newlines_in_values=quotes,
+                invalid_row_handler=lambda row: "error" if row.text.replace(text.separator, "").strip() else "skip",
+            ),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        ).columns
+    except pa.ArrowInvalid:
+        _check_rows(text, line, width)
+        raise InputError(f"{text.name}: a row is over {2 * _HEAD_BYTES:,} bytes long. Is this a table?") from None
+    # An unclosed quote swallows the rows below it into one field.
+    if quotes and any(pc.any(pc.match_substring_regex(column, "[\r\n]")).as_py() for column in columns):
+        _check_rows(text, line, width)
+    return grid.without_empty_rows(columns)
+
+
+def _check_rows(text: _Text, first_line: int, width: int) -> None:
+    body = _Text(text.name, b"\n" * (first_line - 1) + text.from_line(first_line), text.separator)
+    for line, row in body.records(strict=True):
+        if len(row) != width:
+            advice = "Quote any text that holds the separator." if len(row) > width else "Complete or remove the row."
+            raise InputError(
+                f"{text.name}, line {line}: {quoted(text.separator.join(row))} has {count(len(row), 'field')}, "
+                f"but the table has {width}. {advice}"
+            )

@@ -1,0 +1,109 @@
+"""Finding the table in a grid of text: below any title, with or without a header, above any totals."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+
+import pyarrow.compute as pc
+
+from reportgen.inputs.table import Column, Table, plain
+from reportgen.wording import quoted
+
+HEAD_ROWS = 200
+
+Row = Sequence[str]
+
+_NUMBER = re.compile(r"[+\-−]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?|nan|-?inf|NA|NaN|#\S+")
+_TOTALS = {"total", "totals", "grand_total", "sum", "mean", "average"}
+
+
+def is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell.strip()))
+
+
+def usual_width(head: Sequence[Row]) -> int:
+    """The most common number of fields. Later rows settle a tie, since titles come first."""
+    return Counter(len(row) for row in reversed(head)).most_common(1)[0][0]
+
+
+def known_header(head: Sequence[Row], known: frozenset[str]) -> int | None:
+    """The first row that holds a known column name and heads the rows below it."""
+    width = usual_width(head)
+    holding = [place for place in range(len(head)) if _holds_known_name(head, place, known)]
+    full = [place for place in holding if len(head[place]) >= width] or holding[-1:]
+    # In a sheet, details such as "Target | churn" are as wide as the table, and a group name heads a fuller row.
+    filled = {place: sum(bool(cell.strip()) for cell in head[place]) for place in full}
+    return next((a for a, b in pairwise([*full, -1]) if filled[a] >= filled.get(b, 0)), None)
+
+
+def _holds_known_name(head: Sequence[Row], place: int, known: frozenset[str]) -> bool:
+    row = head[place]
+    for column, cell in enumerate(row):
+        if plain(cell) in known:
+            # A label such as "target" is data, not a name.
+            recurs = sum(other[column : column + 1] == [cell] for other in head) > 1
+            if not (recurs and (len(row) == 1 or any(map(is_number, row)))):
+                return True
+    return False
+
+
+def first_row(head: Sequence[Row], known: frozenset[str]) -> int:
+    """Where the table starts among the first non-empty rows. The rows above are a title."""
+    header = known_header(head, known)
+    if header is None:
+        width = max(sum(bool(cell.strip()) for cell in row) for row in head[-3:])
+        return next(
+            place
+            for place, row in enumerate(head)
+            if any(map(is_number, row)) or sum(bool(cell.strip()) for cell in row) >= width - (width > 2 or not row[0])
+        )
+    # Data above the header is no title: sorting a file does that. Starting there makes the header a bad row.
+    shapes = [[is_number(cell) for cell in row] for row in head[: header + 2]]
+    data_above = header and any(shapes[-1]) and all(shape == shapes[-1] for shape in shapes[:header])
+    return 0 if data_above else header
+
+
+def _is_header(head: Sequence[Row], columns: Sequence[Column], known: frozenset[str]) -> bool:
+    first, below = [cell.strip() for cell in head[0]], head[1:]
+    if _holds_known_name(head, 0, known):
+        return True
+    for column, cell in enumerate(first):
+        if cell and not is_number(cell) and below and all(is_number(row[column]) for row in below):
+            return True
+    counted = first if first[0] else first[1:]
+    if counted == [str(number) for number in range(len(counted))]:
+        decimals = any(is_number(cell) and re.search(r"[.,]\d|e-", cell) for row in below for cell in row)
+        return decimals or not first[0]
+    if any(map(is_number, first)):
+        return False
+    return not any(cell.strip() and pc.index(columns[at][1:], cell).as_py() >= 0 for at, cell in enumerate(head[0]))
+
+
+def table_of(name: str, columns: list[Column], known: frozenset[str], place: Callable[[int], str]) -> Table:
+    """A table from columns of text that start at its first row and hold no empty rows."""
+    head = [list(row) for row in zip(*(column[:HEAD_ROWS].to_pylist() for column in columns), strict=True)]
+    used = [at for at, column in enumerate(columns) if any(row[at].strip() for row in head) or _any_text(column)]
+    head, columns = [[row[at] for at in used] for row in head], [columns[at] for at in used]
+    skip = int(bool(used) and _is_header(head, columns, known))
+    names = [cell.strip() for cell in head[0]] if skip else [""] * len(columns)
+    table = Table.of(name, names, [column[skip:] for column in columns], place=lambda row: place(row + skip))
+    for column in columns:
+        last = column[-1].as_py()
+        if plain(last) in _TOTALS and pc.index(column, last).as_py() == len(column) - 1 and len(columns) > 1:
+            raise table.error(f"{quoted(last)} looks like a row of totals, not a case. Remove it.", table.rows - 1)
+    return table
+
+
+def _any_text(column: Column) -> bool:
+    return bool(pc.max(pc.binary_length(pc.utf8_trim_whitespace(column))).as_py())
+
+
+def without_empty_rows(columns: list[Column]) -> list[Column]:
+    empty = None
+    for column in columns:
+        blank = pc.or_(pc.equal(column, ""), pc.utf8_is_space(column))
+        empty = blank if empty is None else pc.and_(empty, blank)
+        if not pc.any(empty).as_py():
+            return columns
+    return [column.filter(pc.invert(empty)) for column in columns]

@@ -1,0 +1,77 @@
+"""JSON and JSON Lines: records, columns, or a bare list."""
+
+import json
+import re
+from itertools import chain
+from typing import Any
+
+from reportgen.errors import InputError
+from reportgen.inputs.table import Table, column_of
+
+_SPACE = re.compile(r"\s*")
+
+
+def read_json(name: str, text: str) -> Table:
+    values, starts = _values(name, text)
+    if len(values) == 1 and isinstance(values[0], list | dict):
+        return _document(name, values[0])
+    table = _records(name, values)
+    table.place = lambda row: f"line {text.count(chr(10), 0, starts[row]) + 1}"
+    return table
+
+
+def _values(name: str, text: str) -> tuple[list[Any], list[int]]:
+    """Every top-level value and where it starts, so that the file's extension need not say how many there are."""
+    values, starts, position = [], [], 0
+    decode = json.JSONDecoder().raw_decode
+    try:
+        while (space := _SPACE.match(text, position)) and (position := space.end()) < len(text):
+            starts.append(position)
+            value, position = decode(text, position)
+            values.append(value)
+    except json.JSONDecodeError as error:
+        raise InputError(f"{name}, line {error.lineno}: this is not valid JSON ({error.msg}). Mend it.") from None
+    except (RecursionError, ValueError):
+        raise InputError(f"{name}: the JSON nests too deeply or holds an endless number. Is this a table?") from None
+    return values, starts
+
+
+def _document(name: str, value: list[Any] | dict[str, Any]) -> Table:
+    if isinstance(value, list):
+        return _records(name, value)
+    if isinstance(value.get("columns"), list) and isinstance(value.get("data"), list):  # pandas' "split"
+        names = [str(column) for column in value["columns"]]
+        if all(isinstance(row, list) and len(row) == len(names) for row in value["data"]):
+            index = value.get("index")
+            has_index = isinstance(index, list) and len(index) == len(value["data"])
+            columns = [list(column) for column in zip(*value["data"], strict=True)]
+            return _columns(name, ({"": index} if has_index else {}) | dict(zip(names, columns, strict=False)))
+    lists = {key: item for key, item in value.items() if isinstance(item, list) and item}
+    wrapped = [item for item in lists.values() if isinstance(item[0], dict)]
+    if len(wrapped) == 1:
+        return _records(name, wrapped[0])
+    if lists:
+        return _columns(name, lists)
+    if value and all(isinstance(item, dict) for item in value.values()):  # pandas' default: column, index, value
+        index = list(dict.fromkeys(chain.from_iterable(value.values())))
+        if len(index) * len(value) <= 2 * sum(map(len, value.values())):
+            return _columns(name, {"": index} | {key: list(map(item.get, index)) for key, item in value.items()})
+    return _records(name, [value])
+
+
+def _columns(name: str, columns: dict[str, Any]) -> Table:
+    lengths = sorted({len(column) for column in columns.values()})
+    if len(lengths) > 1:
+        raise InputError(f"{name}: its lists have {lengths[0]:,} to {lengths[-1]:,} entries. Give each one a row.")
+    return Table.of(name, list(columns), [column_of(column) for column in columns.values()], place=_entry)
+
+
+def _records(name: str, records: list[Any]) -> Table:
+    if not all(isinstance(record, dict) for record in records):
+        return Table.of(name, [""], [column_of(records)], place=_entry)
+    keys = list(dict.fromkeys(chain.from_iterable(records)))
+    return Table(name, keys, len(records), lambda at: column_of([row.get(keys[at]) for row in records]), _entry)
+
+
+def _entry(row: int) -> str:
+    return f"entry {row + 1}"

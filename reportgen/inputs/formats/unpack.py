@@ -1,0 +1,75 @@
+"""A file's bytes, unpacked within limits, and its text."""
+
+import bz2
+import gzip
+import io
+import lzma
+import zipfile
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO, Any
+
+import pyarrow as pa
+
+from reportgen.errors import InputError
+
+ALWAYS_ALLOWED = 100_000_000
+MAX_RATIO = 200
+
+
+def _only_member(file: IO[bytes]) -> IO[bytes]:
+    archive = zipfile.ZipFile(file)
+    members = [item for item in archive.infolist() if not item.is_dir() and not item.filename.startswith("__MACOSX")]
+    if len(members) != 1:
+        raise zipfile.BadZipFile(f"it holds {len(members)} files, not one")
+    return archive.open(members[0])
+
+
+UNPACKERS: dict[str, Callable[[IO[bytes]], Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zst": lambda file: pa.CompressedInputStream(file, "zstd"),
+    ".zip": _only_member,
+}
+DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError)
+
+
+def check_proportion(name: str, packed: int, unpacked: int) -> None:
+    if unpacked > max(ALWAYS_ALLOWED, MAX_RATIO * packed):
+        raise InputError(
+            f"{name}: it unpacks to over {MAX_RATIO} times its size, which is the limit. "
+            "If it is sound, save it uncompressed."
+        )
+
+
+def check_archive(name: str, path: Path, archive: zipfile.ZipFile) -> None:
+    check_proportion(name, path.stat().st_size, sum(member.file_size for member in archive.infolist()))
+
+
+def read_bytes(name: str, path: Path) -> bytes:
+    content = path.read_bytes()
+    unpack = UNPACKERS.get(path.suffix.lower())
+    if unpack is None:
+        return content
+    unpacked = io.BytesIO()
+    try:
+        with unpack(io.BytesIO(content)) as stream:
+            while chunk := stream.read(1 << 24):
+                unpacked.write(chunk)
+                check_proportion(name, len(content), unpacked.tell())
+    except DAMAGE as error:
+        raise InputError(f"{name}: it cannot be unpacked ({error}). Export it again.") from None
+    return unpacked.getvalue()
+
+
+def decode(name: str, content: bytes, encoding: str) -> str:
+    try:
+        return content.decode(encoding).removeprefix("\ufeff")
+    except UnicodeError as error:
+        line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise InputError(
+            f"{name}, line {line}: this is not {encoding} text. "
+            "Save the file as UTF-8, or set `encoding` (such as cp1252, utf-16 or gbk)."
+        ) from None

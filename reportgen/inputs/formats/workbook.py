@@ -1,0 +1,73 @@
+"""Excel workbooks."""
+
+import re
+import zipfile
+from pathlib import Path
+
+import pyarrow as pa
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
+
+from reportgen.errors import InputError, suggest
+from reportgen.inputs.formats import grid
+from reportgen.inputs.formats.unpack import DAMAGE, check_archive
+from reportgen.inputs.table import Table, folded
+from reportgen.wording import listing, quoted
+
+MAX_CELLS = 30_000_000
+
+Rows = list[tuple[int, list[str]]]
+
+
+def read_workbook(name: str, path: Path, sheet: str | None, known: frozenset[str]) -> Table:
+    try:
+        _check_size(name, path)
+        with CalamineWorkbook.from_path(path) as book:
+            titles = [title for title in book.sheet_names if sheet is None or folded(title) == folded(sheet)]
+            if sheet is not None and not titles:
+                raise InputError(f"{name}: there is no sheet {quoted(sheet)}. {suggest(sheet, book.sheet_names)}")
+            sheets = {title: rows for title in titles if (rows := _rows(book.get_sheet_by_name(title)))}
+    except (CalamineError, *DAMAGE) as error:
+        raise InputError(f"{name}: this cannot be read as a workbook ({error}). Save it again as .xlsx.") from None
+    heads = {title: [row for _, row in rows[: grid.HEAD_ROWS]] for title, rows in sheets.items()}
+    tables = [title for title, head in heads.items() if grid.known_header(head, known) is not None] or list(heads)
+    if not tables:
+        raise InputError(f"{name}: the workbook is empty. Check that the export finished.")
+    if len(tables) > 1:
+        choices = listing([quoted(title) for title in tables])
+        raise InputError(f"{name}: the sheets {choices} could each hold the table. Choose one with `sheet`.")
+    title = tables[0]
+    numbers, cells = zip(*sheets[title][grid.first_row(heads[title], known) :], strict=True)
+    columns = [pa.chunked_array([column], pa.string()) for column in zip(*cells, strict=True)]
+    return grid.table_of(name, columns, known, lambda row: f"sheet {quoted(title)}, line {numbers[row]}")
+
+
+def _rows(sheet: CalamineSheet) -> Rows:
+    """Each non-empty row as text, with its number."""
+    first = (sheet.start or (0, 0))[0] + 1
+    rows = ([_text(cell) for cell in row] for row in sheet.to_python())
+    return [(number, row) for number, row in enumerate(rows, first) if "".join(row).strip()]
+
+
+def _text(cell: object) -> str:
+    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+
+
+def _check_size(name: str, path: Path) -> None:
+    """A sheet is read as a full rectangle, so one far cell in a tiny file could take all the memory."""
+    with zipfile.ZipFile(path) as archive:
+        check_archive(name, path, archive)
+        for member in archive.namelist():
+            if "sheets/" in member:
+                xml = archive.read(member)
+                wide = set(re.findall(rb"r=[\"']([A-Za-z]{2,9})\d", xml))
+                width = max((_column_number(letters) for letters in wide), default=26)
+                rows = re.findall(rb"r=[\"'][A-Za-z]+(\d{%d,12})" % len(str(MAX_CELLS // width)), xml)
+                if width * max(map(int, rows), default=1) > MAX_CELLS:
+                    raise InputError(
+                        f"{name}: a sheet spans over {MAX_CELLS:,} cells, which is the limit. "
+                        "Clear any far-off cells, or save the table as CSV."
+                    )
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * int(26**place) for place, letter in enumerate(reversed(letters.upper())))

@@ -1,0 +1,65 @@
+"""Columns as row identifiers."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.inputs.numbers import first_where, is_text
+from reportgen.inputs.table import Column, Table
+
+
+def read_ids(table: Table, at: int) -> Column:
+    """Integers where that loses nothing, or else text. 7 and 7.0 are one id, while 007 is another."""
+    column = table.column(at)
+    if pa.types.is_nested(column.type):
+        raise table.error(f"{table.title(at)} holds lists, which cannot identify rows. Name another in `columns`.")
+    if not column.null_count and (whole := _as_integers(column)) is not None:
+        return whole
+    if pa.types.is_floating(column.type):
+        column = pc.if_else(pc.is_nan(column), None, column)
+    try:
+        text = pc.utf8_trim_whitespace(column.cast(pa.large_string()).fill_null(""))
+    except pa.ArrowException:  # Raw bytes, such as UUIDs.
+        text = pa.chunked_array([[str(value or "") for value in column.to_pylist()]], pa.large_string())
+    if (row := first_where(pc.equal(text, ""))) >= 0:
+        raise table.error(f"{table.title(at)} is empty. Fill it in, or remove the row from every file.", row)
+    if not pc.all(pc.string_is_ascii(text)).as_py():
+        text = pc.utf8_normalize(text, "NFC")
+    if pc.any(pc.ends_with(text, "0")).as_py() and pc.all(pc.match_substring_regex(text[:100], r"^-?\d")).as_py():
+        decimals = pc.any(pc.match_substring_regex(text, r"[.,]0*[1-9]")).as_py()
+        text = text if decimals else pc.replace_substring_regex(text, r"^(-?\d+)[.,]0+$", r"\1")
+    return text
+
+
+def _as_integers(column: Column) -> Column | None:
+    if not (is_text(column) or pa.types.is_integer(column.type) or pa.types.is_floating(column.type)):
+        return None
+    try:
+        column[:100].cast(pa.int64())  # A failing cast is slow, so try a few first.
+        whole = column.cast(pa.int64())
+    except pa.ArrowInvalid:
+        return None
+    if is_text(column):
+        for prefix in ("0", "-0") if pc.min(whole).as_py() <= 0 else ("0",):
+            if pc.any(pc.not_equal(column.filter(pc.starts_with(column, prefix)), "0")).as_py():
+                return None
+    return whole
+
+
+def comparable(columns: list[Column]) -> list[Column]:
+    if len({column.type for column in columns}) == 1:
+        return columns
+    return [column.cast(pa.large_string()) for column in columns]
+
+
+def first_repeat(ids: Column) -> tuple[int, int] | None:
+    """The first row whose id came before, and that earlier row."""
+    if pa.types.is_integer(ids.type):
+        values = ids.to_numpy()
+        if (values[1:] > values[:-1]).all() or np.diff(np.sort(values)).all():
+            return None
+    codes = pc.dictionary_encode(ids).combine_chunks().indices.to_numpy()
+    if codes[-1] == len(codes) - 1:
+        return None
+    row = int(np.argmax(codes != np.arange(len(codes))))
+    return row, int(codes[row])

@@ -1,0 +1,154 @@
+"""Columns as labels, and labels as classes."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.config.schema import MAX_CLASSES
+from reportgen.errors import InputError
+from reportgen.inputs.numbers import is_text
+from reportgen.inputs.table import Table, folded
+from reportgen.metrics.arrays import Ints
+from reportgen.wording import listing, quoted
+
+USUAL_PAIRS = (("0", "1"), ("-1", "1"), ("no", "yes"), ("neg", "pos"), ("negative", "positive"))
+
+_WHOLE = re.compile(r"[+-]?((0|[1-9]\d{0,17})([.,]0*)?)|[+-]?\d(\.\d+)?[eE][+-]\d\d", re.ASCII)
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+
+
+def spelling(text: str) -> str:
+    """A label as it is shown. Whole numbers are written one way, while 01 and 1.10 stay as typed.
+
+    >>> [spelling(text) for text in (" +1 ", "1.0", "1.000e+00", "01", "1.10", "Yes")]
+    ['1', '1', '1', '01', '1.10', 'Yes']
+    """
+    text = unicodedata.normalize("NFC", text).strip()
+    digits = unicodedata.normalize("NFKC", text).replace("−", "-")
+    if not _WHOLE.fullmatch(digits):
+        return text
+    if "e" in digits.lower():
+        return str(int(float(digits))) if float(digits).is_integer() else text
+    return str(int(re.split("[.,]", digits)[0]))
+
+
+def identity(label: str) -> str:
+    """What two spellings of one label share."""
+    text = folded(spelling(label))
+    return {"true": "1", "false": "0"}.get(text, text)
+
+
+def as_number(label: str) -> float | None:
+    return float(label.replace(",", ".")) if _NUMBER.fullmatch(label) else None
+
+
+def natural_order(labels: Sequence[str]) -> list[str]:
+    numeric = all(as_number(label) is not None for label in labels)
+    return sorted(labels, key=lambda label: (as_number(label) if numeric else 0, label.casefold(), label))
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """A column's distinct values, and each row's place among them."""
+
+    table: Table
+    at: int
+    values: list[str]
+    codes: Ints
+
+    @cached_property
+    def counts(self) -> Ints:
+        return np.bincount(self.codes, minlength=len(self.values))
+
+    def error(self, value: int, message: str) -> InputError:
+        """An error at the first row that holds one of the values."""
+        return self.table.error(message, int(np.argmax(self.codes == value)))
+
+    def summary(self) -> str:
+        commonest = np.argsort(-self.counts, kind="stable")
+        return listing([f"{quoted(self.values[value])} ({self.counts[value]:,})" for value in commonest], most=8)
+
+
+def read_labels(table: Table, at: int) -> Labels:
+    column = table.column(at)
+    if pa.types.is_nested(column.type):
+        raise table.error(
+            f"{table.title(at)} holds lists, where one value a row is needed. Check `columns` and `task`."
+        )
+    if pa.types.is_floating(column.type) or pa.types.is_null(column.type):
+        column = column.cast(pa.float64())
+    encoded = pc.dictionary_encode(column, null_encoding="encode").combine_chunks()
+    if len(encoded.dictionary) > MAX_CLASSES:
+        raise table.error(
+            f"{table.title(at)} holds over {MAX_CLASSES:,} different values, which is the limit for classes. "
+            "Check `columns` and `task`."
+        )
+    written = ["" if value is None or value != value else str(value) for value in encoded.dictionary.to_pylist()]
+    places: dict[str, int] = {}
+    recode = np.array([places.setdefault(spelling(value), len(places)) for value in written], dtype=np.int32)
+    codes = encoded.indices.to_numpy()
+    labels = Labels(table, at, list(places), codes if len(places) == len(written) else recode[codes])
+    if "" in places:
+        found = "is empty" if is_text(column) else "has no value"
+        raise labels.error(places[""], f"{table.title(at)} {found}. Fill it in, or remove the row from every file.")
+    return labels
+
+
+class Classes:
+    """The classes of a task, in order. A label names a class as written, or else in any case."""
+
+    def __init__(self, names: Sequence[str] = ()) -> None:
+        self.names: list[str] = []
+        self._exact: dict[str, int] = {}
+        self._alike: dict[str, list[int]] = defaultdict(list)
+        for name in names:
+            self.add(name)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def add(self, name: str) -> int:
+        self._exact[spelling(name)] = place = len(self.names)
+        self._alike[identity(name)].append(place)
+        self.names.append(spelling(name))
+        return place
+
+    def find(self, label: str) -> int | None:
+        alike = self._alike.get(identity(label), [])
+        return self._exact.get(spelling(label), alike[0] if len(alike) == 1 else None)
+
+    def encode(self, labels: Labels, advice: str = "Mend it.") -> Ints:
+        places = [self.find(value) for value in labels.values]
+        if None in places:
+            stray = places.index(None)
+            raise labels.error(
+                stray,
+                f"{labels.table.title(labels.at)} holds {quoted(labels.values[stray])}, but the classes are "
+                f"{listing([quoted(name) for name in self.names])}. {advice}",
+            )
+        lookup: Ints = np.array(places, dtype=np.int32)
+        return lookup.take(labels.codes)
+
+
+def distinct(labels: Labels) -> list[str]:
+    """The labels, less those that differ from an earlier one only in spelling."""
+    first: dict[str, str] = {}
+    for value in labels.values:
+        first.setdefault(identity(value), value)
+    return list(first.values())
+
+
+def usual_pair(labels: Sequence[str]) -> tuple[str, str] | None:
+    """The negative and positive label, if the labels are one or both of a pair that needs no explaining."""
+    present = {identity(label): label for label in labels}
+    for negative, positive in USUAL_PAIRS:
+        if set(present) <= {negative, positive}:
+            return present.get(negative, negative), present.get(positive, positive)
+    return None

@@ -1,0 +1,153 @@
+"""Opening a job's files and settling the roles that are the same in every task."""
+
+import os
+from collections import defaultdict
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from reportgen.config.job import Job
+from reportgen.config.schema import Columns, File
+from reportgen.inputs.files import fingerprint, read_table
+from reportgen.inputs.source import OUTPUT_ROLES, SAMPLING_ROLES, USUAL_NAMES, Source, column_names, names_output
+from reportgen.inputs.table import Table, plain
+from reportgen.progress import Progress
+from reportgen.results import InputFile
+from reportgen.wording import printable, quoted
+
+
+@dataclass(eq=False)
+class Sources:
+    job: Job
+    truth: Source | None
+    models: dict[str, list[Source]]
+    """One source for each run."""
+    validation: dict[str, Source]
+    digests: dict[Path, Future[str]] = field(default_factory=dict)
+
+    @property
+    def runs(self) -> list[Source]:
+        return [source for runs in self.models.values() for source in runs]
+
+    @property
+    def test_set(self) -> list[Source]:
+        return [self.truth, *self.runs] if self.truth else self.runs
+
+    @property
+    def labelled(self) -> list[Source]:
+        """The files that hold labels. The first is the one that the others must agree with."""
+        holding = [source for source in self.test_set if "label" in source.roles]
+        if self.truth and self.truth not in holding:
+            raise self.truth.lacks("the labels", "label", ", or set `task: multilabel` if each column is a label")
+        if not holding:
+            raise self.runs[0].lacks("the labels", "label", ", or give a file of labels as `truth`")
+        return holding
+
+    def describe(self) -> list[InputFile]:
+        return [
+            InputFile(
+                path=source.table.name,
+                sha256=self.digests[source.path].result() if source.path in self.digests else "",
+                role=source.part,
+                model=source.model,
+                rows=source.table.rows,
+                columns=source.describe_roles(),
+                settings=source.as_settings(),
+            )
+            for source in [*self.test_set, *self.validation.values()]
+        ]
+
+
+class _Opener:
+    """Reads each file once, however many models share it, and hashes it meanwhile."""
+
+    def __init__(self, job: Job, progress: Progress) -> None:
+        self.job, self.progress = job, progress
+        self.tables: dict[tuple[object, ...], Table] = {}
+        self.digests: dict[Path, Future[str]] = {}
+        self.hasher = ThreadPoolExecutor(1)
+
+    def open(self, file: File, part: Literal["truth", "model", "validation"], model: str | None = None) -> Source:
+        config, path = self.job.config, self.job.locate(file.path)
+        given = column_names(config.columns) + column_names(file.columns)
+        encoding, sheet = file.encoding or config.encoding, file.sheet or config.sheet
+        numbered = any(name.isdigit() for name in given)
+        known = {plain(name) for name in given if not name.isdigit()}.union(*USUAL_NAMES.values()) - {""}
+        key = (path, encoding, sheet, numbered)
+        if key not in self.tables:
+            self.progress(f"Reading {printable(file.path)}", 0, None)
+            self.tables[key] = read_table(
+                printable(file.path), path, encoding=encoding, sheet=sheet, known=frozenset(known), numbered=numbered
+            )
+            self.digests[path] = self.hasher.submit(fingerprint, path)
+        return Source(self.tables[key], path, part, model, file.columns, config.columns)
+
+
+def open_sources(job: Job, progress: Progress) -> Sources:
+    config, opener = job.config, _Opener(job, progress)
+    truth = opener.open(config.truth, "truth") if config.truth else None
+    models, validation = {}, {}
+    for name, model in config.models.items():
+        paths = model.runs or [model.path]
+        if len({os.path.realpath(job.locate(path)) for path in paths}) < len(paths):
+            raise job.error(("models", name, "runs"), "a file is listed twice. List each run once.")
+        models[name] = [opener.open(model.model_copy(update={"path": path}), "model", name) for path in paths]
+        if held_out := model.validation:
+            own = {role: column for role, column in held_out.columns if column is not None}
+            outputs = {role: getattr(model.columns, role) for role in ("label", *OUTPUT_ROLES)}
+            inherited = {"columns": Columns(**outputs | own), "encoding": held_out.encoding or model.encoding}
+            validation[name] = opener.open(held_out.model_copy(update=inherited), "validation", name)
+    opener.hasher.shutdown(wait=False)
+    return settle_roles(Sources(job, truth, models, validation, opener.digests))
+
+
+def settle_roles(sources: Sources) -> Sources:
+    everything = [*sources.test_set, *sources.validation.values()]
+    for source in everything:
+        source.take_named("id", required=source.part != "validation")
+        for role in SAMPLING_ROLES:
+            source.take_named(role, required=False)
+        if source.part != "truth":
+            for role in OUTPUT_ROLES:
+                source.take_named(role, required=not names_output(source.own))
+    _reserve_shared_columns(sources.runs)
+    for source in everything:
+        source.find("id")
+        _find_labels(source, sources.truth)
+    for role in ("label", *SAMPLING_ROLES):
+        name = getattr(sources.job.config.columns, role)
+        inheriting = [source for source in sources.test_set if getattr(source.own, role) is None]
+        if name and inheriting and all(source.look_up(name) is None for source in sources.test_set):
+            inheriting[0].require(name, role)
+    return sources
+
+
+def _reserve_shared_columns(runs: list[Source]) -> None:
+    """In a file that holds several models, a column with a usual name cannot belong to them all."""
+    by_file = defaultdict(list)
+    for source in runs:
+        by_file[source.table].append(source)
+    for sharing in by_file.values():
+        outputs = {source: {at for role in OUTPUT_ROLES for at in source.roles.get(role, [])} for source in sharing}
+        everyones = set().union(*outputs.values())
+        for source, own in outputs.items():
+            source.reserved |= everyones - own
+            source.finds_output = not own or own == everyones
+
+
+def _find_labels(source: Source, truth: Source | None) -> None:
+    spare = source.spare()
+    has_output = any(role in source.roles for role in OUTPUT_ROLES)
+    if truth and source.part == "model" and len(spare) == 1 and not has_output and source.own.label is None:
+        if source.table is truth.table and spare == truth.roles.get("label"):
+            raise source.table.error(f"this is the truth file, not the predictions of {quoted(source.model)}.")
+        source.sole_output = spare[0]
+        return
+    source.take_named("label", required=False)
+    if source.part == "truth" and "label" not in source.roles and len(spare) == 1:
+        source.take("label", spare[0])
+    if source.find("label") is None and truth and (at := truth.at("label")) is not None:
+        name = truth.table.plain_names[at]
+        if name and not any(name in names for names in USUAL_NAMES.values()):
+            source.choose("label", source.called(name))

@@ -1,0 +1,93 @@
+"""A file's columns, whatever its format."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import pyarrow as pa
+
+from reportgen.errors import InputError
+from reportgen.wording import listing, quoted
+
+Column = Any
+"""A pyarrow ChunkedArray. pyarrow ships no types."""
+
+_UNNAMED = re.compile(r"|unnamed_0|index_level_0")
+
+
+def plain(name: str) -> str:
+    """A column name without regard to case, spacing or punctuation.
+
+    >>> plain(" Y True"), plain(".pred_good"), plain("probability(1)")
+    ('y_true', 'pred_good', 'probability_1')
+    """
+    return re.sub(r"[\W_]+", "_", folded(name)).strip("_")
+
+
+def folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).strip().casefold()
+
+
+@dataclass(eq=False)
+class Table:
+    name: str
+    """The path as configured."""
+    names: list[str]
+    """Empty text where a column has no name."""
+    rows: int
+    fetch: Callable[[int], Column]
+    place: Callable[[int], str] = lambda row: f"row {row + 1}"
+    """Where a row is, in the file's own terms. It may be slow, and is called only for errors."""
+    _fetched: dict[int, Column] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if not self.rows or not self.names:
+            raise self.error("there are no rows of data. Check that the export finished.")
+
+    @classmethod
+    def of(cls, name: str, names: Sequence[str], columns: Sequence[Column], **options: Any) -> "Table":
+        return cls(name, list(names), len(columns[0]) if columns else 0, columns.__getitem__, **options)
+
+    def column(self, number: int) -> Column:
+        if number not in self._fetched:
+            column = self.fetch(number)
+            column = column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column])
+            if pa.types.is_dictionary(column.type):
+                column = column.cast(column.type.value_type)
+            self._fetched[number] = column.cast(pa.string()) if pa.types.is_string_view(column.type) else column
+        return self._fetched[number]
+
+    @cached_property
+    def plain_names(self) -> list[str]:
+        return [plain(name) for name in self.names]
+
+    def is_index(self, number: int) -> bool:
+        """Whether a column is the row index that pandas or R wrote beside named columns."""
+        named = any(self.names)
+        return (
+            named and bool(_UNNAMED.fullmatch(self.plain_names[number])) and (number == 0 or bool(self.names[number]))
+        )
+
+    def title(self, number: int) -> str:
+        return f"column {quoted(self.names[number]) if self.names[number] else number + 1}"
+
+    def overview(self) -> str:
+        if not any(self.names):
+            return f"It has no header and {len(self.names)} column{'s' * (len(self.names) > 1)}, numbered from 1."
+        return f"Its columns are {listing([quoted(name) for name in self.names if name], most=12)}."
+
+    def error(self, message: str, row: int | None = None) -> InputError:
+        return InputError(f"{self.name}{'' if row is None else ', ' + self.place(row)}: {message}")
+
+
+def column_of(values: list[Any]) -> Column:
+    """A column from Python values. Mixed kinds become text, which is parsed once the column's role is known."""
+    try:
+        return pa.array(values)
+    except (pa.ArrowException, OverflowError, TypeError, ValueError):
+        return pa.array(
+            [None if value is None else str(value).encode(errors="replace") for value in values], pa.string()
+        )

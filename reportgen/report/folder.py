@@ -1,0 +1,80 @@
+"""The output folder: whole files replace whole files, and files that are not ours are never touched."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from reportgen.errors import InputError, ReportgenError
+from reportgen.storage import locked, replace_together
+from reportgen.wording import printable
+
+FILE_NAMES = {
+    "html": "report.html",
+    "pdf": "report.pdf",
+    "json": "results.json",
+    "csv": "metrics.csv",
+    "md": "summary.md",
+}
+
+# Each output says near its start or its end that it is ours, so that this survives copying and checking out.
+_SIGNATURES = {
+    "report.html": rb'<meta name="generator" content="reportgen',
+    "report.pdf": rb"/ID \[\(reportgen-",
+    "results.json": rb'\A\{\s*"generator": "reportgen"',
+    "metrics.csv": rb"\Amodel,metric,value,se,low,high,undefined\r?\n",
+    "summary.md": rb"<!-- Made by reportgen -->\s*\Z",
+}
+_SIGNED_WITHIN = 1 << 16
+
+
+def _is_ours(folder: Path, name: str) -> bool:
+    path = folder / name
+    if path.is_symlink() or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        start = file.read(_SIGNED_WITHIN)
+        file.seek(max(file.tell(), path.stat().st_size - _SIGNED_WITHIN))
+        return bool(re.search(_SIGNATURES[name], start + file.read()))
+
+
+def check_folder(folder: Path, names: Iterable[str], inputs: Iterable[Path]) -> None:
+    """Refuse, before any work is done, to write over an input or a stranger's file."""
+    real_inputs = {Path(os.path.realpath(path)) for path in inputs}
+    try:
+        if os.path.lexists(folder) and not folder.is_dir():
+            raise InputError(f"{printable(str(folder))}: this is a file, not a folder. Choose another output with -o.")
+        for name in names:
+            path = folder / name
+            real = Path(os.path.realpath(path))
+            if real_inputs & {real, *real.parents}:
+                fault = "an input of this run" if real in real_inputs else "inside an input folder"
+                raise InputError(
+                    f"{printable(str(path))}: this output would be {fault}. Choose another folder with -o."
+                )
+            if os.path.lexists(path) and not _is_ours(folder, name):
+                raise InputError(
+                    f"{printable(str(path))}: this file was not written by reportgen, so it is not replaced. "
+                    "Move it, or choose another folder with -o."
+                )
+    except OSError as error:
+        raise _cannot_write(folder, error) from None
+
+
+def write_folder(folder: Path, files: Mapping[str, bytes], inputs: Iterable[Path]) -> list[Path]:
+    """Replace the outputs, and remove those of an earlier run that this one did not make."""
+    real_inputs = {os.path.realpath(path) for path in inputs}
+    try:
+        with locked(folder):
+            stale = [folder / name for name in _SIGNATURES if name not in files and _is_ours(folder, name)]
+            replace_together(folder, files, [path for path in stale if os.path.realpath(path) not in real_inputs])
+    except OSError as error:
+        raise _cannot_write(folder, error) from None
+    return [folder / name for name in files]
+
+
+def _cannot_write(folder: Path, error: OSError) -> ReportgenError:
+    return ReportgenError(
+        f"{printable(str(folder))}: the outputs cannot be written ({error.strerror}). Make room, or choose "
+        f"another folder."
+    )

@@ -1,0 +1,44 @@
+"""Making the files of the formats that were asked for. Only what a format needs is imported."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from reportgen.analysis import Analysis
+from reportgen.errors import ReportgenError
+from reportgen.progress import Progress
+from reportgen.report.folder import FILE_NAMES
+from reportgen.report.markdown import render_markdown
+from reportgen.report.page import compose
+from reportgen.report.pdf import Printer
+from reportgen.report.spreadsheet import render_csv
+
+
+@dataclass
+class Rendered:
+    files: dict[str, bytes] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+    failure: ReportgenError | None = None
+    """Why a format is missing. The others are still worth writing."""
+
+
+def render(analysis: Analysis, formats: Collection[str], printer: Printer | None, progress: Progress) -> Rendered:
+    results, rendered = analysis.results, Rendered()
+    texts = {"json": results.to_json()}
+    if "html" in formats or printer:
+        progress("Drawing", 0, None)
+        from reportgen.report.html import render_html
+
+        texts["html"] = render_html(compose(analysis), analysis.job.config.paper)
+    if "csv" in formats:
+        texts["csv"] = render_csv(results)
+    if "md" in formats:
+        texts["md"] = render_markdown(analysis)
+    made = {kind: text.encode() for kind, text in texts.items()}
+    if printer:
+        progress("Laying out the PDF", 0, None)
+        try:
+            made["pdf"], rendered.warnings = printer.print(texts["html"], texts["json"], results.provenance.time)
+        except ReportgenError as failure:
+            rendered.failure = failure
+    rendered.files = {name: made[kind] for kind, name in FILE_NAMES.items() if kind in formats and kind in made}
+    return rendered

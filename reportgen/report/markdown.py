@@ -1,0 +1,49 @@
+"""summary.md: page one as text, for a pull request or a chat."""
+
+import re
+
+from reportgen.analysis import Analysis
+from reportgen.content import Cell, Table
+from reportgen.report.page import facts, full_leaderboard, reason
+from reportgen.wording import named, printable
+
+SIGNATURE = "<!-- Made by reportgen -->"
+
+
+def escaped(text: str) -> str:
+    r"""Text that no Markdown renderer reads as markup, a link or a mention.
+
+    >>> print(escaped("1. *a*_b | <c> [d](e)"))
+    1\. \*a\*\_b \| &lt;c&gt; \[d\](e)
+    """
+    text = printable(text).strip().replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    text = re.sub(r"([\\`*_\[\]|~#$]|^[-+=]|:(?=//|\w+:)|(?<=www)\.)", r"\\\1", text)
+    return re.sub(r"^(\d+)([.)])(?= |$)", r"\1\\\2", text).replace("@", "@\u2060")
+
+
+def _cell(cell: Cell) -> str:
+    text = escaped(named(cell.text))
+    return (f"**{text}**" if cell.strong else text) + (f" ({escaped(cell.small)})" if cell.small else "")
+
+
+def _table(table: Table) -> str:
+    rule = [":--" if cell.words else "--:" for cell in table.header]
+    rows = [[_cell(cell) for cell in table.header], rule, *([_cell(cell) for cell in row] for row in table.rows)]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def render_markdown(analysis: Analysis) -> str:
+    results, table = analysis.results, full_leaderboard(analysis)
+    verdict = results.verdict
+    parts = [
+        f"# {escaped(results.title)}",
+        escaped(" · ".join(facts(analysis))),
+        escaped(results.description or ""),
+        f"**{escaped(verdict.headline)}** {escaped(verdict.text.removeprefix(verdict.headline))}",
+        _table(table),
+        escaped(table.caption.replace("Small figures", "Figures in brackets")),
+        escaped(reason(analysis)),
+        "\n".join(f"- {escaped(note.text)}" for note in results.notes),
+        SIGNATURE,
+    ]
+    return "\n\n".join(part for part in parts if part) + "\n"

@@ -1,0 +1,57 @@
+"""The PDF, made in a process of its own so that WeasyPrint loads while the metrics are computed."""
+
+import hashlib
+import json
+import re
+import subprocess
+import sys
+from types import TracebackType
+from typing import Self
+
+from reportgen.errors import ReportgenError
+from reportgen.report import pango, pdf_worker
+
+IDENTIFIER = "reportgen-"
+
+
+class Printer:
+    """Prints one document."""
+
+    def __init__(self) -> None:
+        # -P keeps a user's csv.py or random.py from standing in for a library.
+        command = [sys.executable, "-P", pdf_worker.__file__]
+        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        self._process.kill()
+        self._process.__exit__(kind, error, trace)
+
+    def print(self, html: str, results: str, time: str) -> tuple[bytes, list[str]]:
+        """The PDF and any warnings for the user."""
+        identifier = IDENTIFIER + hashlib.sha256(html.encode()).hexdigest()[:24]
+        request = {"html": html, "results": results, "time": time, "identifier": identifier}
+        pdf, log = self._process.communicate(json.dumps(request).encode())
+        said = log.decode(errors="replace").strip()
+        if self._process.returncode == pdf_worker.NO_PANGO:
+            raise ReportgenError(f"report.pdf needs the Pango library. To get it: {pango.install_line()}")
+        if self._process.returncode:
+            raise ReportgenError(
+                f"report.pdf could not be made: {said.rpartition(chr(10))[2] or 'WeasyPrint was killed'}"
+            )
+        return pdf, _font_warnings(said)
+
+
+def _font_warnings(log: str) -> list[str]:
+    missing = sorted({chr(int(code, 16)) for code in re.findall(r"unsupported by fonts.*\(U\+(\w+)\)", log)})
+    if not missing:
+        return []
+    return [
+        f"No installed font has {' '.join(missing[:10])}, so report.pdf shows boxes there. Install Noto fonts "
+        f"that cover "
+        "them (on Debian and Ubuntu: fonts-noto-core, fonts-noto-cjk and fonts-noto-color-emoji)."
+    ]

@@ -1,0 +1,40 @@
+"""A script that turns HTML into PDF: a JSON request on standard input, the PDF on standard output."""
+
+import contextlib
+import gc
+import json
+import logging
+import os
+import sys
+from datetime import datetime
+
+NO_PANGO = 4
+
+
+def main() -> None:
+    gc.disable()  # Layout makes many objects and frees few, so collecting is a quarter of the time and gains little.
+    try:
+        with contextlib.redirect_stdout(sys.stderr):
+            import weasyprint
+            from weasyprint.text.fonts import FontConfiguration
+    except OSError:
+        sys.exit(NO_PANGO)
+    logging.basicConfig(format="%(message)s")
+    fonts, fetcher = FontConfiguration(), weasyprint.URLFetcher(allowed_protocols={"data"})
+    # Loading the fonts now overlaps with the work that produces the request.
+    weasyprint.HTML(string="<p style='font-family: DejaVu Sans'>a <b>b</b>").write_pdf(font_config=fonts)
+    request = json.load(sys.stdin.buffer)
+    time = datetime.fromisoformat(request["time"])
+    results = weasyprint.Attachment(
+        string=request["results"].encode(), name="results.json", created=time, modified=time, relationship="Data"
+    )
+    pdf = weasyprint.HTML(string=request["html"], url_fetcher=fetcher).write_pdf(
+        font_config=fonts, attachments=[results], pdf_identifier=request["identifier"].encode()
+    )
+    sys.stdout.buffer.write(pdf)
+    sys.stdout.buffer.flush()
+    os._exit(0)  # Tearing down the layout takes longer than writing the file.
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,136 @@
+"""What a run found. It holds no per-row arrays, and is exactly what results.json stores."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from reportgen.metrics.intervals import Value
+
+SCHEMA = 1
+
+Count = int | float
+"""Fractional only with weights."""
+
+
+def as_count(amount: float) -> Count:
+    return int(amount) if amount == int(amount) else float(amount)
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, validate_by_name=True, serialize_by_alias=True, defer_build=True)
+
+
+class Data(Record):
+    rows: int
+    unit: str = "row"
+    positive: str | None = None
+    positives: int | None = None
+    prevalence: float | None = None
+    classes: dict[str, int] | None = None
+    """Rows of each class."""
+    weighted: bool = False
+    groups: int | None = None
+    folds: int | None = None
+
+
+class Recommendation(Record):
+    metric: str
+    reason: str
+
+
+class Verdict(Record):
+    metric: str
+    leader: str | None
+    contenders: list[str]
+    winner: str | None
+    headline: str
+    text: str
+
+
+class OperatingPoint(Record):
+    threshold: float
+    tp: Count
+    fp: Count
+    fn: Count
+    tn: Count
+
+
+class Scores(Record):
+    metrics: dict[str, Value]
+
+
+class ClassResult(Scores):
+    threshold: float | None = None
+
+
+class ModelResult(Scores):
+    runs: int = 1
+    threshold: float | None = None
+    confusion: dict[str, Count] | dict[str, dict[str, Count]] | None = None
+    operating_points: dict[str, OperatingPoint | None] = Field(default_factory=dict)
+    classes: dict[str, ClassResult] = Field(default_factory=dict)
+
+
+class Comparison(Record):
+    metric: str
+    a: str
+    b: str
+    difference: float | None = None
+    se: float | None = None
+    low: float | None = None
+    high: float | None = None
+    p: float | None = None
+    p_holm: float | None = None
+
+    def reversed(self) -> "Comparison":
+        def minus(value: float | None) -> float | None:
+            return None if value is None else -value
+
+        turned = {"difference": minus(self.difference), "low": minus(self.high), "high": minus(self.low)}
+        return self.model_copy(update={"a": self.b, "b": self.a, **turned})
+
+
+class Note(Record):
+    code: str
+    model: str | None = None
+    text: str
+
+
+class InputFile(Record):
+    path: str
+    sha256: str
+    role: Literal["truth", "model", "validation"]
+    model: str | None = None
+    rows: int
+    columns: dict[str, str]
+    """Role to the column that took it."""
+    settings: dict[str, str] = Field(default_factory=dict, exclude=True)
+    """The roles that one column took, as `columns` would name them."""
+
+
+class Provenance(Record):
+    time: str
+    versions: dict[str, str]
+    config: dict[str, Any]
+    inputs: list[InputFile]
+    matching: str
+    """How the rows of the files were matched."""
+
+
+class Results(Record):
+    generator: Literal["reportgen"] = "reportgen"
+    schema_version: int = Field(default=SCHEMA, alias="schema")
+    task: str
+    title: str
+    description: str | None = None
+    confidence: float
+    data: Data
+    recommendation: Recommendation
+    verdict: Verdict
+    models: dict[str, ModelResult]
+    comparisons: list[Comparison]
+    notes: list[Note]
+    provenance: Provenance
+
+    def to_json(self) -> str:
+        return self.model_dump_json(indent=1) + "\n"

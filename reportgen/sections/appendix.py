@@ -1,0 +1,82 @@
+"""Notes, definitions and provenance."""
+
+from reportgen.comparison.board import Board
+from reportgen.content import Block, Cell, Section, Table
+from reportgen.results import InputFile, Note, Results
+from reportgen.sections.cells import metric_label, words
+from reportgen.sections.leaderboard import shown_metrics
+from reportgen.wording import count, level, listing, named, names
+
+
+def further_notes(notes: list[Note]) -> Section:
+    return Section("Further notes", [note.text for note in notes])
+
+
+def sampling(results: Results) -> list[str]:
+    """How the test set was drawn, where that is not as plain independent rows."""
+    data, said = results.data, []
+    if data.weighted:
+        said.append(
+            "Rows are weighted: every metric and interval uses the weights, and confusion counts are sums of them."
+        )
+    if data.groups:
+        said.append(f"The independent units are {count(data.groups, 'group')}, not the rows within them.")
+    if data.folds:
+        said.append(
+            f"Values are means over {data.folds} folds, with intervals that allow for their overlapping training sets "
+            "(Nadeau and Bengio). Curves, counts and results by class pool the folds."
+        )
+    if repeated := [name for name, model in results.models.items() if model.runs > 1]:
+        said.append(
+            f"Values for {names(repeated)} are means over several runs, whose spread is in the intervals. "
+            "Curves, counts and results by class are those of the first run."
+        )
+    return said
+
+
+def definitions(board: Board, results: Results) -> Section:
+    rows = [[words(metric_label(board, key)), words(board.metrics[key].meaning)] for key in shown_metrics(board)]
+    method = (
+        f"A {level(board.confidence)} interval says how far a value could move on another test set drawn the same way. "
+        "Its variance comes from how much each case pulls on the metric, which for AUROC is DeLong’s method. "
+        "A model stays a contender unless a better one beats it in a paired test, after Holm’s adjustment. "
+        "Retraining a model adds variation that one run cannot show."
+    )
+    blocks: list[Block] = [Table([], rows, style="prose")] if rows else []
+    return Section("Definitions", [*blocks, " ".join([method, *sampling(results)])])
+
+
+def column_roles(file: InputFile) -> str:
+    return "; ".join(f"{role}: {named(column)}" for role, column in file.columns.items())
+
+
+def used_as(file: InputFile) -> str:
+    return {"truth": "truth", "model": file.model or "", "validation": f"{named(file.model or '')} (validation)"}[
+        file.role
+    ]
+
+
+def reading(results: Results) -> str:
+    """How the files were understood, besides their columns."""
+    positive = f" The positive label is “{named(results.data.positive)}”." if results.data.positive is not None else ""
+    return f"The task is {results.task}.{positive} {results.provenance.matching}"
+
+
+def provenance(results: Results) -> Section:
+    record = results.provenance
+    rows = [
+        [
+            words(used_as(file)),
+            words(file.path, f"SHA-256 {file.sha256[:16]}…" if file.sha256 else ""),
+            Cell(f"{file.rows:,}"),
+            words(column_roles(file)),
+        ]
+        for file in record.inputs
+    ]
+    versions = listing([f"{name} {version}" for name, version in record.versions.items()], most=12)
+    made = (
+        f"Made at {record.time} with {versions}. results.json, which is attached to the PDF, holds every value at "
+        "full precision, the resolved config and each file’s full digest."
+    )
+    header = [words("Used as"), words("File"), Cell("Rows"), words("Columns")]
+    return Section("Provenance", [reading(results), Table(header, rows, made, "prose")])

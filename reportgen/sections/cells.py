@@ -1,0 +1,41 @@
+"""Table cells and legend keys that many sections share."""
+
+from collections.abc import Iterable
+
+from reportgen.comparison.board import Board
+from reportgen.content import Cell, Key
+from reportgen.metrics.intervals import Value
+
+_ARROWS = {"higher": "\u00a0↑", "lower": "\u00a0↓", "nearer 0": ""}
+
+
+def words(text: str, small: str = "") -> Cell:
+    return Cell(text, small, words=True)
+
+
+def model_cell(name: str, small: str = "") -> Cell:
+    return Cell(name, small, model=name, words=True)
+
+
+def metric_label(board: Board, key: str) -> str:
+    return board.metrics[key].label + _ARROWS[board.metrics[key].better]
+
+
+def value_cell(
+    board: Board, key: str, value: Value, *, interval: bool = True, best: bool = False, shaded: bool = False
+) -> Cell:
+    span = board.show_span(key, value) if interval else ""
+    return Cell(board.show(key, value.value), span, strong=best, shaded=shaded, order=value.value)
+
+
+def best_values(board: Board, key: str) -> set[str]:
+    """The models whose value, as shown, is the best. Nobody where all are equal."""
+    shown = {name: board.show(key, value) for name, value in board.values(key).items()}
+    if len(set(shown.values())) < 2:
+        return set()
+    best = shown[board.ranking(key)[0]]
+    return {name for name, text in shown.items() if text == best}
+
+
+def model_keys(models: Iterable[str]) -> list[Key]:
+    return [Key(name, name) for name in models]

@@ -1,0 +1,46 @@
+"""Paired differences, as forest plots."""
+
+from reportgen.comparison.board import Board
+from reportgen.comparison.verdict import FEWEST_FOR_A_WINNER
+from reportgen.content import Block, Cell, Forest, Section, Whisker
+from reportgen.sections.cells import words
+from reportgen.wording import level, named, p_value
+
+
+def paired_differences(board: Board) -> Section:
+    keys = [key for key in dict.fromkeys(pair.metric for pair in board.comparisons) if len(board.values(key)) > 1]
+    if not keys:
+        return Section("Paired differences", [])
+    introduction = (
+        "The models are scored on the same rows, so a difference is known more precisely than their separate "
+        f"intervals suggest. Bars are {level(board.confidence)} intervals for one pair on its own. The p-values, "
+        "which decide the verdict, allow for the number of pairs (Holm)."
+    )
+    blocks: list[Block] = [introduction, *(_forest(board, key) for key in keys)]
+    return Section("Paired differences", blocks)
+
+
+def _forest(board: Board, key: str) -> Forest:
+    reference, metric, having = board.reference(key), board.metrics[key], board.values(key)
+    assert reference is not None
+    # Every model is listed for the ranking metric, and the drawn ones for the rest.
+    listed = board.order if key == board.ranked_by or len(having) <= len(board.drawn) else board.drawn
+    rows = []
+    for model in listed:
+        if model != reference and model in having:
+            pair = board.pair(key, model, reference)
+            span = None if pair.low is None or pair.high is None else (pair.low, pair.high)
+            finding = words("unclear")
+            if board.differ(key, model, reference) and board.size >= FEWEST_FOR_A_WINNER:
+                ahead = board.is_better(key, model, reference)
+                finding = Cell("better" if ahead else "worse", words=True, tone="good" if ahead else "bad")
+            gap = Cell(board.show(key, pair.difference, signed=True), board.show_span(key, pair))
+            rows.append(Whisker(model, pair.difference or 0, span, [gap, Cell(p_value(pair.p_holm)), finding]))
+    return Forest(
+        f"differences-{key}",
+        f"{metric.label} of each model minus that of {named(reference)}.",
+        f"{metric.label} against {named(reference)}",
+        ("worse", "better") if metric.better == "higher" else ("better", "worse"),
+        [Cell("Difference"), Cell("p"), words("Finding")],
+        rows,
+    )

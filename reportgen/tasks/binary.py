@@ -1,0 +1,184 @@
+"""Binary classification."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+
+import numpy as np
+
+from reportgen.comparison import notes
+from reportgen.comparison.board import Board
+from reportgen.comparison.recommendation import for_two_classes
+from reportgen.content import Balance, Outline, Panels, Section
+from reportgen.inputs.binary import read_binary
+from reportgen.inputs.dataset import HeldOut, pick
+from reportgen.inputs.sources import Sources
+from reportgen.metrics import points
+from reportgen.metrics.arrays import Ints
+from reportgen.metrics.binary import BinaryCase, binary_metrics
+from reportgen.metrics.calibration import EPSILON
+from reportgen.metrics.confusion import Matrix
+from reportgen.metrics.metric import Metric
+from reportgen.metrics.sketch import ScoreSketch, sketch_scores
+from reportgen.results import ModelResult, Note, OperatingPoint, as_count
+from reportgen.sections import curves, scores, thresholds
+from reportgen.tasks.task import Examined
+from reportgen.tasks.thresholds import apply_rule, is_rule, rule_name, validation_rows
+from reportgen.wording import listing, named, percent, score
+
+Sketches = dict[str, ScoreSketch | None]
+
+
+class Binary:
+    def __init__(self, sources: Sources) -> None:
+        self.job, config = sources.job, sources.job.config
+        self.dataset, classes, held_out = read_binary(sources)
+        self.classes = classes.names
+        truth, sample = self.dataset.truth, self.dataset.sample
+        self.prevalence = min(sample.total(truth) / sample.weight, 1.0)
+        self.positives = int(np.count_nonzero(truth))
+        self.data = self.dataset.summary(positive=self.classes[1], positives=self.positives, prevalence=self.prevalence)
+        self.costs = (config.costs.fp, config.costs.fn) if config.costs else None
+        self.metrics: Mapping[str, Metric[BinaryCase]] = binary_metrics(config.beta, config.max_fpr or 0.1, self.costs)
+        self.recommendation = for_two_classes(self.prevalence, config.focus, config.imbalance)
+        self.compared = self.dataset.comparable_by([self.recommendation.metric, "auroc", "aupr"], "balanced_accuracy")
+        self.thresholds = {name: self._threshold(name, held_out.get(name)) for name in self.dataset.models}
+
+    def _threshold(self, model: str, held_out: HeldOut | None) -> float | None:
+        """In the scores' own units. None where the file's predictions decide, or nothing does."""
+        output, setting = self.dataset.models[model][0], self.job.setting(model, "threshold")
+        if output.scores is None:
+            if self.job.config.models[model].threshold is not None:
+                raise self.job.setting_error(model, "threshold", "a threshold needs scores, and this model has none.")
+            return None
+        if setting is None:
+            return output.scale.even_odds if output.predictions is None else None
+        if is_rule(setting):
+            rows = validation_rows(self.job, model, self.dataset, held_out)
+            assert rows.output.scores is not None
+            return output.scale.orient_one(apply_rule(self.job, model, rows, rows.truth, rows.output.scores))
+        if isinstance(setting, dict):
+            advice = "give a number, a rule, or one of min_recall, min_precision and max_fpr."
+            raise self.job.setting_error(model, "threshold", f"a binary task has no threshold by class: {advice}")
+        return float(setting)
+
+    def case(self, model: str, run: int, rows: Ints | None) -> BinaryCase:
+        output, threshold = self.dataset.models[model][run].take(rows), self.thresholds[model]
+        positive, sample, flagged = pick(self.dataset.truth, rows), self.dataset.sample_of(rows), output.predictions
+        if threshold is not None and output.scores is not None:
+            flagged = output.scores >= output.scale.orient_one(threshold)
+        matrix = None if flagged is None else Matrix.count(positive, flagged, sample)
+        return BinaryCase(positive, sample, output.scores, output.scale, matrix)
+
+    def examine(self, model: str, case: BinaryCase) -> Examined[ScoreSketch | None]:
+        confusion = None
+        if case.decisions:
+            tn, fp, fn, tp = map(as_count, case.decisions.cells.mass)
+            confusion = {"tp": tp, "fp": fp, "fn": fn, "tn": tn}
+        chosen: dict[str, points.Point | None] = dict.fromkeys(thresholds.RULES)
+        if case.scores is not None:
+            chosen["youden"] = points.youden(case.tally.merged)
+            chosen["equal_error"] = points.equal_error(case.tally)
+            chosen["closest_corner"] = points.closest_corner(case.tally.merged)
+            chosen["best_fbeta"] = points.best_fbeta(case.tally.merged, self.job.config.beta)
+            if self.costs:
+                chosen["min_cost"] = points.min_cost(case.tally, *self.costs)
+        operating_points = {rule: _recorded(point, case) if point else None for rule, point in chosen.items()}
+        details = ModelResult(
+            metrics={}, threshold=self.thresholds[model], confusion=confusion, operating_points=operating_points
+        )
+        negatives_too = "aupr_negative" in (self.recommendation.metric, self.job.config.metric)
+        return Examined(details, None if case.scores is None else sketch_scores(case, negatives_too=negatives_too))
+
+    def review(self, board: Board, sketches: Sketches) -> Iterator[Note]:
+        self._refuse_inverted_scores(board)
+        yield from notes.below_chance(board, "auroc", "If its low scores mean positive, set direction: lower.")
+        yield from notes.few_cases(board, self.dataset.unit_name("in the rarer class"))
+        area = "aupr_negative" if self.recommendation.metric == "aupr_negative" else "aupr"
+        why = "AUPR dwells on the most confident rows, while AUROC weighs the whole ranking."
+        yield from notes.ranking_differs(board, "auroc", area, why)
+        rule = "flagging every row" if self.prevalence > 0.5 else "flagging no row"
+        yield from notes.accuracy_paradox(board, max(self.prevalence, 1 - self.prevalence), rule, 0.5)
+        yield from notes.identical_models(board, ("auroc", "aupr"), self._alike, "order the rows alike")
+        yield from notes.unranked(board)
+        for name, sketch in sketches.items():
+            if sketch and sketch.distinct == 2:
+                text = (
+                    f"{named(name)} has only two different scores, so its curves rest on one point. Supply finer "
+                    f"scores."
+                )
+                yield Note(code="hard_scores", model=name, text=text)
+            if sketch and sketch.least_probability < EPSILON:
+                yield from notes.clipped_log_loss(
+                    name, int((self.case(name, 0, None).probability_of_truth < EPSILON).sum())
+                )
+
+    def _refuse_inverted_scores(self, board: Board) -> None:
+        highs = {name: board.value(name, "auroc").high for name in board.values("auroc")}
+        unstated = all(self.job.setting(name, "direction") is None for name in highs)
+        if highs and unstated and all(high is not None and high < 0.5 for high in highs.values()):
+            best = max(board.values("auroc").values())
+            raise self.job.error(
+                "models",
+                f"every model ranks clearly worse than guessing (AUROC {best:.3f} at best), so the scores are probably "
+                f"not those of the positive class '{named(self.classes[1])}'. Check `positive` and the score column. "
+                "Set `direction: lower` if low scores mean positive, or `direction: higher` to take them as they are.",
+            )
+
+    def _alike(self, one: str, other: str) -> bool:
+        a, b = self.dataset.models[one][0], self.dataset.models[other][0]
+        if a.scores is not None and b.scores is not None:
+            return notes.order_alike(a.scores, b.scores)
+        return a.scores is b.scores and np.array_equal(np.asarray(a.predictions), np.asarray(b.predictions))
+
+    def outline(self, board: Board, sketches: Sketches) -> Outline:
+        drawn = {name: sketch for name in board.drawn if (sketch := sketches[name])}
+        negatives = self.data.rows - self.positives
+        share = f"{percent(self.prevalence)}{' by weight' * self.data.weighted}"
+        has_scores = any(sketches.values())
+        beta = "f1" if self.job.config.beta == 1 else "fbeta"
+        columns = ["auroc", "aupr", "precision", "recall", beta, "brier"]
+        if self.recommendation.metric == "aupr_negative":
+            columns = ["auroc", "aupr_negative", "aupr", "npv", "specificity", "brier"]
+        if "balanced_accuracy" in self.compared:
+            columns = (
+                [*columns[:2], "balanced_accuracy", *columns[2:5]] if has_scores else ["accuracy", *columns[2:5], "mcc"]
+            )
+        overview = curves.binary_overview(board, drawn, self.prevalence, self.recommendation.metric)
+        return Outline(
+            facts=[f"positive class “{named(self.classes[1])}”"],
+            balance=Balance(
+                [self.prevalence, 1 - self.prevalence],
+                f"{self.positives:,} positive ({share}) · {negatives:,} negative",
+            ),
+            columns=columns,
+            footnote=self._flagging_rule(board),
+            overview=Section("Curves", [Panels(overview)] if overview else []),
+            sections=[
+                thresholds.operating_points(board, drawn, self.prevalence, self.job.config.beta),
+                thresholds.sweeps(board, drawn, self.job.config.beta, self.costs),
+                thresholds.confusion_matrices(board, self.classes, {name: self._basis(name) for name in board.drawn}),
+                scores.distributions(board, drawn, self.classes),
+            ],
+        )
+
+    def _basis(self, model: str) -> str:
+        """How a model's rows are flagged."""
+        threshold, output = self.thresholds[model], self.dataset.models[model][0]
+        if threshold is None:
+            return "" if output.predictions is None else "the file’s own predictions"
+        setting = self.job.setting(model, "threshold")
+        origin = f" ({rule_name(setting)} on validation rows)" if is_rule(setting) else ""
+        return f"a score of at {'most' if output.scale.lower else 'least'} {score(threshold)}{origin}"
+
+    def _flagging_rule(self, board: Board) -> str:
+        bases = [basis for basis in dict.fromkeys(map(self._basis, board.order)) if basis]
+        if not bases:
+            return "Set a threshold to see precision and recall."
+        if len(bases) > 2 or sum(map(len, bases)) > 80:
+            return "Each model flags rows at its own threshold, shown under “Confusion matrices”."
+        return f"Rows are flagged by {listing(bases, 'or')}."
+
+
+def _recorded(point: points.Point, case: BinaryCase) -> OperatingPoint:
+    counts = {key: as_count(amount) for key, amount in asdict(point).items() if key != "threshold"}
+    return OperatingPoint(threshold=case.scale.orient_one(point.threshold), **counts)

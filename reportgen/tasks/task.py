@@ -1,0 +1,54 @@
+"""What the pipeline asks of a task. Nothing outside tasks/ branches on which task it is."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Generic, Protocol, TypeVar
+
+from reportgen.comparison.board import Board
+from reportgen.config.job import Job
+from reportgen.content import Outline
+from reportgen.inputs.dataset import Dataset
+from reportgen.metrics.arrays import Ints
+from reportgen.metrics.metric import CaseT, Metric
+from reportgen.results import Data, ModelResult, Note, Recommendation
+
+SketchT = TypeVar("SketchT")
+
+
+@dataclass(frozen=True)
+class Examined(Generic[SketchT]):
+    """What is kept of one model besides its metrics."""
+
+    details: ModelResult
+    sketch: SketchT
+    """Thinned curves and the like, small whatever the number of rows."""
+
+
+class Task(Protocol[CaseT, SketchT]):
+    dataset: Dataset
+    data: Data
+    metrics: Mapping[str, Metric[CaseT]]
+    recommendation: Recommendation
+    compared: list[str]
+    """The metrics that are always tested in pairs. The first ranks the models unless `metric` is set."""
+
+    def case(self, model: str, run: int, rows: Ints | None) -> CaseT:
+        """One run of a model, on some rows or all."""
+
+    def examine(self, model: str, case: CaseT) -> Examined[SketchT]: ...
+
+    def review(self, board: Board, sketches: dict[str, SketchT]) -> Iterable[Note]:
+        """What to be wary of, the gravest first. It raises if the results show that the input was misread."""
+
+    def outline(self, board: Board, sketches: dict[str, SketchT]) -> Outline: ...
+
+
+def refuse_keys(job: Job, task: str, *keys: str) -> None:
+    """A setting that would do nothing is an error, since whoever wrote it expects it to count."""
+    for key in keys:
+        message = f"`{key}` does not apply to a {task} task. Remove it, or set `task`."
+        if getattr(job.config, key, None) is not None:
+            raise job.error(key, message)
+        for name, model in job.config.models.items():
+            if getattr(model, key, None) is not None:
+                raise job.error(("models", name, key), message)

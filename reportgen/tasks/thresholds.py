@@ -1,0 +1,80 @@
+"""Thresholds chosen by a rule, on validation rows only."""
+
+import numpy as np
+
+from reportgen.config.job import Job
+from reportgen.config.schema import TARGETS, ThresholdValue
+from reportgen.inputs.dataset import Dataset, HeldOut
+from reportgen.metrics import points
+from reportgen.metrics.arrays import Bools, Floats
+from reportgen.metrics.sample import Sample
+from reportgen.metrics.tally import count_scores
+from reportgen.wording import quoted
+
+
+def is_rule(setting: ThresholdValue | None) -> bool:
+    return isinstance(setting, str) or (isinstance(setting, dict) and next(iter(setting)) in TARGETS)
+
+
+def rule_name(rule: ThresholdValue) -> str:
+    return " ".join(f"{key} {target:g}" for key, target in rule.items()) if isinstance(rule, dict) else str(rule)
+
+
+def validation_rows(job: Job, model: str, dataset: Dataset, held_out: HeldOut | None) -> HeldOut:
+    """A model's validation rows, once they are seen to be fit for choosing a threshold."""
+    if held_out is None:
+        raise job.setting_error(
+            model,
+            "threshold",
+            f"a threshold chosen on the test set flatters the model, so a rule needs other rows. "
+            f"Give {quoted(model)} a `validation` file, or set the threshold to a number.",
+        )
+    runs, table = dataset.models[model], held_out.source.table
+    if len(runs) > 1:
+        raise job.setting_error(model, "threshold", "one validation file cannot serve several `runs`. Give a number.")
+    if held_out.output.scores is None or not len(held_out.truth):
+        raise table.error("a threshold rule needs scores on some rows, and this validation file has none.")
+    assert runs[0].scores is not None
+    if _are_the_same_rows(held_out.truth, held_out.output.scores, dataset.truth, runs[0].scores):
+        raise table.error(
+            f"these validation rows are the test rows of {quoted(model)}, or mostly so. "
+            "Choose the threshold on rows that the report does not test."
+        )
+    return held_out
+
+
+def _are_the_same_rows(truth: Bools, scores: Floats, test_truth: Bools, test_scores: Floats) -> bool:
+    """Judged by labels and scores, since files are copied and reordered, and ids often restart in each."""
+
+    def rows(labels: Bools, values: Floats) -> Floats:
+        first = np.ravel(values[:, :1] if values.ndim > 1 else values).astype(np.float32)
+        return np.sort(first + 1j * np.ravel(labels[:, :1] if labels.ndim > 1 else labels))
+
+    mine, theirs = rows(truth, scores), rows(test_truth, test_scores)
+    if np.array_equal(mine, theirs):
+        return True
+    unique_mine, unique_theirs = np.unique(mine), np.unique(theirs)
+    smaller = min(len(mine), len(theirs))
+    # Only scores that hardly ever repeat can identify rows.
+    identifying = smaller >= 20 and len(unique_mine) >= 0.95 * len(mine) and len(unique_theirs) >= 0.95 * len(theirs)
+    return identifying and len(np.intersect1d(unique_mine, unique_theirs, assume_unique=True)) > smaller / 2
+
+
+def apply_rule(job: Job, model: str, held_out: HeldOut, positive: Bools, scores: Floats, subject: str = "") -> float:
+    """The oriented score at which the model's rule sets the threshold."""
+    config, rule = job.config, job.setting(model, "threshold")
+    tally = count_scores(scores, positive, Sample(len(scores), held_out.weights))
+    if not (tally.positives and tally.negatives):
+        raise held_out.source.table.error(f"the validation rows{subject} are all of one class. Add rows of the other.")
+    if isinstance(rule, dict):
+        ((name, target),) = rule.items()
+        point: points.Point | None = getattr(points, name)(tally, target)
+    elif rule == "min_cost":
+        if config.costs is None:
+            raise job.setting_error(model, "threshold", "`min_cost` needs the costs. Add `costs: {fp: 1, fn: 5}`.")
+        point = points.min_cost(tally, config.costs.fp, config.costs.fn)
+    else:
+        point = points.best_fbeta(tally, config.beta) if rule == "best_fbeta" else getattr(points, rule)(tally)
+    if point is None:
+        raise held_out.source.table.error(f"no threshold{subject} meets the rule {rule_name(rule)}. Ask for less.")
+    return point.threshold
