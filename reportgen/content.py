@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from reportgen.metrics.arrays import Floats
+from reportgen.metrics.residuals import Cloud
 
 Shape = Literal["circle", "square", "triangle", "diamond", "star", "cross"]
+ChartSize = Literal["full", "tall", "half", "low", "third", "quarter"]
 Limits = tuple[float, float]
 
 
@@ -60,12 +62,14 @@ class Chart:
     y_label: str
     lines: Sequence[Line] = ()
     marks: Sequence[Mark] = ()
+    cloud: Cloud | None = None
     guides: Sequence[Guide] = ()
     legend: Sequence[Key] = ()
     x_limits: Limits | None = (0, 1)
     y_limits: Limits | None = (0, 1)
-    size: Literal["half", "low", "third", "full"] = "half"
-    """Its share of the page's width. `low` is half the width and less tall."""
+    whole_x: bool = False
+    size: ChartSize = "half"
+    """Its share of the page's width. `tall` and `low` are half the width too."""
     model: str | None = None
     """The one model that it is about, named above it."""
     heading: str = ""
@@ -96,6 +100,7 @@ class Table:
     model: str | None = None
     """The one model that it is about, named above it."""
     size: Literal["half", "third", "full"] = "full"
+    title: str = ""
 
 
 @dataclass(frozen=True)
@@ -122,7 +127,7 @@ class Forest:
     def limits(self) -> Limits:
         points = [0.0, *(end for row in self.rows for end in (row.value, *(row.span or ())))]
         width = max(points) - min(points) or 1.0
-        return min(*points, -0.2 * width) - 0.04 * width, max(*points, 0.2 * width) + 0.04 * width
+        return min(*points, -0.35 * width) - 0.04 * width, max(*points, 0.35 * width) + 0.04 * width
 
 
 @dataclass(frozen=True)

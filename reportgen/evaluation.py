@@ -6,10 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-import numpy as np
-
-from reportgen.metrics.arrays import Ints
-from reportgen.metrics.evidence import Evidence, Finding, over_folds, over_runs, weigh
+from reportgen.inputs.dataset import pick
+from reportgen.metrics.arrays import Ints, split_rows
+from reportgen.metrics.evidence import Evidence, Finding, Missing, over_folds, over_runs, weigh
 from reportgen.progress import Progress
 from reportgen.tasks.task import Examined, Task
 
@@ -60,24 +59,25 @@ def measure(
             size = case.size if case.sample.groups is not None else case.size / repeats
             examined = task.examine(model, case) if rows is None else None
         if folds:
-            cases = (task.case(model, run, fold) for fold in folds)
-            by_fold = [{key: weigh(task.metrics[key], each) for key in keys} for each in cases]
+            by_fold = [_in_fold(task, model, run, fold, keys) for fold in folds]
             findings = {key: over_folds([fold[key] for fold in by_fold], findings[key], repeats) for key in keys}
         by_run.append(findings)
     combined = {key: over_runs([run[key] for run in by_run]) for key in keys}
     return Measured({key: each if key in paired else _light(each) for key, each in combined.items()}, size, examined)
 
 
+def _in_fold(task: Task[Any, Any], model: str, run: int, rows: Ints, keys: Collection[str]) -> dict[str, Finding]:
+    if not len(rows):
+        return dict.fromkeys(keys, Missing("there are no such rows"))
+    case = task.case(model, run, rows)
+    return {key: weigh(task.metrics[key], case) for key in keys}
+
+
 def _light(finding: Finding) -> Finding:
     return replace(finding, influence=None) if isinstance(finding, Evidence) else finding
 
 
-def split_rows(codes: Ints, rows: Ints | None = None) -> list[Ints]:
-    """The rows of each code that occurs, in the order of the codes."""
-    order = np.argsort(codes, kind="stable")
-    parts = np.split(order if rows is None else rows[order], np.cumsum(np.bincount(codes))[:-1])
-    return [part for part in parts if len(part)]
-
-
 def _fold_rows(folds: Ints | None, rows: Ints | None) -> list[Ints]:
-    return [] if folds is None else split_rows(folds if rows is None else folds[rows], rows)
+    if folds is None:
+        return []
+    return [part if rows is None else rows[part] for part in split_rows(pick(folds, rows), int(folds.max()) + 1)]

@@ -68,6 +68,14 @@ def score(value: float) -> str:
     return f"{value:z.6g}".replace("-", "−")
 
 
+def rounded(value: float) -> str:
+    """
+    >>> rounded(77.006), rounded(1234567.8), rounded(-0.012345)
+    ('77', '1,234,568', '−0.0123')
+    """
+    return number(value, 0) if abs(value) >= 100 else f"{value:z.3g}".replace("-", "−")
+
+
 def percent(share: float) -> str:
     """
     >>> percent(0.0303), percent(0.00004), percent(0.5)
@@ -94,11 +102,15 @@ def tick(places: Sequence[float]) -> list[str]:
     """Short labels for evenly spaced ticks.
 
     >>> tick([0, 0.25, 0.5]), tick([-20000, 0, 20000])
-    (['0', '0.25', '0.5'], ['−20k', '0', '20k'])
+    (['0.00', '0.25', '0.50'], ['−20k', '0', '20k'])
     """
     largest = max(map(abs, places), default=0)
     unit, suffix = next(
         (each for each in ((1e9, "bn"), (1e6, "M"), (1e3, "k")) if 1e12 > largest >= 5 * each[0]), (1, "")
     )
     shown = [place if abs(place) > 1e-12 * largest else 0 for place in places]
-    return [f"{place / unit:.7g}{suffix if place else ''}".replace("-", "−") for place in shown]
+    labels = [f"{place / unit:.7g}" for place in shown]
+    if "e" not in "".join(labels) and not suffix:
+        decimals = max((len(label.partition(".")[2]) for label in labels), default=0)
+        labels = [f"{place:.{decimals}f}" for place in shown]
+    return [f"{label}{suffix if place else ''}".replace("-", "−") for label, place in zip(labels, shown, strict=True)]

@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from sklearn import datasets
-from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier, RandomForestRegressor
+from sklearn.linear_model import LogisticRegression, RidgeCV
 from sklearn.model_selection import KFold, cross_val_predict
+from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
@@ -61,6 +62,38 @@ def balanced():
         save("balanced", name, {"label": fast, "p_fast": probabilities(model, features, fast)[:, 0]})
 
 
+def regression():
+    features, progression = datasets.load_diabetes(return_X_y=True)
+    models = {
+        "ridge": RidgeCV(),
+        "forest": RandomForestRegressor(200, random_state=0),
+        "neighbours": KNeighborsRegressor(3),
+    }
+    for name, model in models.items():
+        save(
+            "regression",
+            name,
+            {"y_true": progression, "y_pred": cross_val_predict(model, features, progression, cv=FOLDS)},
+        )
+
+
+def multiclass():
+    features, digit = half_digits()
+    for model in (forest, logistic):
+        scores = probabilities(model(), features, digit).round(4)
+        save("multiclass", model.__name__, {"y_true": digit} | {f"p{k}": column for k, column in enumerate(scores.T)})
+
+
+def multilabel():
+    features, digit = half_digits()
+    members = {"even": [0, 2, 4, 6, 8], "prime": [2, 3, 5, 7], "square": [1, 4, 9], "looped": [0, 6, 8, 9]}
+    truth = {name: np.isin(digit, digits).astype(int) for name, digits in members.items()}
+    save("multilabel", "truth", truth)
+    for model in (boosting, forest, logistic):
+        scores = {name: probabilities(model(), features, labels)[:, 1].round(4) for name, labels in truth.items()}
+        save("multilabel", model.__name__, scores)
+
+
 if __name__ == "__main__":
-    for example in (imbalanced, balanced):
+    for example in (imbalanced, balanced, regression, multiclass, multilabel):
         example()

@@ -80,9 +80,9 @@ class Board:
             floor, ceiling = self.metrics[key].range
             sizes = [abs(value) for value in self.values(key).values() if value] or [1.0]
             if ceiling == 1:
-                usual = 4 if floor == 0 and max(sizes) < 0.1 else 3
+                usual = 4 if (floor == 0 and max(sizes) < 0.1) or 0.99 < min(sizes) < 1 else 3
             else:
-                usual = 2 - math.floor(math.log10(max(min(sizes), max(sizes) / 100)))
+                usual = 2 - math.floor(math.log10(max(sizes) if floor < 0 else max(min(sizes), max(sizes) / 100)))
             errors = [se for name in self.models if (se := self.value(name, key).se)]
             needed = -math.floor(math.log10(2 * max(errors))) if errors else 0
             self._decimals[key] = max(0, min(max(usual, needed), usual + 2))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from statistics import median
 
 from reportgen.results import Recommendation
-from reportgen.wording import number, percent, quoted
+from reportgen.wording import named, number, percent
 
 _ROC = "AUROC measures how well a model ranks positives above negatives; guessing scores 0.500."
 
@@ -51,8 +51,8 @@ def for_many_classes(shares: dict[str, float], focus: str | None, imbalance: flo
     """`shares` holds the classes that have rows."""
     rarest, even = min(shares, key=lambda name: shares[name]), 1 / len(shares)
     fact = (
-        f"The rarest class, {quoted(rarest)}, has {percent(shares[rarest])} of the rows, where an even split "
-        f"gives {percent(even)}"
+        f"The rarest class, “{named(rarest)}”, has {percent(shares[rarest])} of the rows (an even split "
+        f"gives {percent(even)})"
     )
     return _for_a_mean(fact, "class", _is_rare(shares[rarest], 2 * imbalance * even), even, focus)
 

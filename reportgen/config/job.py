@@ -55,6 +55,10 @@ class Job:
         own = getattr(self.config.models[model], key)
         return getattr(self.config, key) if own is None else own
 
+    def expects_class_scores(self, model: str) -> bool:
+        """Whether the config says enough to take nameless columns as one score a class."""
+        return self.config.classes is not None or self.setting(model, "scale") == "logit"
+
     def setting_error(self, model: str, key: str, message: str) -> InputError:
         own = getattr(self.config.models[model], key) is not None
         return self.error(("models", model, key) if own else key, message)

@@ -147,6 +147,9 @@ class Config(Section):
     rows: Literal["same", "common", "position"] = key(
         "`common` uses only the ids that every file has. `position` matches rows by their order alone.", "same"
     )
+    labels: Literal["agree", "first"] = key(
+        "`first` scores every model against the first file's labels, even where other files disagree.", "agree"
+    )
     positive: Name | None = key("The positive label. Needed unless the labels are a usual pair such as 0 and 1.")
     classes: Names | None = key("Class names, in the order of an array's or list's entries.", max_length=MAX_CLASSES)
     scale: ScaleName | None = key("By default, `probability` if all scores are within 0 to 1, or else `raw`.")

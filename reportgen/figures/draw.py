@@ -7,18 +7,28 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 import matplotlib.style
+import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from reportgen.content import Chart, Guide, Limits, Line, Mark
 from reportgen.figures.style import GRID, INK, MUTED, NEUTRAL, RULE, Pen
+from reportgen.metrics.residuals import Cloud
 from reportgen.wording import tick
 
-INCHES = {"half": (3.35, 2.8), "low": (3.35, 2.05), "third": (2.2, 1.8), "full": (6.9, 2.4)}
+INCHES = {
+    "tall": (3.35, 3.2),
+    "half": (3.35, 2.65),
+    "low": (3.35, 2.0),
+    "third": (2.2, 1.8),
+    "quarter": (1.7, 1.55),
+    "full": (6.9, 2.4),
+}
 MARKERS = {"circle": "o", "square": "s", "triangle": "^", "diamond": "D", "star": "*", "cross": "X"}
 
-_LEFT, _BOTTOM, _RIGHT, _TOP = 0.47, 0.39, 0.09, 0.06
+_LABEL, _DIGIT, _BOTTOM, _RIGHT, _TOP = 0.23, 0.06, 0.36, 0.1, 0.06
 _SETTINGS = {
     "font.size": 7.5,
     "font.sans-serif": ["DejaVu Sans", "Helvetica", "Arial"],
@@ -57,42 +67,52 @@ def draw(chart: Chart, pens: Mapping[str, Pen]) -> Figure:
     """Call within `house_style`. Margins are fixed, since working them out would double the time."""
     width, height = INCHES[chart.size]
     figure = Figure((width, height))
-    axes = figure.add_axes(
-        (_LEFT / width, _BOTTOM / height, 1 - (_LEFT + _RIGHT) / width, 1 - (_BOTTOM + _TOP) / height)
-    )
-    for line in reversed(chart.lines) if not any(line.filled for line in chart.lines) else chart.lines:
+    axes = figure.add_axes((0, 0, 1, 1))
+    # Lines come best first, and the best belongs on top. Filled ones come in the order to paint them.
+    for line in chart.lines if any(line.filled for line in chart.lines) else reversed(chart.lines):
         _line(axes, line, pens.get(line.model or "", NEUTRAL))
+    if chart.cloud:
+        _cloud(axes, chart.cloud, pens.get(chart.model or "", NEUTRAL))
     for mark in chart.marks:
         _mark(axes, mark, pens.get(mark.model or "", NEUTRAL))
-    axes.set_xlim(_padded(chart.x_limits or axes.get_xlim()))
-    axes.set_ylim(_padded(chart.y_limits or axes.get_ylim()))
+    x_limits, y_limits = _spread(chart.x_limits or axes.get_xlim()), _spread(chart.y_limits or axes.get_ylim())
+    x_ticks, y_ticks = _ticks(x_limits, width, whole=chart.whole_x), _ticks(y_limits, height)
+    axes.set_xticks(x_ticks, tick(x_ticks))
+    axes.set_yticks(y_ticks, tick(y_ticks))
+    axes.set(xlim=_padded(x_limits), ylim=_padded(y_limits), xlabel=chart.x_label, ylabel=chart.y_label)
+    left = _LABEL + _DIGIT * max([3, *map(len, tick(y_ticks))])
+    inner_width, inner_height = width - left - _RIGHT, height - _BOTTOM - _TOP
+    axes.set_position((left / width, _BOTTOM / height, inner_width / width, inner_height / height))
+    axes.xaxis.set_label_coords(0.5, -0.2 / inner_height)
+    axes.yaxis.set_label_coords((0.13 - left) / inner_width, 0.5)
+    axes.set_title("", y=1)  # With no height given, matplotlib measures every tick to place it.
     for guide in chart.guides:
         _guide(axes, guide)
-    for axis, inches in ((axes.xaxis, width), (axes.yaxis, height)):
-        low, high = axis.get_view_interval()
-        locator = MaxNLocator(
-            5 if inches > 2.5 else 4 if axis is axes.yaxis or high <= 1.1 else 3, steps=[1, 2, 2.5, 5, 10]
-        )
-        ticks = [float(place) for place in locator.tick_values(*_unpadded(low, high)) if low <= place <= high]
-        axis.set_ticks(ticks, tick(ticks))
-    axes.set_xlabel(chart.x_label)
-    axes.set_ylabel(chart.y_label)
-    axes.xaxis.set_label_coords(0.5, -0.22 / (height - _BOTTOM - _TOP))
-    axes.yaxis.set_label_coords(-0.34 / (width - _LEFT - _RIGHT), 0.5)
-    axes.set_title("", y=1)
     return figure
+
+
+def _spread(limits: Limits) -> Limits:
+    """Limits that can be drawn: apart, and far from overflow."""
+    low, high = (max(min(float(end), 1e300), -1e300) for end in limits)
+    room = 0 if high - low > 1e-12 * abs(high) + 1e-280 else 0.5 + abs(high) * 1e-6
+    return low - room, high + room
 
 
 def _padded(limits: Limits) -> Limits:
     """A little room, so that a curve along an edge stays visible."""
-    low, high = (max(min(float(end), 1e300), -1e300) for end in limits)
-    room = (high - low) * 0.015 if high - low > 1e-12 * abs(high) + 1e-280 else 0.5 + abs(high) * 1e-6
-    return low - room, high + room
+    low, high = limits
+    return low - (high - low) * 0.015, high + (high - low) * 0.015
 
 
-def _unpadded(low: float, high: float) -> Limits:
-    room = (high - low) * 0.015
-    return low + room, high - room
+def _ticks(limits: Limits, inches: float, *, whole: bool = False) -> list[float]:
+    gaps = 10 if inches > 5 else 5 if inches > 1.75 else 2
+    low, high = _padded(limits)
+    while True:
+        places = MaxNLocator(gaps, steps=[1, 2, 5, 10], integer=whole).tick_values(*limits)
+        ticks = [float(place) for place in places if low <= place <= high]
+        if gaps == 1 or _DIGIT * sum(len(label) + 1 for label in tick(ticks)) < inches - 0.5:
+            return ticks
+        gaps -= 1
 
 
 def _line(axes: Axes, line: Line, pen: Pen) -> None:
@@ -108,6 +128,19 @@ def _line(axes: Axes, line: Line, pen: Pen) -> None:
         marker="o" if len(line.x) == 1 else "",
         markersize=3,
     )
+
+
+def _cloud(axes: Axes, cloud: Cloud, pen: Pen) -> None:
+    if cloud.mass is None:
+        # Short round-ended strokes make one path, where markers would make an element each.
+        x, y = (np.column_stack([values, values, values * np.nan]).ravel() for values in (cloud.x, cloud.y))
+        x[1::3] += (np.ptp(cloud.x) or 1) * 1e-3
+        axes.plot(x, y, color=pen.colour, alpha=0.6, linewidth=2, solid_capstyle="round", snap=False)
+        return
+    held = cloud.mass[cloud.mass > 0]
+    levels = np.geomspace(max(held.min(), held.max() * 1e-5) / 2, held.max() * 1.001, 7)
+    tints = [1 - strength * (1 - np.array(to_rgb(pen.colour))) for strength in np.linspace(0.22, 1, 6)]
+    axes.contourf(cloud.x, cloud.y, cloud.mass, levels, colors=tints, zorder=1.6)
 
 
 def _mark(axes: Axes, mark: Mark, pen: Pen) -> None:

@@ -9,7 +9,16 @@ from reportgen.config.job import Job
 from reportgen.errors import suggest
 from reportgen.inputs.class_scores import ClassScores, all_within_unit, find_class_scores
 from reportgen.inputs.dataset import Dataset, HeldOut, Output, assemble, hold_out
-from reportgen.inputs.labels import Classes, Labels, as_number, distinct, identity, read_labels, spelling, usual_pair
+from reportgen.inputs.labels import (
+    Classes,
+    Labels,
+    as_number,
+    distinct,
+    identity,
+    read_labels,
+    stated_classes,
+    usual_pair,
+)
 from reportgen.inputs.numbers import looks_numeric, numbers
 from reportgen.inputs.scales import scored
 from reportgen.inputs.source import USUAL_NAMES, Source
@@ -42,10 +51,10 @@ def _two_classes(sources: Sources, labels: Labels) -> Classes:
     config, present = sources.job.config, distinct(labels)
     if len(labels.values) == 2 and not usual_pair(present):
         present = labels.values
-    if config.classes:
-        if len(config.classes) != 2:
-            raise sources.job.error("classes", f"a binary task has two classes, not {len(config.classes)}.")
-        present = [spelling(name) for name in config.classes]
+    if stated := stated_classes(sources.job):
+        if len(stated) != 2:
+            raise sources.job.error("classes", f"a binary task has two classes, not {len(stated)}.")
+        present = stated.names
     if len(present) > 2:
         rarest = int(np.argmin(labels.counts))
         raise labels.error(
@@ -79,7 +88,7 @@ def _with_the_absent_class(sources: Sources, only: str) -> list[str]:
     if positive is not None and identity(positive) != identity(only):
         return [only, positive]
     for source in sources.runs:
-        for at in source.roles.get("prediction", source.called(*USUAL_NAMES["prediction"])):
+        for at in source.likely_predictions():
             if not _holds_scores(source, at, Classes([only])):
                 predicted = distinct(read_labels(source.table, at))
                 if others := [label for label in predicted if identity(label) != identity(only)]:
@@ -106,7 +115,7 @@ def _output(job: Job, source: Source, classes: Classes) -> Output:
     table, was_named = source.table, "score" in source.roles
     if not was_named and "confidence" not in source.roles and source.called("prediction_label"):
         source.choose("confidence", source.called("prediction_score"))
-    by_class = find_class_scores(source, classes, trust_bare=job.config.classes is not None)
+    by_class = find_class_scores(source, classes, trust_bare=job.expects_class_scores(str(source.model)))
     scores = None if by_class is None else _positive_scores(job, by_class, classes)
     if scores is None and not was_named and "confidence" not in source.roles:
         source.find("score")
@@ -135,13 +144,7 @@ def _output(job: Job, source: Source, classes: Classes) -> Output:
 def _settle_prediction(source: Source, classes: Classes, *, score_was_named: bool) -> None:
     """Find the predictions. With no score, predictions that are numbers but not labels are the score."""
     was_named = "prediction" in source.roles
-    at = source.find("prediction")
-    if at is None and "score" not in source.roles:
-        source.choose(
-            "prediction",
-            [source.sole_output] if source.sole_output is not None else source.called("predict", "pred_class"),
-        )
-        at = source.at("prediction")
+    at = source.find_prediction()
     if at is None or not _holds_scores(source, at, classes):
         return
     if "score" not in source.roles:

@@ -107,6 +107,11 @@ def _readings(name: str) -> list[tuple[str, str]]:
     return readings
 
 
+def prefixed_names(source: Source) -> list[str]:
+    """What follows a prefix such as prob_ in the names of the spare columns."""
+    return list({text: None for at in source.spare() for prefix, text in _readings(source.table.names[at]) if prefix})
+
+
 def _named_after_classes(source: Source, present: Classes) -> ClassScores | None:
     table = source.table
     loosely: dict[str, list[int]] = defaultdict(list)

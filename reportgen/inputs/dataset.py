@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from reportgen.errors import InputError
 from reportgen.inputs.align import Alignment, align
 from reportgen.inputs.ids import comparable, read_ids
 from reportgen.inputs.numbers import numbers
@@ -66,9 +67,14 @@ class Dataset:
         keys = [*with_scores, without] if any(scored) else [without, *with_scores]
         return list(dict.fromkeys(with_scores if all(scored) else keys))
 
+    def predict_alike(self, one: str, other: str) -> bool:
+        a, b = self.models[one][0], self.models[other][0]
+        pairs = ((a.predictions, b.predictions), (a.scores, b.scores))
+        return all(np.array_equal(np.asarray(mine), np.asarray(theirs)) for mine, theirs in pairs)
+
     def unit_name(self, which: str) -> str:
-        weighted = self.sample.weights is not None
-        return f"{'groups' if self.sample.groups is not None else 'effective rows' if weighted else 'rows'} {which}".strip()
+        rows = "rows" if self.sample.weights is None else "effective rows"
+        return f"{rows if self.sample.groups is None else 'groups'} {which}".strip()
 
     def summary(self, **particulars: Any) -> Data:
         return Data(
@@ -112,7 +118,15 @@ def assemble(
                     f"this run's output is not of the same kind as that in {first.table.name}. "
                     "Give every run the same columns, and set `scale`."
                 )
-    truth = _agreed("label", truths, alignment, tolerance)
+    try:
+        truth = _agreed("label", truths, alignment, tolerance)
+    except InputError:
+        if sources.job.config.labels == "agree":
+            raise
+        first = next(iter(truths))
+        truth = pick(truths[first], alignment.rows[first])
+        text = f"The files disagree on some labels. Every model is scored against those of {first.table.name}."
+        notes.append(Note(code="labels_disagree", text=text))
     weights = _by_role("weight", sources, alignment, lambda holding: [read_weights(source) for source in holding])
     groups, folds = (_by_role(role, sources, alignment, _codes_of(role)) for role in ("group", "fold"))
     kept = None if weights is None or weights.all() else np.flatnonzero(weights)
@@ -188,7 +202,9 @@ def _agreed(role: str, values: dict[Source, NDArray[Any]], alignment: Alignment,
         raise source.table.error(
             f"{subject} is {mine}, but {theirs} in {first.table.name}, {first.table.place(their_row)} "
             f"({count(disagreeing, 'row')} in all). Check that the files are of one test set"
-            f"{', in one order' * (alignment.ids is None)}, and that `columns` gives each column its role.",
+            f"{', in one order' * (alignment.ids is None)}, and that `columns` gives each column its role."
+            + " If the first file is right, set `labels: first`."
+            * (role == "label"),
             my_row,
         )
     return agreed

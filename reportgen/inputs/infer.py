@@ -9,7 +9,7 @@ from reportgen.config.schema import MAX_CLASSES, TaskName
 from reportgen.inputs.class_scores import find_class_scores
 from reportgen.inputs.labels import USUAL_PAIRS, Classes, Labels, as_number, distinct, identity, read_labels
 from reportgen.inputs.numbers import holds_lists, looks_numeric, numbers
-from reportgen.inputs.source import USUAL_NAMES, Source
+from reportgen.inputs.source import Source
 from reportgen.inputs.sources import Sources
 from reportgen.wording import quoted
 
@@ -29,12 +29,15 @@ def infer_task(sources: Sources) -> TaskName:
     labels = read_labels(table, at)
     present = distinct(labels)
     classes = Classes(present)
-    found = [find_class_scores(source, classes) for source in sources.runs]
+    found = [
+        find_class_scores(source, classes, trust_bare=sources.job.expects_class_scores(str(source.model)))
+        for source in sources.runs
+    ]
     if any(each and each.width > 2 and (each.names is None or len(each.names) > len(present) - 1) for each in found):
         return "multiclass"
     if len(present) <= 2:
         return "binary"
-    predictions = [(source, at) for source in sources.runs for at in _prediction_columns(source)]
+    predictions = [(source, at) for source in sources.runs for at in source.likely_predictions()]
     values = [as_number(label) for label in present]
     if None not in values:
         if any(value is not None and not value.is_integer() for value in values):
@@ -53,12 +56,6 @@ def infer_task(sources: Sources) -> TaskName:
         f"the labels are {labels.summary()}, which does not say what the task is. If {quoted(labels.values[rarest])} "
         "is a slip, mend it. Otherwise set `task` to multiclass or regression.",
     )
-
-
-def _prediction_columns(source: Source) -> list[int]:
-    if source.sole_output is not None:
-        return [source.sole_output]
-    return source.roles.get("prediction") or source.called(*USUAL_NAMES["prediction"], "predict", "pred_class")
 
 
 def _is_fractional(source: Source, at: int) -> bool:

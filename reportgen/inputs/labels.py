@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from reportgen.config.job import Job
 from reportgen.config.schema import MAX_CLASSES
 from reportgen.errors import InputError
 from reportgen.inputs.numbers import is_text
@@ -135,6 +136,15 @@ class Classes:
             )
         lookup: Ints = np.array(places, dtype=np.int32)
         return lookup.take(labels.codes)
+
+
+def stated_classes(job: Job) -> Classes | None:
+    if not job.config.classes:
+        return None
+    classes = Classes(job.config.classes)
+    if len(set(classes.names)) < len(classes):
+        raise job.error("classes", "a class is listed twice. List each once.")
+    return classes
 
 
 def distinct(labels: Labels) -> list[str]:

@@ -102,6 +102,18 @@ class Source:
             self.choose(role, self.called(*USUAL_NAMES[role]))
         return self.at(role)
 
+    def find_prediction(self) -> int | None:
+        """With no score either, the sole column will do, or one that H2O or tidymodels wrote."""
+        if self.find("prediction") is None and "score" not in self.roles:
+            self.choose("prediction", self.likely_predictions())
+        return self.at("prediction")
+
+    def likely_predictions(self) -> list[int]:
+        if self.sole_output is not None:
+            return [self.sole_output]
+        usual = self.roles.get("prediction") or self.called(*USUAL_NAMES["prediction"])
+        return usual or self.called("predict", "pred_class")
+
     def choose(self, role: str, candidates: list[int]) -> None:
         if len(candidates) > 1:
             raise self.ambiguous(role, candidates)

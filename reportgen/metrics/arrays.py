@@ -18,3 +18,11 @@ def dot(left: NDArray[Any], right: NDArray[Any]) -> float:
 def totals(codes: Ints, weights: Floats | None, length: int) -> Floats:
     """The weight of the rows with each code, or their count."""
     return np.bincount(codes, weights, length).astype(np.float64, copy=False)
+
+
+def split_rows(codes: Ints, length: int = 0) -> list[Ints]:
+    """The rows that hold each code."""
+    counts = np.bincount(codes, minlength=length)
+    # NumPy sorts 16-bit integers in linear time.
+    order = np.argsort(codes.astype(np.uint16) if len(counts) <= 1 << 16 else codes, kind="stable")
+    return np.split(order, np.cumsum(counts)[:-1])

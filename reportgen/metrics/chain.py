@@ -1,6 +1,7 @@
 """Metrics that are a formula of weighted sums, differentiated by the chain rule."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -30,11 +31,12 @@ def mean(sample: Sample, values: Floats | Bools) -> Estimate:
     return Estimate(value, (values - np.float64(value)) / sample.weight)
 
 
-def of_means(sample: Sample, formula: Formula, *terms: Floats) -> Estimate:
-    """A formula of the weighted means of some per-row terms."""
-    means = [mean(sample, term) for term in terms]
-    value, partials = differentiate(formula, [each.value for each in means])
-    slopes = np.zeros(sample.rows)
-    for partial, each in zip(partials, means, strict=True):
-        slopes += partial * each.row_slopes()
-    return Estimate(value, slopes)
+def share_of_rows(sample: Sample, counted: Bools) -> Estimate:
+    return replace(mean(sample, counted), denominator=lambda: np.ones(sample.rows, dtype=bool))
+
+
+def chain(formula: Formula, *parts: Estimate) -> Estimate:
+    """A formula of other estimates."""
+    value, partials = differentiate(formula, [part.value for part in parts])
+    terms = [partial * part.row_slopes() for partial, part in zip(partials, parts, strict=True)]
+    return Estimate(value, sum(terms[1:], terms[0]))

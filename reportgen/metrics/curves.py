@@ -8,20 +8,18 @@ import numpy as np
 from reportgen.metrics.arrays import Floats
 from reportgen.metrics.tally import Counts
 
-_STRIPS = 160
-
 
 @dataclass(frozen=True, eq=False)
 class Curve:
     x: Floats
     y: Floats
 
-    def thinned(self) -> "Curve":
+    def thinned(self, strips: int = 160) -> "Curve":
         """The first, lowest, highest and last point of each narrow strip of ascending x, and so every corner."""
         x, y = self.x, self.y
-        if len(x) <= 2 * _STRIPS:
+        if len(x) <= 2 * strips:
             return self
-        edges = np.unique(np.append(np.searchsorted(x, np.linspace(x[0], x[-1], _STRIPS + 1)), len(x))).tolist()
+        edges = np.unique(np.append(np.searchsorted(x, np.linspace(x[0], x[-1], strips + 1)), len(x))).tolist()
         kept = [
             place
             for start, end in pairwise(edges)

@@ -8,7 +8,7 @@ import numpy as np
 
 from reportgen.metrics.arrays import Floats, dot
 from reportgen.metrics.metric import CaseT, Metric
-from reportgen.metrics.sample import Undefined, small_sample_factor
+from reportgen.metrics.sample import Estimate, Sample, Undefined, small_sample_factor
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +41,8 @@ class Missing:
 
 Finding = Evidence | Missing
 
+_OUT_OF_RANGE = Missing("the numbers are too large or too small to compute with")
+
 
 def is_noise(amount: float, beside: float) -> bool:
     """Whether an amount is only the rounding error of a value."""
@@ -48,21 +50,24 @@ def is_noise(amount: float, beside: float) -> bool:
 
 
 def weigh(metric: Metric[CaseT], case: CaseT, *, paired: bool = False) -> Finding:
-    sample = case.sample
+    """`paired` keeps each unit's influence, which a paired test or a mean over runs needs."""
     try:
         with np.errstate(over="ignore", invalid="ignore"):
-            estimate = metric.compute(case)
-            influence = variance = None
-            if estimate.slopes is not None:
-                influence = sample.influence(estimate.row_slopes()) if paired else None
-                variance = sample.variance(estimate) if influence is None else dot(influence, influence)
+            return assess(metric.compute(case), case.sample, case.size, paired=paired)
     except Undefined as reason:
         return Missing(str(reason))
-    except OverflowError:
-        return Missing("the numbers are too large")
+    except (OverflowError, ZeroDivisionError):
+        return _OUT_OF_RANGE
+
+
+def assess(estimate: Estimate, sample: Sample, size: float, *, paired: bool = False) -> Finding:
+    influence = variance = None
+    if estimate.slopes is not None:
+        influence = sample.influence(estimate.row_slopes()) if paired else None
+        variance = sample.variance(estimate) if influence is None else dot(influence, influence)
     value, trials = float(estimate.value), None
     if not math.isfinite(value + (variance or 0)):
-        return Missing("the numbers are too large")
+        return _OUT_OF_RANGE
     if variance and is_noise(math.sqrt(variance), value):
         variance = 0.0
     if estimate.denominator is not None:
@@ -70,7 +75,7 @@ def weigh(metric: Metric[CaseT], case: CaseT, *, paired: bool = False) -> Findin
             trials = value * (1 - value) / variance * small_sample_factor(sample.units) ** 2
         else:
             trials = sample.size(estimate.denominator())
-    return Evidence(value, case.size, variance, influence, trials, grouped=sample.groups is not None)
+    return Evidence(value, size, variance, influence, trials, grouped=sample.groups is not None)
 
 
 def over_folds(folds: Sequence[Finding], pooled: Finding, repeats: int) -> Finding:

@@ -47,7 +47,7 @@ class Metric(Generic[CaseT]):
     @property
     def term(self) -> str:
         """The label as it stands inside a sentence."""
-        plain_word = self.label[1:2].islower() and not self.label.startswith(("Brier", "Cohen"))
+        plain_word = self.label[1:2].islower() and not self.label.startswith("Brier")
         return self.label[0].lower() + self.label[1:] if plain_word else self.label
 
 

@@ -24,7 +24,7 @@ class Sample:
 
     @cached_property
     def units(self) -> int:
-        return self.rows if self.groups is None else int(self.groups.max()) + 1
+        return self.rows if self.groups is None else int(self.groups.max(initial=-1)) + 1
 
     @cached_property
     def weight(self) -> float:

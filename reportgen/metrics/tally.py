@@ -85,9 +85,9 @@ def count_scores(scores: Floats, positive: Bools, sample: Sample) -> Tally:
 
     def locate(last_ranks: Ints) -> Ints:
         blocks = len(last_ranks)
-        index = np.empty(len(scores), dtype=np.int32 if blocks < 2**30 else np.int64)
+        index: Ints = np.empty(len(scores), dtype=np.int32 if blocks < 2**30 else np.int64)
         index[descending()] = np.repeat(np.arange(blocks, dtype=index.dtype), np.diff(last_ranks, prepend=0))
-        index += positive * index.dtype.type(blocks)
+        index += np.multiply(positive, blocks, dtype=index.dtype)
         return index
 
     if sample.weights is None:

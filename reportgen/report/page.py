@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from reportgen.analysis import Analysis
-from reportgen.content import Balance, Chart, Panels, Section, Table
+from reportgen.content import Balance, Chart, ChartSize, Panels, Section, Table
 from reportgen.figures.style import Pen, pens_for
 from reportgen.results import Note, Results
 from reportgen.sections import appendix
@@ -30,6 +30,8 @@ class Page:
     overview: Section
     sections: list[Section]
     pens: dict[str, Pen]
+    fits: bool = True
+    """Whether page one has room for its figures. If not, what follows them does not wait for a new page."""
 
     @property
     def verdict_detail(self) -> str:
@@ -93,7 +95,7 @@ def compose(analysis: Analysis) -> Page:
         appendix.definitions(board, results),
         appendix.provenance(results),
     ]
-    return replace(page, overview=_fitted(page), sections=[section for section in sections if section.blocks])
+    return replace(_fitted(page), sections=[section for section in sections if section.blocks])
 
 
 def _gravest(notes: list[Note]) -> list[Note]:
@@ -123,7 +125,7 @@ def _first_table(analysis: Analysis) -> Table:
     return replace(table, caption=caption, style="dense" if dense else "plain")
 
 
-def _fitted(page: Page) -> Section:
+def _fitted(page: Page) -> Page:
     """Page one's figures, made lower and stripped of their legends when the text above leaves less room."""
 
     def lines(text: str, across: int) -> int:
@@ -140,16 +142,17 @@ def _fitted(page: Page) -> Section:
         + 4.2 * sum(lines(note, 108) for note in page.notes)
         + 9 * bool(page.notes)
     )
+    size: ChartSize = "tall" if millimetres < 88 else "half" if millimetres < 102 else "low"
     crowded = len(names) > _ROOMY_ROWS or sum(map(_width, names)) > 70
 
     def fit(item: Chart | Table) -> Chart | Table:
         if isinstance(item, Table):
             return item
         legend = [key for key in item.legend if not (crowded and key.model)]
-        return replace(item, size="low" if millimetres > 84 else item.size, legend=legend)
+        return replace(item, size=size, legend=legend)
 
     blocks = [
         replace(block, items=[fit(item) for item in block.items]) if isinstance(block, Panels) else block
         for block in page.overview.blocks
     ]
-    return Section(page.overview.title, blocks)
+    return replace(page, overview=Section(page.overview.title, blocks), fits=millimetres < 120)

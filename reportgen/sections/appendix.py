@@ -36,9 +36,10 @@ def sampling(results: Results) -> list[str]:
 
 def definitions(board: Board, results: Results) -> Section:
     rows = [[words(metric_label(board, key)), words(board.metrics[key].meaning)] for key in shown_metrics(board)]
+    delong = ", which for AUROC is DeLong’s method" if results.data.positive is not None else ""
     method = (
         f"A {level(board.confidence)} interval says how far a value could move on another test set drawn the same way. "
-        "Its variance comes from how much each case pulls on the metric, which for AUROC is DeLong’s method. "
+        f"Its variance comes from how much each case pulls on the metric{delong}. "
         "A model stays a contender unless a better one beats it in a paired test, after Holm’s adjustment. "
         "Retraining a model adds variation that one run cannot show."
     )

@@ -1,5 +1,6 @@
 """Table cells and legend keys that many sections share."""
 
+import math
 from collections.abc import Iterable
 
 from reportgen.comparison.board import Board
@@ -39,3 +40,13 @@ def best_values(board: Board, key: str) -> set[str]:
 
 def model_keys(models: Iterable[str]) -> list[Key]:
     return [Key(name, name) for name in models]
+
+
+def model_header(models: Iterable[str]) -> list[Cell]:
+    return [Cell(model, model=model) for model in models]
+
+
+def across(models: list[str], most: int = 5) -> list[list[str]]:
+    """The models in even batches, each few enough to head one table's columns."""
+    width = math.ceil(len(models) / math.ceil(len(models) / most)) if models else 1
+    return [models[start : start + width] for start in range(0, len(models), width)]

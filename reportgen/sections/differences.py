@@ -38,7 +38,7 @@ def _forest(board: Board, key: str) -> Forest:
             rows.append(Whisker(model, pair.difference or 0, span, [gap, Cell(p_value(pair.p_holm)), finding]))
     return Forest(
         f"differences-{key}",
-        f"{metric.label} of each model minus that of {named(reference)}.",
+        f"{metric.label} of each model minus that of {named(reference)}. A bar across the line may be no difference.",
         f"{metric.label} against {named(reference)}",
         ("worse", "better") if metric.better == "higher" else ("better", "worse"),
         [Cell("Difference"), Cell("p"), words("Finding")],

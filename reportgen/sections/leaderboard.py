@@ -4,10 +4,8 @@ from collections.abc import Sequence
 
 from reportgen.comparison.board import Board
 from reportgen.content import Block, Cell, Section, Table
-from reportgen.sections.cells import best_values, metric_label, model_cell, value_cell, words
+from reportgen.sections.cells import across, best_values, metric_label, model_cell, model_header, value_cell, words
 from reportgen.wording import level, listing, names
-
-_MODELS_ACROSS = 5
 
 
 def leaderboard(
@@ -55,11 +53,8 @@ def shown_metrics(board: Board) -> list[str]:
 def every_metric(board: Board) -> Section:
     keys = shown_metrics(board)
     best = {key: best_values(board, key) for key in keys}
-    tables = -(-len(board.order) // _MODELS_ACROSS)
-    across = -(-len(board.order) // tables)
     blocks: list[Block] = []
-    for start in range(0, len(board.order) if keys else 0, across):
-        models = board.order[start : start + across]
+    for models in across(board.order if keys else []):
         rows = [
             [
                 words(metric_label(board, key)),
@@ -67,7 +62,7 @@ def every_metric(board: Board) -> Section:
             ]
             for key in keys
         ]
-        header = [words("Metric"), *(Cell(model, model=model) for model in models)]
+        header = [words("Metric"), *model_header(models)]
         blocks.append(Table(header, rows, style="dense" if len(models) <= 3 else "plain"))
     summary = f"Small figures are {level(board.confidence)} intervals, and the best value of each metric is in bold."
     return Section("Every metric", [summary, *blocks, *_gaps(board)])

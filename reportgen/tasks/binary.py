@@ -1,6 +1,6 @@
 """Binary classification."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import asdict
 
 import numpy as np
@@ -17,13 +17,12 @@ from reportgen.metrics.arrays import Ints
 from reportgen.metrics.binary import BinaryCase, binary_metrics
 from reportgen.metrics.calibration import EPSILON
 from reportgen.metrics.confusion import Matrix
-from reportgen.metrics.metric import Metric
 from reportgen.metrics.sketch import ScoreSketch, sketch_scores
 from reportgen.results import ModelResult, Note, OperatingPoint, as_count
 from reportgen.sections import curves, scores, thresholds
-from reportgen.tasks.task import Examined
-from reportgen.tasks.thresholds import apply_rule, is_rule, rule_name, validation_rows
-from reportgen.wording import listing, named, percent, score
+from reportgen.tasks.task import Examined, refuse_inverted_scores
+from reportgen.tasks.thresholds import apply_rule, is_rule, rule_name, threshold_setting, validation_rows
+from reportgen.wording import listing, named, percent, quoted, score
 
 Sketches = dict[str, ScoreSketch | None]
 
@@ -38,18 +37,14 @@ class Binary:
         self.positives = int(np.count_nonzero(truth))
         self.data = self.dataset.summary(positive=self.classes[1], positives=self.positives, prevalence=self.prevalence)
         self.costs = (config.costs.fp, config.costs.fn) if config.costs else None
-        self.metrics: Mapping[str, Metric[BinaryCase]] = binary_metrics(config.beta, config.max_fpr or 0.1, self.costs)
+        self.metrics = binary_metrics(config.beta, config.max_fpr or 0.1, self.costs)
         self.recommendation = for_two_classes(self.prevalence, config.focus, config.imbalance)
         self.compared = self.dataset.comparable_by([self.recommendation.metric, "auroc", "aupr"], "balanced_accuracy")
         self.thresholds = {name: self._threshold(name, held_out.get(name)) for name in self.dataset.models}
 
     def _threshold(self, model: str, held_out: HeldOut | None) -> float | None:
         """In the scores' own units. None where the file's predictions decide, or nothing does."""
-        output, setting = self.dataset.models[model][0], self.job.setting(model, "threshold")
-        if output.scores is None:
-            if self.job.config.models[model].threshold is not None:
-                raise self.job.setting_error(model, "threshold", "a threshold needs scores, and this model has none.")
-            return None
+        output, setting = self.dataset.models[model][0], threshold_setting(self.job, model, self.dataset)
         if setting is None:
             return output.scale.even_odds if output.predictions is None else None
         if is_rule(setting):
@@ -90,7 +85,8 @@ class Binary:
         return Examined(details, None if case.scores is None else sketch_scores(case, negatives_too=negatives_too))
 
     def review(self, board: Board, sketches: Sketches) -> Iterator[Note]:
-        self._refuse_inverted_scores(board)
+        cause = f"the scores are probably not those of the positive class {quoted(self.classes[1])}. Check `positive`"
+        refuse_inverted_scores(self.job, board, "auroc", cause)
         yield from notes.below_chance(board, "auroc", "If its low scores mean positive, set direction: lower.")
         yield from notes.few_cases(board, self.dataset.unit_name("in the rarer class"))
         area = "aupr_negative" if self.recommendation.metric == "aupr_negative" else "aupr"
@@ -112,23 +108,11 @@ class Binary:
                     name, int((self.case(name, 0, None).probability_of_truth < EPSILON).sum())
                 )
 
-    def _refuse_inverted_scores(self, board: Board) -> None:
-        highs = {name: board.value(name, "auroc").high for name in board.values("auroc")}
-        unstated = all(self.job.setting(name, "direction") is None for name in highs)
-        if highs and unstated and all(high is not None and high < 0.5 for high in highs.values()):
-            best = max(board.values("auroc").values())
-            raise self.job.error(
-                "models",
-                f"every model ranks clearly worse than guessing (AUROC {best:.3f} at best), so the scores are probably "
-                f"not those of the positive class '{named(self.classes[1])}'. Check `positive` and the score column. "
-                "Set `direction: lower` if low scores mean positive, or `direction: higher` to take them as they are.",
-            )
-
     def _alike(self, one: str, other: str) -> bool:
         a, b = self.dataset.models[one][0], self.dataset.models[other][0]
         if a.scores is not None and b.scores is not None:
             return notes.order_alike(a.scores, b.scores)
-        return a.scores is b.scores and np.array_equal(np.asarray(a.predictions), np.asarray(b.predictions))
+        return self.dataset.predict_alike(one, other)
 
     def outline(self, board: Board, sketches: Sketches) -> Outline:
         drawn = {name: sketch for name in board.drawn if (sketch := sketches[name])}

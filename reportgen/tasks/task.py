@@ -27,10 +27,12 @@ class Examined(Generic[SketchT]):
 class Task(Protocol[CaseT, SketchT]):
     dataset: Dataset
     data: Data
-    metrics: Mapping[str, Metric[CaseT]]
     recommendation: Recommendation
     compared: list[str]
     """The metrics that are always tested in pairs. The first ranks the models unless `metric` is set."""
+
+    @property
+    def metrics(self) -> Mapping[str, Metric[CaseT]]: ...
 
     def case(self, model: str, run: int, rows: Ints | None) -> CaseT:
         """One run of a model, on some rows or all."""
@@ -52,3 +54,21 @@ def refuse_keys(job: Job, task: str, *keys: str) -> None:
         for name, model in job.config.models.items():
             if getattr(model, key, None) is not None:
                 raise job.error(("models", name, key), message)
+
+
+def refuse_negative_focus(job: Job) -> None:
+    if job.config.focus == "negative":
+        raise job.error("focus", "`focus: negative` needs a binary task. Use `positive` or `both`.")
+
+
+def refuse_inverted_scores(job: Job, board: Board, key: str, cause: str) -> None:
+    """Ranking scores that point the wrong way would crown the worst model, and flipping them would be a guess."""
+    highs = {name: board.value(name, key).high for name in board.values(key)}
+    unstated = all(job.setting(name, "direction") is None for name in highs)
+    if highs and unstated and all(high is not None and high < 0.5 for high in highs.values()):
+        raise job.error(
+            "models",
+            f"every model ranks clearly worse than guessing (AUROC {max(board.values(key).values()):.3f} at best), so "
+            f"{cause}. Set `direction: lower` if low scores mean positive, or `direction: higher` to take them as "
+            f"they are.",
+        )

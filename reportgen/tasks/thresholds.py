@@ -12,6 +12,16 @@ from reportgen.metrics.tally import count_scores
 from reportgen.wording import quoted
 
 
+def threshold_setting(job: Job, model: str, dataset: Dataset) -> ThresholdValue | None:
+    """A model with no scores keeps its predictions, whatever threshold the others share."""
+    setting: ThresholdValue | None = job.setting(model, "threshold")
+    if dataset.models[model][0].scores is not None:
+        return setting
+    if job.config.models[model].threshold is not None:
+        raise job.setting_error(model, "threshold", "a threshold needs scores, and this model has none. Remove it.")
+    return None
+
+
 def is_rule(setting: ThresholdValue | None) -> bool:
     return isinstance(setting, str) or (isinstance(setting, dict) and next(iter(setting)) in TARGETS)
 

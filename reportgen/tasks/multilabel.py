@@ -1,0 +1,114 @@
+"""Classification in which a row may have several labels."""
+
+from collections.abc import Iterator
+from statistics import median
+
+import numpy as np
+
+from reportgen.comparison import notes
+from reportgen.comparison.board import Board
+from reportgen.comparison.recommendation import for_many_labels
+from reportgen.content import Balance, Outline
+from reportgen.errors import suggest
+from reportgen.inputs.dataset import HeldOut, pick
+from reportgen.inputs.multilabel import read_multilabel
+from reportgen.inputs.sources import Sources
+from reportgen.metrics.arrays import Ints
+from reportgen.metrics.binary import binary_metrics
+from reportgen.metrics.multilabel import MultilabelCase, multilabel_metrics
+from reportgen.results import ModelResult, Note
+from reportgen.sections import classes as sections
+from reportgen.tasks.by_class import MeanCurves, class_curves, class_notes, class_results, mean_curves
+from reportgen.tasks.task import Examined, refuse_inverted_scores, refuse_keys, refuse_negative_focus
+from reportgen.tasks.thresholds import apply_rule, is_rule, threshold_setting, validation_rows
+from reportgen.wording import count, percent, quoted, score
+
+
+class Multilabel:
+    def __init__(self, sources: Sources) -> None:
+        self.job, config = sources.job, sources.job.config
+        refuse_keys(self.job, "multilabel", "positive", "max_fpr")
+        refuse_negative_focus(self.job)
+        self.dataset, self.classes, held_out = read_multilabel(sources)
+        self.labels, truth, sample = self.classes.names, self.dataset.truth, self.dataset.sample
+        self.rows = dict(zip(self.labels, truth.sum(axis=0).tolist(), strict=True))
+        self.shares = [share for column in truth.T if (share := sample.total(column) / sample.weight)] or [0.0]
+        self.data = self.dataset.summary(classes=self.rows)
+        self.per_class = binary_metrics(config.beta)
+        self.metrics = multilabel_metrics(self.per_class)
+        self.recommendation = for_many_labels(self.shares, config.focus, config.imbalance)
+        self.compared = self.dataset.comparable_by([self.recommendation.metric, "auroc", "aupr"], "f1")
+        self.thresholds = {name: self._thresholds(name, held_out.get(name)) for name in self.dataset.models}
+
+    def _thresholds(self, model: str, held_out: HeldOut | None) -> list[float] | None:
+        output, setting = self.dataset.models[model][0], threshold_setting(self.job, model, self.dataset)
+        if is_rule(setting):
+            rows = validation_rows(self.job, model, self.dataset, held_out)
+            assert rows.output.scores is not None
+            columns = zip(self.labels, rows.truth.T, rows.output.scores.T, strict=True)
+            chosen = (
+                apply_rule(self.job, model, rows, truth, own, f" for {quoted(name)}") for name, truth, own in columns
+            )
+            return list(map(output.scale.orient_one, chosen))
+        if not isinstance(setting, dict):
+            common = output.scale.even_odds if setting is None else float(setting)
+            return None if common is None else [common] * len(self.labels)
+        by_place = dict.fromkeys(range(len(self.labels)), output.scale.even_odds)
+        for name, threshold in setting.items():
+            if (place := self.classes.find(name)) is None:
+                raise self.job.setting_error(
+                    model, "threshold", f"there is no label {quoted(name)}. {suggest(name, self.labels)}"
+                )
+            by_place[place] = threshold
+        if None in by_place.values():
+            raise self.job.setting_error(
+                model, "threshold", "raw scores have no default threshold. Give one for every label."
+            )
+        return [threshold for threshold in by_place.values() if threshold is not None]
+
+    def case(self, model: str, run: int, rows: Ints | None) -> MultilabelCase:
+        output, thresholds = self.dataset.models[model][run].take(rows), self.thresholds[model]
+        flagged = output.predictions
+        if thresholds is not None and output.scores is not None:
+            flagged = output.scores >= output.scale.orient(np.array(thresholds, output.scores.dtype))
+        truth, sample = pick(self.dataset.truth, rows), self.dataset.sample_of(rows)
+        return MultilabelCase(truth, flagged, sample, self.per_class, output.scores, output.scale)
+
+    def examine(self, model: str, case: MultilabelCase) -> Examined[MeanCurves]:
+        by_label = class_results(case, self.labels, self.per_class, self.job.config.confidence, scored=True)
+        thresholds = self.thresholds[model] or []
+        for name, threshold in zip(self.labels, thresholds, strict=False):
+            by_label[name] = by_label[name].model_copy(update={"threshold": threshold})
+        common = thresholds[0] if len(set(thresholds)) == 1 else None
+        return Examined(ModelResult(metrics={}, threshold=common, classes=by_label), case.areas.mean_curves())
+
+    def review(self, board: Board, sketches: dict[str, MeanCurves]) -> Iterator[Note]:
+        refuse_inverted_scores(
+            self.job, board, "auroc", "the scores and the labels probably do not line up. Check `classes`"
+        )
+        yield from notes.below_chance(board, "auroc", "Check that its scores and the labels line up.")
+        yield from notes.few_cases(board, self.dataset.unit_name("with the rarer value of some label"))
+        yield from class_notes(board, self.rows, "label", "labels")
+        yield from notes.identical_models(board, ("auroc", "f1"), self.dataset.predict_alike, "give the same output")
+
+    def outline(self, board: Board, sketches: dict[str, MeanCurves]) -> Outline:
+        typical = median(self.shares)
+        spread = (
+            f"Labels are on {percent(min(self.shares))} to {percent(max(self.shares))} of the rows · median "
+            f"{percent(typical)}"
+        )
+        used = {threshold for own in self.thresholds.values() for threshold in own or []}
+        rule = f" The threshold is {score(min(used))}." if len(used) == 1 else " Thresholds vary." if used else ""
+        shown = sections.classes_to_draw(board, self.labels)
+        return Outline(
+            facts=[count(len(self.labels), "label")],
+            balance=Balance([typical, 1 - typical], spread),
+            columns=["auroc", "aupr", "precision", "recall", "f1", "accuracy"],
+            footnote=f"Means count each label alike.{rule}",
+            overview=mean_curves(board, sketches, sum(self.shares) / len(self.shares), self.recommendation.metric),
+            sections=[
+                sections.by_class(board, self.rows, "label", "labels"),
+                sections.label_thresholds(board),
+                class_curves(board, shown, lambda model: self.case(model, 0, None), "label"),
+            ],
+        )
