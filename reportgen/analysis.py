@@ -4,7 +4,7 @@ import os
 import platform
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -13,15 +13,19 @@ import scipy
 
 from reportgen import __version__
 from reportgen.comparison.board import Board
+from reportgen.comparison.disagreements import disagreements
 from reportgen.comparison.pairs import compare_all
 from reportgen.comparison.verdict import decide
 from reportgen.config.job import Job
 from reportgen.content import Outline
 from reportgen.errors import InputError, suggest
-from reportgen.evaluation import Measured, for_each_model, measure
+from reportgen.evaluation import Measured, measure
+from reportgen.metrics.evidence import Evidence
 from reportgen.metrics.intervals import interval
+from reportgen.parallel import in_parallel
 from reportgen.progress import Progress
 from reportgen.results import ModelResult, Provenance, Results
+from reportgen.slicing import measure_slices
 from reportgen.tasks.task import Task
 from reportgen.wording import quoted
 
@@ -43,18 +47,20 @@ def analyse(job: Job, task_name: str, task: Task[Any, Any], progress: Progress) 
     config, dataset = job.config, task.dataset
     ranked_by = _ranking_metric(job, task)
     paired = list(dict.fromkeys([ranked_by, *task.compared]))
-    measured = for_each_model(
-        dataset.models, lambda model: measure(task, model, task.metrics, paired, config.repeats), progress, "Measuring"
-    )
+    work = partial(measure, task, keys=task.metrics, paired=paired, repeats=config.repeats)
+    measured = dict(zip(dataset.models, in_parallel(progress, "Measuring", work, list(dataset.models)), strict=True))
     comparisons = [
         pair
         for key in paired
         for pair in compare_all(key, {name: each.findings[key] for name, each in measured.items()}, config.confidence)
     ]
     models = {name: _result(task, name, each, config.confidence) for name, each in measured.items()}
-    size = min(each.size for each in measured.values())
+    ranked = (each.findings[ranked_by] for each in measured.values())
+    size = next((each.size for each in ranked if isinstance(each, Evidence)), next(iter(measured.values())).size)
     board = Board(task.metrics, ranked_by, models, comparisons, config.confidence, size, config.baseline)
     sketches = {name: each.examined.sketch for name, each in measured.items() if each.examined}
+    notes = list(task.review(board, sketches))
+    slices, slice_notes = measure_slices(task, board, config.repeats, progress)
     results = Results(
         task=task_name,
         title=job.title,
@@ -65,7 +71,9 @@ def analyse(job: Job, task_name: str, task: Task[Any, Any], progress: Progress) 
         verdict=decide(board),
         models=models,
         comparisons=comparisons,
-        notes=[*dataset.notes, *task.review(board, sketches)],
+        slices=task.breakdowns() | slices,
+        disagreements=disagreements(board, task.judge),
+        notes=[*dataset.notes, *slice_notes, *notes],
         provenance=Provenance(
             time=_now().strftime("%Y-%m-%dT%H:%M:%SZ"),
             versions=_versions(),

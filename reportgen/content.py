@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from reportgen.metrics.arrays import Floats
+from reportgen.metrics.arrays import Bools, Floats
 from reportgen.metrics.residuals import Cloud
 
-Shape = Literal["circle", "square", "triangle", "diamond", "star", "cross"]
+Shape = Literal["circle", "square", "triangle", "diamond", "star", "cross", "dot"]
 ChartSize = Literal["full", "tall", "half", "low", "third", "quarter"]
 Limits = tuple[float, float]
 
@@ -21,6 +21,8 @@ class Line:
     model: str | None = None
     steps: Literal["pre", "post"] | None = None
     filled: bool = False
+    band: tuple[Floats, Floats] | None = None
+    """An interval around the line."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,15 @@ class Key:
 
 
 @dataclass(frozen=True, eq=False)
+class Picture:
+    """A map of scores, coloured between two limits, with a mask's outline on it."""
+
+    scores: Floats
+    limits: Limits
+    mask: Bools
+
+
+@dataclass(frozen=True, eq=False)
 class Chart:
     name: str
     """Unique in a report, and safe as a file name."""
@@ -63,6 +74,7 @@ class Chart:
     lines: Sequence[Line] = ()
     marks: Sequence[Mark] = ()
     cloud: Cloud | None = None
+    picture: Picture | None = None
     guides: Sequence[Guide] = ()
     legend: Sequence[Key] = ()
     x_limits: Limits | None = (0, 1)
@@ -101,6 +113,8 @@ class Table:
     """The one model that it is about, named above it."""
     size: Literal["half", "third", "full"] = "full"
     title: str = ""
+    stops: Sequence[tuple[str, float, float]] = ()
+    """For a confusion matrix: its rule, true positives and false positives at each stop of the slider."""
 
 
 @dataclass(frozen=True)

@@ -1,21 +1,13 @@
 """Measuring every model of a task: over its folds and runs, and in parallel."""
 
-import os
-from collections.abc import Callable, Collection, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Collection
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any
 
 from reportgen.inputs.dataset import pick
 from reportgen.metrics.arrays import Ints, split_rows
 from reportgen.metrics.evidence import Evidence, Finding, Missing, over_folds, over_runs, weigh
-from reportgen.progress import Progress
 from reportgen.tasks.task import Examined, Task
-
-T = TypeVar("T")
-
-# Each thread holds one model's working arrays, so more of them would cost more memory than they save time.
-_MOST_THREADS = 4
 
 
 @dataclass(frozen=True)
@@ -23,20 +15,6 @@ class Measured:
     findings: dict[str, Finding]
     size: float
     examined: Examined[Any] | None
-
-
-def for_each_model(models: Iterable[str], work: Callable[[str], T], progress: Progress, doing: str) -> dict[str, T]:
-    """NumPy releases the interpreter lock while it sorts and sums, so threads run side by side."""
-    names, done = list(models), {}
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
-    try:
-        progress(doing, 0, len(names))
-        for name, result in zip(names, pool.map(work, names), strict=True):
-            done[name] = result
-            progress(doing, len(done), len(names))
-    finally:
-        pool.shutdown(cancel_futures=True)
-    return done
 
 
 def measure(

@@ -27,10 +27,9 @@ def examine(job: Job, progress: Progress) -> "Analysis":
     """Read, check and measure. Nothing is written."""
     # These bring in the numerical libraries, which a config error or --help should not wait for.
     from reportgen.analysis import analyse
-    from reportgen.inputs.sources import open_sources
     from reportgen.tasks import start_task
 
-    return analyse(job, *start_task(open_sources(job, progress)), progress)
+    return analyse(job, *start_task(job, progress), progress)
 
 
 def run(job: Job, folder: Path, progress: Progress) -> Outcome:

@@ -31,6 +31,7 @@ class Data(Record):
     weighted: bool = False
     groups: int | None = None
     folds: int | None = None
+    regions: int | None = None
 
 
 class Recommendation(Record):
@@ -68,6 +69,8 @@ class ModelResult(Scores):
     threshold: float | None = None
     confusion: dict[str, Count] | dict[str, dict[str, Count]] | None = None
     operating_points: dict[str, OperatingPoint | None] = Field(default_factory=dict)
+    gain: dict[str, float] = Field(default_factory=dict)
+    """A top share of the rows, to the share of the positives that it holds."""
     classes: dict[str, ClassResult] = Field(default_factory=dict)
 
 
@@ -88,6 +91,26 @@ class Comparison(Record):
 
         turned = {"difference": minus(self.difference), "low": minus(self.high), "high": minus(self.low)}
         return self.model_copy(update={"a": self.b, "b": self.a, **turned})
+
+
+class Slice(Record):
+    rows: int
+    models: dict[str, Scores]
+    ahead_of_leader: list[str] = Field(default_factory=list)
+
+
+class Mistake(Record):
+    id: str
+    label: str
+    predicted: str
+    score: float | None
+
+
+class Disagreement(Record):
+    against: str
+    fixes: int
+    breaks: int
+    mistakes: list[Mistake]
 
 
 class Note(Record):
@@ -129,6 +152,8 @@ class Results(Record):
     verdict: Verdict
     models: dict[str, ModelResult]
     comparisons: list[Comparison]
+    slices: dict[str, dict[str, Slice]] = Field(default_factory=dict)
+    disagreements: dict[str, Disagreement] = Field(default_factory=dict)
     notes: list[Note]
     provenance: Provenance
 

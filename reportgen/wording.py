@@ -63,9 +63,9 @@ def number(value: float, decimals: int = 3, *, signed: bool = False) -> str:
     return format(value, f"{'+' if signed else ''}z{form}").replace("-", "−")
 
 
-def score(value: float) -> str:
+def score(value: float, digits: int = 6) -> str:
     """A threshold, in as many digits as a reader can use."""
-    return f"{value:z.6g}".replace("-", "−")
+    return f"{value:z.{digits}g}".replace("-", "−")
 
 
 def rounded(value: float) -> str:

@@ -37,11 +37,11 @@ class Job:
 
     @property
     def inputs(self) -> list[Path]:
+        """The truth, each run of each model, the validation files and the config."""
         models = self.config.models.values()
-        files = [self.config.truth, *models, *(model.validation for model in models)]
-        paths = [file.path for file in files if file and file.path] + [
-            run for model in models for run in model.runs or []
-        ]
+        paths = [self.config.truth.path] if self.config.truth else []
+        paths += [run for model in models for run in model.runs or [model.path]]
+        paths += [model.validation.path for model in models if model.validation]
         return [*map(self.locate, paths), *([self.path] if self.path else [])]
 
     def locate(self, configured: str) -> Path:

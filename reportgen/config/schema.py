@@ -13,7 +13,7 @@ from reportgen.wording import quoted
 MAX_MODELS = 200
 MAX_CLASSES = 25_000
 
-TaskName = Literal["binary", "multiclass", "multilabel", "regression"]
+TaskName = Literal["binary", "multiclass", "multilabel", "regression", "segmentation"]
 Format = Literal["html", "pdf", "json", "csv", "md"]
 Rule = Literal["youden", "equal_error", "closest_corner", "best_fbeta", "min_cost"]
 TARGETS = ("min_recall", "min_precision", "max_fpr")
@@ -164,9 +164,10 @@ class Config(Section):
     focus: Literal["positive", "negative", "both"] | None = key("The class that matters, for the recommendation.")
     imbalance: float = key("The share at or under which a class is rare.", 0.2, ge=0, lt=0.5)
     baseline: Name | None = key("The model that differences are shown against. By default, the leader.")
-    max_fpr: float | None = key("The upper end of partial AUROC. By default, 0.1.", ge=1e-9, le=1)
+    max_fpr: float | None = key("The upper end of partial AUROC (by default 0.1) and of AU-PRO (0.3).", ge=1e-9, le=1)
     confidence: float = key("The level of every interval.", 0.95, ge=0.5, le=0.999999)
     repeats: int = key("How often the cross-validation was repeated. An id may then recur, once a fold.", 1, ge=1)
+    slices: Names = key("Columns to break the results down by.", [], max_length=20)
     output: Name | None = key("The output folder. By default, `output/<config's name>` under the working folder.")
     formats: Annotated[list[Format], _shorthand(_as_list, list[Format] | str)] = key(
         "The outputs to write.", DEFAULT_FORMATS, min_length=1

@@ -8,12 +8,13 @@ from contextlib import contextmanager
 
 import matplotlib.style
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from reportgen.content import Chart, Guide, Limits, Line, Mark
+from reportgen.content import Chart, Guide, Limits, Line, Mark, Picture
 from reportgen.figures.style import GRID, INK, MUTED, NEUTRAL, RULE, Pen
 from reportgen.metrics.residuals import Cloud
 from reportgen.wording import tick
@@ -26,9 +27,10 @@ INCHES = {
     "quarter": (1.7, 1.55),
     "full": (6.9, 2.4),
 }
-MARKERS = {"circle": "o", "square": "s", "triangle": "^", "diamond": "D", "star": "*", "cross": "X"}
+MARKERS = {"circle": "o", "square": "s", "triangle": "^", "diamond": "D", "star": "*", "cross": "X", "dot": "o"}
 
 _LABEL, _DIGIT, _BOTTOM, _RIGHT, _TOP = 0.23, 0.06, 0.36, 0.1, 0.06
+_PICTURE_SIDE = 128
 _SETTINGS = {
     "font.size": 7.5,
     "font.sans-serif": ["DejaVu Sans", "Helvetica", "Arial"],
@@ -68,13 +70,20 @@ def draw(chart: Chart, pens: Mapping[str, Pen]) -> Figure:
     width, height = INCHES[chart.size]
     figure = Figure((width, height))
     axes = figure.add_axes((0, 0, 1, 1))
+    if chart.picture:
+        _picture(axes, chart.picture)
+        return figure
     # Lines come best first, and the best belongs on top. Filled ones come in the order to paint them.
     for line in chart.lines if any(line.filled for line in chart.lines) else reversed(chart.lines):
         _line(axes, line, pens.get(line.model or "", NEUTRAL))
     if chart.cloud:
         _cloud(axes, chart.cloud, pens.get(chart.model or "", NEUTRAL))
-    for mark in chart.marks:
-        _mark(axes, mark, pens.get(mark.model or "", NEUTRAL))
+    for model, shape in dict.fromkeys((mark.model, mark.shape) for mark in chart.marks):
+        _marks(
+            axes,
+            [mark for mark in chart.marks if (mark.model, mark.shape) == (model, shape)],
+            pens.get(model or "", NEUTRAL),
+        )
     x_limits, y_limits = _spread(chart.x_limits or axes.get_xlim()), _spread(chart.y_limits or axes.get_ylim())
     x_ticks, y_ticks = _ticks(x_limits, width, whole=chart.whole_x), _ticks(y_limits, height)
     axes.set_xticks(x_ticks, tick(x_ticks))
@@ -116,6 +125,8 @@ def _ticks(limits: Limits, inches: float, *, whole: bool = False) -> list[float]
 
 
 def _line(axes: Axes, line: Line, pen: Pen) -> None:
+    if line.band:
+        axes.fill_between(line.x, *line.band, color=pen.colour, alpha=0.12, linewidth=0)
     if line.filled:
         axes.fill_between(line.x, line.y, step=line.steps, color=pen.colour, alpha=0.45, linewidth=0)
     axes.plot(
@@ -143,16 +154,35 @@ def _cloud(axes: Axes, cloud: Cloud, pen: Pen) -> None:
     axes.contourf(cloud.x, cloud.y, cloud.mass, levels, colors=tints, zorder=1.6)
 
 
-def _mark(axes: Axes, mark: Mark, pen: Pen) -> None:
-    if mark.span:
-        axes.plot([mark.x, mark.x], mark.span, color=pen.colour, linewidth=0.7, alpha=0.6)
-    size = 3.6 if mark.span else {"star": 9.5, "diamond": 4.8, "square": 5.2}.get(mark.shape, 6.2)
+def _picture(axes: Axes, picture: Picture) -> None:
+    """Shrunk by taking each square's maximum, so that no small defect or false alarm vanishes."""
+    step = math.ceil(max(picture.scores.shape) / _PICTURE_SIDE)
+    rows, columns = (np.arange(0, side, step) for side in picture.scores.shape)
+    scores, mask = (
+        np.maximum.reduceat(np.maximum.reduceat(pixels, rows), columns, axis=1)
+        for pixels in (picture.scores, picture.mask)
+    )
+    low, high = _spread(picture.limits)
+    axes.imshow(scores, colormaps["viridis"].resampled(16), vmin=low, vmax=high, interpolation="none")
+    outlined = np.pad(mask, 1).astype(float)
+    axes.contour(
+        np.arange(-1, len(columns) + 1), np.arange(-1, len(rows) + 1), outlined, [0.5], colors="white", linewidths=0.6
+    )
+    axes.set(xlim=(-0.5, len(columns) - 0.5), ylim=(len(rows) - 0.5, -0.5), anchor="W")
+    axes.set_axis_off()
+
+
+def _marks(axes: Axes, marks: list[Mark], pen: Pen) -> None:
+    """Marks of one model and shape."""
+    if spans := [(mark.x, *mark.span) for mark in marks if mark.span]:
+        x = [place for at, _, _ in spans for place in (at, at, np.nan)]
+        axes.plot(x, [end for _, *ends in spans for end in (*ends, np.nan)], color=pen.colour, linewidth=0.7, alpha=0.6)
     axes.plot(
-        mark.x,
-        mark.y,
-        MARKERS[mark.shape],
+        [mark.x for mark in marks],
+        [mark.y for mark in marks],
+        MARKERS[marks[0].shape],
         color=pen.colour,
-        markersize=size,
+        markersize={"star": 9.5, "diamond": 4.8, "square": 5.2, "dot": 3.6}.get(marks[0].shape, 6.2),
         markeredgecolor="white",
         markeredgewidth=0.5,
         clip_on=False,

@@ -133,10 +133,10 @@ def _check_order(sources: list[Source]) -> None:
     """Refuse to match by position when a column that the files share shows that the order differs."""
     holders: dict[str, list[tuple[Source, int]]] = {}
     for source in sources:
-        outputs = {at for role in ("label", *OUTPUT_ROLES) for at in source.roles.get(role, [])}
+        outputs = {at for role in ("label", "other class", *OUTPUT_ROLES) for at in source.roles.get(role, [])}
         for at, name in enumerate(source.table.plain_names):
             index = source.table.is_index(at)
-            if at not in outputs | source.reserved and (name or index):
+            if at not in outputs and (name or index):
                 holders.setdefault("" if index else name, []).append((source, at))
     for holding in holders.values():
         for (one, mine), (other, theirs) in combinations(_one_of_each(holding), 2):

@@ -172,7 +172,7 @@ def _positive_scores(job: Job, found: ClassScores, classes: Classes) -> Floats:
     positive = scores[:, places.index(1)]
     if len(found.columns) > 1 and scale != "logit":
         source.take("score", found.columns[places.index(1)])
-        source.reserved.update(found.columns)
+        source.roles["other class"] = [at for at in found.columns if at not in source.roles["score"]]
     if 0 not in places or scale in ("raw", "probability") or (scale is None and all_within_unit(scores)):
         return positive
     negative = scores[:, places.index(0)]

@@ -13,6 +13,7 @@ from reportgen.errors import InputError
 from reportgen.inputs.align import Alignment, align
 from reportgen.inputs.ids import comparable, read_ids
 from reportgen.inputs.numbers import numbers
+from reportgen.inputs.slices import Slicing, read_slicing
 from reportgen.inputs.source import Source
 from reportgen.inputs.sources import Sources
 from reportgen.inputs.table import Column
@@ -20,7 +21,7 @@ from reportgen.metrics.arrays import Floats, Ints
 from reportgen.metrics.sample import Sample
 from reportgen.metrics.scores import Scale
 from reportgen.results import Data, InputFile, Note
-from reportgen.wording import count, listing, named, quoted
+from reportgen.wording import count, listing, named, printable, quoted
 
 _WEIGHT_RANGE = (1e-30, 1e30)
 
@@ -57,6 +58,14 @@ class Dataset:
     matching: str
     notes: list[Note]
     inputs: list[InputFile]
+    slices: dict[str, Slicing] = field(default_factory=dict)
+    positions: Ints | None = None
+    """Each row's place in the files, where some were left out."""
+
+    def row_name(self, row: int) -> str:
+        if self.ids is not None:
+            return printable(str(self.ids[row].as_py()))[:200]
+        return f"row {(row if self.positions is None else int(self.positions[row])) + 1}"
 
     def sample_of(self, rows: Ints | None) -> Sample:
         return self.sample if rows is None else self.sample.take(rows)
@@ -152,6 +161,11 @@ def assemble(
         alignment.method,
         notes,
         sources.describe(),
+        {
+            name: read_slicing(source.table, at).take(alignment.rows[source]).take(kept)
+            for name, (source, at) in sources.slices.items()
+        },
+        kept,
     )
 
 

@@ -106,4 +106,4 @@ def _in_class_order(job: Job, source: Source, output: Output, places: list[int],
         ordered[:, places] = scores
         scores = ordered
     predicted = scores.argmax(axis=1) if output.predictions is None else output.predictions
-    return Output(scores, predicted, Scale("raw" if kind == "raw" else "probability"))
+    return Output(scores, predicted, Scale("raw", output.scale.lower) if kind == "raw" else Scale("probability"))

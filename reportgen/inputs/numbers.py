@@ -1,13 +1,17 @@
 """Columns as finite numbers."""
 
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from reportgen.errors import InputError
 from reportgen.inputs.table import Column, Table
 from reportgen.metrics.arrays import Floats
 from reportgen.wording import quoted
 
+_GAPS = ["", " ", "NA", "N/A", "NaN", "nan", "null", "None"]
 _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|nan|inf|infinity)$"
 
 
@@ -42,6 +46,23 @@ def looks_numeric(column: Column) -> bool:
 
 def numbers(table: Table, at: int) -> Floats:
     return _finite(table, at, table.column(at), 1)
+
+
+def numbers_or_gaps(table: Table, at: int) -> Floats | None:
+    """NaN where a cell is empty or NA. None if the column holds anything else but numbers."""
+    column = table.column(at)
+    if is_text(column):
+        column = pc.if_else(pc.is_in(column, pa.array(_GAPS, column.type)), None, column)
+    known = pc.invert(pc.is_null(column, nan_is_null=True))
+    present = column.filter(known)
+    if not (len(present) and looks_numeric(present)):
+        return None
+    values = np.full(len(column), np.nan)
+    try:
+        values[known.to_numpy()] = _finite(replace(table, place=str), at, present, 1)
+    except InputError:
+        return None
+    return values
 
 
 def matrix(table: Table, at: int) -> Floats:

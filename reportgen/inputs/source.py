@@ -137,4 +137,8 @@ class Source:
 
     def as_settings(self) -> dict[str, str]:
         names = self.table.names
-        return {role: names[at] or str(at + 1) for role, (at, *more) in self.roles.items() if not more}
+        return {
+            role: names[at] or str(at + 1)
+            for role, (at, *more) in self.roles.items()
+            if not more and role in Columns.model_fields
+        }

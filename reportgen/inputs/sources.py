@@ -9,6 +9,7 @@ from typing import Literal
 
 from reportgen.config.job import Job
 from reportgen.config.schema import Columns, File
+from reportgen.errors import suggest
 from reportgen.inputs.files import fingerprint, read_table
 from reportgen.inputs.source import OUTPUT_ROLES, SAMPLING_ROLES, USUAL_NAMES, Source, column_names, names_output
 from reportgen.inputs.table import Table, plain
@@ -25,6 +26,7 @@ class Sources:
     """One source for each run."""
     validation: dict[str, Source]
     digests: dict[Path, Future[str]] = field(default_factory=dict)
+    slices: dict[str, tuple[Source, int]] = field(default_factory=dict)
 
     @property
     def runs(self) -> list[Source]:
@@ -112,6 +114,8 @@ def settle_roles(sources: Sources) -> Sources:
             for role in OUTPUT_ROLES:
                 source.take_named(role, required=not names_output(source.own))
     _reserve_shared_columns(sources.runs)
+    for name in sources.job.config.slices:
+        sources.slices[name] = _find_slice(sources, name)
     for source in everything:
         source.find("id")
         _find_labels(source, sources.truth)
@@ -121,6 +125,17 @@ def settle_roles(sources: Sources) -> Sources:
         if name and inheriting and all(source.look_up(name) is None for source in sources.test_set):
             inheriting[0].require(name, role)
     return sources
+
+
+def _find_slice(sources: Sources, name: str) -> tuple[Source, int]:
+    holding = [(source, at) for source in sources.test_set if (at := source.look_up(name)) is not None]
+    if not holding:
+        columns = [own for source in sources.test_set for own in source.table.names if own]
+        raise sources.job.error("slices", f"no file has a column {quoted(name)} to slice by. {suggest(name, columns)}")
+    if not any(plain(name) in usual for usual in USUAL_NAMES.values()):
+        for source, at in holding:
+            source.reserved.add(at)
+    return holding[0]
 
 
 def _reserve_shared_columns(runs: list[Source]) -> None:

@@ -39,6 +39,12 @@ def precision_recall(counts: Counts) -> Curve:
     return Curve(np.append(0, counts.tp / counts.positives), np.append(precision[0], precision))
 
 
+def gain(counts: Counts) -> Curve:
+    """The share of the positives among the top rows. A cut through equal scores takes its share of them."""
+    flagged = (counts.tp + counts.fp) / (counts.positives + counts.negatives)
+    return Curve(np.append(0, flagged), np.append(0, counts.tp / counts.positives))
+
+
 def sweep(counts: Counts, steps: int = 100) -> Counts:
     """The tally at a few observed thresholds, spread evenly over the scores' range and over each class."""
     ascending = counts.thresholds[::-1]

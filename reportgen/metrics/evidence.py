@@ -75,6 +75,7 @@ def assess(estimate: Estimate, sample: Sample, size: float, *, paired: bool = Fa
             trials = value * (1 - value) / variance * small_sample_factor(sample.units) ** 2
         else:
             trials = sample.size(estimate.denominator())
+    size = size if estimate.size is None else estimate.size
     return Evidence(value, size, variance, influence, trials, grouped=sample.groups is not None)
 
 

@@ -103,6 +103,8 @@ class Estimate:
     cells: Cells | None = None
     denominator: Callable[[], Bools] | None = None
     """For a proportion, the rows that it is a share of."""
+    size: float | None = None
+    """Independent cases, where this metric rests on fewer than its task does."""
 
     def row_slopes(self) -> Floats:
         assert self.slopes is not None

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from reportgen.metrics.arrays import Floats
 from reportgen.metrics.sample import Undefined
@@ -26,6 +26,10 @@ class Scale:
     @property
     def even_odds(self) -> float | None:
         return {"probability": 0.5, "logit": 0.0, "raw": None}[self.kind]
+
+    def scores(self, probabilities: Floats) -> Floats:
+        """The oriented scores that stand for some probabilities."""
+        return logit(probabilities) if self.kind == "logit" else probabilities - self.lower
 
     def probabilities(self, oriented: Floats) -> Floats:
         if self.kind == "raw":

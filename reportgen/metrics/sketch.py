@@ -1,17 +1,27 @@
 """What is kept of a binary model's scores for drawing, once its rows are gone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from reportgen.metrics import curves
+from reportgen.metrics import calibration, curves
 from reportgen.metrics.arrays import Floats
-from reportgen.metrics.binary import BinaryCase
+from reportgen.metrics.binary import BinaryCase, binary_metrics
 from reportgen.metrics.curves import Curve
+from reportgen.metrics.intervals import Value, interval
 from reportgen.metrics.scores import Scale
 from reportgen.metrics.tally import Counts
 
 _BARS = 25
+_TOPS = (0.01, 0.05, 0.1)
+_STOPS = np.arange(101) / 100
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    predicted: Floats
+    observed: list[Value]
+    net_benefit: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,30 +29,58 @@ class ScoreSketch:
     scale: Scale
     distinct: int
     sweep: Counts
+    stops: tuple[Floats, Floats, Floats]
+    """101 even thresholds in the scores' own units, with the exact true and false positives at each."""
     edges: Floats
     """Of the histogram, in oriented scores."""
     bars: tuple[Floats, Floats]
     """The share of the positives and of the negatives between the edges."""
     least_probability: float
     """The least that is given to the true class."""
+    # The rest need both classes.
     roc: Curve | None = None
     precision_recall: Curve | None = None
     of_negatives: Curve | None = None
+    gain: Curve | None = None
+    top_shares: dict[str, float] = field(default_factory=dict)
+    calibration: Calibration | None = None
 
 
-def sketch_scores(case: BinaryCase, *, negatives_too: bool) -> ScoreSketch:
-    tally, edges = case.tally, _edges(case)
-    both = bool(tally.positives and tally.negatives)
-    return ScoreSketch(
-        case.scale,
+def sketch_scores(case: BinaryCase, confidence: float, *, negatives_too: bool) -> ScoreSketch:
+    tally, scale, edges = case.tally, case.scale, _edges(case)
+    low, high = sorted(scale.orient(edges[[0, -1]]))
+    # Rounded, so that the counts are exactly those of the threshold that a reader sees.
+    stops = np.array([float(f"{stop:.4g}") for stop in low * (1 - _STOPS) + high * _STOPS])
+    sketch = ScoreSketch(
+        scale,
         len(tally.thresholds),
         curves.sweep(tally),
+        (stops, *tally.flagged_at(scale.orient(stops))),
         edges,
         curves.histogram(tally, edges),
-        1.0 if case.scale.kind == "raw" else float(case.probability_of_truth.min()),
-        curves.roc(tally.merged).thinned() if both else None,
-        curves.precision_recall(tally.merged).thinned() if both else None,
-        curves.precision_recall(tally.swapped()).thinned() if both and negatives_too else None,
+        1.0 if scale.kind == "raw" else float(case.probability_of_truth.min()),
+    )
+    if not (tally.positives and tally.negatives):
+        return sketch
+    gain = curves.gain(tally.merged)
+    return replace(
+        sketch,
+        roc=curves.roc(tally.merged).thinned(),
+        precision_recall=curves.precision_recall(tally.merged).thinned(),
+        of_negatives=curves.precision_recall(tally.swapped()).thinned() if negatives_too else None,
+        gain=gain.thinned(60),
+        top_shares={f"{top:g}": float(np.interp(top, gain.x, gain.y)) for top in _TOPS},
+        calibration=None if scale.kind == "raw" else _calibration(case, confidence),
+    )
+
+
+def _calibration(case: BinaryCase, confidence: float) -> Calibration:
+    shares = calibration.observed_shares(case.tally, case.bins, case.size)
+    tp, fp = case.tally.flagged_at(case.scale.scores(calibration.DECISION_POINTS))
+    return Calibration(
+        case.bins.predicted,
+        [interval(share, binary_metrics()["precision"], confidence) for share in shares],
+        calibration.net_benefit(tp / case.sample.weight, fp / case.sample.weight),
     )
 
 

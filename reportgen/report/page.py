@@ -11,7 +11,9 @@ from reportgen.figures.style import Pen, pens_for
 from reportgen.results import Note, Results
 from reportgen.sections import appendix
 from reportgen.sections.differences import paired_differences
+from reportgen.sections.disagreements import fixed_and_broken
 from reportgen.sections.leaderboard import every_metric, leaderboard
+from reportgen.sections.slices import by_slice
 from reportgen.wording import count
 
 _NOTES_ON_PAGE_ONE = 3
@@ -91,6 +93,8 @@ def compose(analysis: Analysis) -> Page:
         Section("All models", everyone),
         appendix.further_notes(later_notes),
         *outline.sections,
+        by_slice(board, results),
+        fixed_and_broken(board, results),
         every_metric(board),
         appendix.definitions(board, results),
         appendix.provenance(results),

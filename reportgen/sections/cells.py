@@ -1,7 +1,7 @@
 """Table cells and legend keys that many sections share."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from reportgen.comparison.board import Board
 from reportgen.content import Cell, Key
@@ -50,3 +50,10 @@ def across(models: list[str], most: int = 5) -> list[list[str]]:
     """The models in even batches, each few enough to head one table's columns."""
     width = math.ceil(len(models) / math.ceil(len(models) / most)) if models else 1
     return [models[start : start + width] for start in range(0, len(models), width)]
+
+
+def compared_cells(board: Board, key: str, values: Mapping[str, Value]) -> dict[str, Cell]:
+    """Each model's value of one metric on some part of the data, with the best in bold."""
+    known = [each.value for each in values.values() if each.value is not None]
+    best = max(known, key=board.metrics[key].merit) if len(set(known)) > 1 else math.nan
+    return {model: value_cell(board, key, each, best=each.value == best) for model, each in values.items()}

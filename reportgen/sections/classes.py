@@ -7,7 +7,7 @@ from itertools import chain, islice
 from reportgen.comparison.board import Board
 from reportgen.content import Block, Cell, Panels, Section, Table
 from reportgen.results import ModelResult
-from reportgen.sections.cells import across, model_header, words
+from reportgen.sections.cells import across, compared_cells, model_header, words
 from reportgen.wording import named, number, percent, score, tallied
 
 _ALL_LISTED = 24
@@ -52,23 +52,9 @@ def by_class(board: Board, rows: Mapping[str, int], unit: str, units: str) -> Se
 
     def tables(names: list[str], key: str, title: str) -> list[Block]:
         def row(name: str, models: list[str]) -> list[Cell]:
-            own = [board.models[model].classes[name].metrics[key] for model in models]
-            values = [
-                each.value
-                for model in board.drawn
-                if (each := board.models[model].classes[name].metrics[key]).value is not None
-            ]
-            best = max(values, key=board.metrics[key].merit) if len(set(values)) > 1 else None
-            cells = [
-                Cell(
-                    board.show(key, each.value),
-                    board.show_span(key, each),
-                    strong=each.value == best is not None,
-                    order=each.value,
-                )
-                for each in own
-            ]
-            return [words(name), Cell(f"{rows[name]:,}", order=rows[name]), *cells]
+            values = {model: board.models[model].classes[name].metrics[key] for model in board.drawn}
+            cells = compared_cells(board, key, values)
+            return [words(name), Cell(f"{rows[name]:,}", order=rows[name]), *(cells[model] for model in models)]
 
         return [
             Table(

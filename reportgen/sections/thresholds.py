@@ -8,9 +8,10 @@ import numpy as np
 from reportgen.comparison.board import Board
 from reportgen.content import Cell, Chart, Key, Line, Mark, Panels, Section, Shape, Table
 from reportgen.metrics.arrays import Floats
+from reportgen.metrics.scores import Scale
 from reportgen.metrics.sketch import ScoreSketch
 from reportgen.metrics.tally import Counts
-from reportgen.results import OperatingPoint
+from reportgen.results import OperatingPoint, as_count
 from reportgen.sections.cells import model_cell, model_keys, words
 from reportgen.sections.curves import binary_curves, confusion_counts, pr_mark, roc_mark
 from reportgen.wording import named, number, percent, score, sentence, tallied
@@ -119,7 +120,20 @@ def sweeps(
     return Section("Thresholds", [Panels(charts, caption, model_keys(counted))])
 
 
-def confusion_matrices(board: Board, classes: list[str], bases: Mapping[str, str]) -> Section:
+def flagging_rule(threshold: float, scale: Scale) -> str:
+    return f"a score of at {'most' if scale.lower else 'least'} {score(threshold)}"
+
+
+def _stops(sketch: ScoreSketch) -> list[tuple[str, float, float]]:
+    return [
+        (sentence(f"by {flagging_rule(threshold, sketch.scale)}"), as_count(tp), as_count(fp))
+        for threshold, tp, fp in zip(*sketch.stops, strict=True)
+    ]
+
+
+def confusion_matrices(
+    board: Board, sketches: Mapping[str, ScoreSketch], classes: list[str], bases: Mapping[str, str]
+) -> Section:
     def row(label: str, *amounts: float) -> list[Cell]:
         total = sum(amounts)
         shares = [amount / total if total else 0 for amount in amounts]
@@ -133,7 +147,8 @@ def confusion_matrices(board: Board, classes: list[str], bases: Mapping[str, str
         if counts := confusion_counts(board, model):
             rows = [row("Positive", counts["tp"], counts["fn"]), row("Negative", counts["fp"], counts["tn"])]
             header = [Cell(), Cell("Flagged"), Cell("Not flagged")]
-            tables.append(Table(header, rows, sentence(f"by {bases[model]}"), "matrix", model, "third"))
+            stops = _stops(sketches[model]) if model in sketches else []
+            tables.append(Table(header, rows, sentence(f"by {bases[model]}"), "matrix", model, "third", stops=stops))
     caption = (
         f"Rows are the truth (positive is “{named(classes[1])}”, negative “{named(classes[0])}”), "
         "shaded by their share of the row."

@@ -1,17 +1,21 @@
 """One file for each task: its inputs, metrics, notes and figures."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
+from reportgen.config.job import Job
 from reportgen.inputs.infer import infer_task
-from reportgen.inputs.sources import Sources
+from reportgen.inputs.sources import Sources, open_sources
+from reportgen.inputs.table import Table
+from reportgen.progress import Progress
 from reportgen.tasks.binary import Binary
 from reportgen.tasks.multiclass import Multiclass
 from reportgen.tasks.multilabel import Multilabel
 from reportgen.tasks.regression import Regression
+from reportgen.tasks.segmentation import Segmentation
 from reportgen.tasks.task import Task
 
-_TASKS: dict[str, Callable[[Sources], Task[Any, Any]]] = {
+_ON_TABLES: dict[str, Callable[[Sources], Task[Any, Any]]] = {
     "binary": Binary,
     "multiclass": Multiclass,
     "multilabel": Multilabel,
@@ -19,6 +23,10 @@ _TASKS: dict[str, Callable[[Sources], Task[Any, Any]]] = {
 }
 
 
-def start_task(sources: Sources) -> tuple[str, Task[Any, Any]]:
-    name = sources.job.config.task or infer_task(sources)
-    return name, _TASKS[name](sources)
+def start_task(job: Job, progress: Progress) -> tuple[str, Task[Any, Any]]:
+    """Read a job's inputs for the task that it names, or that they imply."""
+    if job.config.task == "segmentation":
+        return "segmentation", Segmentation(job, progress)
+    sources = open_sources(job, progress)
+    name = job.config.task or infer_task(sources)
+    return name, _ON_TABLES[name](sources)

@@ -7,27 +7,28 @@ import numpy as np
 
 from reportgen.comparison import notes
 from reportgen.comparison.board import Board
+from reportgen.comparison.disagreements import Judged
 from reportgen.comparison.recommendation import for_two_classes
 from reportgen.content import Balance, Outline, Panels, Section
 from reportgen.inputs.binary import read_binary
-from reportgen.inputs.dataset import HeldOut, pick
+from reportgen.inputs.dataset import HeldOut, Output, pick
 from reportgen.inputs.sources import Sources
 from reportgen.metrics import points
-from reportgen.metrics.arrays import Ints
+from reportgen.metrics.arrays import Bools, Ints
 from reportgen.metrics.binary import BinaryCase, binary_metrics
 from reportgen.metrics.calibration import EPSILON
 from reportgen.metrics.confusion import Matrix
 from reportgen.metrics.sketch import ScoreSketch, sketch_scores
-from reportgen.results import ModelResult, Note, OperatingPoint, as_count
-from reportgen.sections import curves, scores, thresholds
-from reportgen.tasks.task import Examined, refuse_inverted_scores
+from reportgen.results import Mistake, ModelResult, Note, OperatingPoint, as_count
+from reportgen.sections import calibration, curves, scores, thresholds
+from reportgen.tasks.task import Examined, Task, refuse_inverted_scores
 from reportgen.tasks.thresholds import apply_rule, is_rule, rule_name, threshold_setting, validation_rows
-from reportgen.wording import listing, named, percent, quoted, score
+from reportgen.wording import listing, named, percent, quoted
 
 Sketches = dict[str, ScoreSketch | None]
 
 
-class Binary:
+class Binary(Task[BinaryCase, ScoreSketch | None]):
     def __init__(self, sources: Sources) -> None:
         self.job, config = sources.job, sources.job.config
         self.dataset, classes, held_out = read_binary(sources)
@@ -56,11 +57,35 @@ class Binary:
             raise self.job.setting_error(model, "threshold", f"a binary task has no threshold by class: {advice}")
         return float(setting)
 
+    def _flag(self, model: str, output: Output) -> Bools | None:
+        if (threshold := self.thresholds[model]) is None or output.scores is None:
+            return output.predictions
+        return output.scores >= output.scale.orient_one(threshold)
+
+    def judge(self, model: str) -> Judged | None:
+        output, truth = self.dataset.models[model][0], self.dataset.truth
+        if (flagged := self._flag(model, output)) is None:
+            return None
+        scores, cut = output.scores, self.thresholds[model]
+        cut = output.scale.orient_one((output.scale.even_odds or 0.0) if cut is None else cut)
+        return Judged(
+            flagged == truth,
+            lambda rows: np.zeros(len(rows)) if scores is None else np.abs(scores[rows] - cut),
+            lambda row: Mistake(
+                id=self.dataset.row_name(row),
+                label=self.classes[int(truth[row])],
+                predicted=self.classes[int(flagged[row])],
+                score=None if scores is None else output.scale.orient_one(float(scores[row])),
+            ),
+        )
+
     def case(self, model: str, run: int, rows: Ints | None) -> BinaryCase:
-        output, threshold = self.dataset.models[model][run].take(rows), self.thresholds[model]
-        positive, sample, flagged = pick(self.dataset.truth, rows), self.dataset.sample_of(rows), output.predictions
-        if threshold is not None and output.scores is not None:
-            flagged = output.scores >= output.scale.orient_one(threshold)
+        output = self.dataset.models[model][run].take(rows)
+        positive, sample, flagged = (
+            pick(self.dataset.truth, rows),
+            self.dataset.sample_of(rows),
+            self._flag(model, output),
+        )
         matrix = None if flagged is None else Matrix.count(positive, flagged, sample)
         return BinaryCase(positive, sample, output.scores, output.scale, matrix)
 
@@ -81,8 +106,11 @@ class Binary:
         details = ModelResult(
             metrics={}, threshold=self.thresholds[model], confusion=confusion, operating_points=operating_points
         )
+        if case.scores is None:
+            return Examined(details, None)
         negatives_too = "aupr_negative" in (self.recommendation.metric, self.job.config.metric)
-        return Examined(details, None if case.scores is None else sketch_scores(case, negatives_too=negatives_too))
+        sketch = sketch_scores(case, self.job.config.confidence, negatives_too=negatives_too)
+        return Examined(details.model_copy(update={"gain": sketch.top_shares}), sketch)
 
     def review(self, board: Board, sketches: Sketches) -> Iterator[Note]:
         cause = f"the scores are probably not those of the positive class {quoted(self.classes[1])}. Check `positive`"
@@ -140,7 +168,10 @@ class Binary:
             sections=[
                 thresholds.operating_points(board, drawn, self.prevalence, self.job.config.beta),
                 thresholds.sweeps(board, drawn, self.job.config.beta, self.costs),
-                thresholds.confusion_matrices(board, self.classes, {name: self._basis(name) for name in board.drawn}),
+                thresholds.confusion_matrices(
+                    board, drawn, self.classes, {name: self._basis(name) for name in board.drawn}
+                ),
+                calibration.calibration(board, drawn, self.prevalence),
                 scores.distributions(board, drawn, self.classes),
             ],
         )
@@ -152,7 +183,7 @@ class Binary:
             return "" if output.predictions is None else "the file’s own predictions"
         setting = self.job.setting(model, "threshold")
         origin = f" ({rule_name(setting)} on validation rows)" if is_rule(setting) else ""
-        return f"a score of at {'most' if output.scale.lower else 'least'} {score(threshold)}{origin}"
+        return thresholds.flagging_rule(threshold, output.scale) + origin
 
     def _flagging_rule(self, board: Board) -> str:
         bases = [basis for basis in dict.fromkeys(map(self._basis, board.order)) if basis]

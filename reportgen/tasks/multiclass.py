@@ -6,6 +6,7 @@ import numpy as np
 
 from reportgen.comparison import notes
 from reportgen.comparison.board import Board
+from reportgen.comparison.disagreements import Judged
 from reportgen.comparison.recommendation import for_many_classes
 from reportgen.content import Balance, Outline
 from reportgen.inputs.dataset import pick
@@ -15,17 +16,17 @@ from reportgen.metrics.arrays import Ints, totals
 from reportgen.metrics.binary import binary_metrics
 from reportgen.metrics.calibration import EPSILON
 from reportgen.metrics.multiclass import MulticlassCase, multiclass_metrics
-from reportgen.results import Count, ModelResult, Note, as_count
+from reportgen.results import Count, Mistake, ModelResult, Note, as_count
 from reportgen.sections import classes as sections
 from reportgen.tasks.by_class import MeanCurves, class_curves, class_notes, class_results, mean_curves
-from reportgen.tasks.task import Examined, refuse_inverted_scores, refuse_keys, refuse_negative_focus
+from reportgen.tasks.task import Examined, Task, refuse_inverted_scores, refuse_keys, refuse_negative_focus
 from reportgen.wording import count, named, percent
 
 _EMPTY_CELLS_UP_TO = 100
 _PARTS_OF_THE_BAR = 40
 
 
-class Multiclass:
+class Multiclass(Task[MulticlassCase, MeanCurves]):
     def __init__(self, sources: Sources) -> None:
         self.job, config = sources.job, sources.job.config
         refuse_keys(self.job, "multiclass", "positive", "threshold", "costs", "max_fpr", "validation")
@@ -52,6 +53,20 @@ class Multiclass:
             self.per_class,
             output.scores,
             output.scale.kind == "probability",
+        )
+
+    def judge(self, model: str) -> Judged:
+        case = self.case(model, 0, None)
+        scores, predicted, scale = case.scores, case.predicted, self.dataset.models[model][0].scale
+        return Judged(
+            predicted == case.truth,
+            lambda rows: np.zeros(len(rows)) if scores is None else scores[rows, predicted[rows]],
+            lambda row: Mistake(
+                id=self.dataset.row_name(row),
+                label=self.classes[case.truth[row]],
+                predicted=self.classes[predicted[row]],
+                score=None if scores is None else scale.orient_one(float(scores[row, predicted[row]])),
+            ),
         )
 
     def examine(self, model: str, case: MulticlassCase) -> Examined[MeanCurves]:

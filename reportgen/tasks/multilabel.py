@@ -19,15 +19,15 @@ from reportgen.metrics.multilabel import MultilabelCase, multilabel_metrics
 from reportgen.results import ModelResult, Note
 from reportgen.sections import classes as sections
 from reportgen.tasks.by_class import MeanCurves, class_curves, class_notes, class_results, mean_curves
-from reportgen.tasks.task import Examined, refuse_inverted_scores, refuse_keys, refuse_negative_focus
+from reportgen.tasks.task import Examined, Task, refuse_inverted_scores, refuse_keys, refuse_negative_focus
 from reportgen.tasks.thresholds import apply_rule, is_rule, threshold_setting, validation_rows
 from reportgen.wording import count, percent, quoted, score
 
 
-class Multilabel:
+class Multilabel(Task[MultilabelCase, MeanCurves]):
     def __init__(self, sources: Sources) -> None:
         self.job, config = sources.job, sources.job.config
-        refuse_keys(self.job, "multilabel", "positive", "max_fpr")
+        refuse_keys(self.job, "multilabel", "positive", "max_fpr", "costs")
         refuse_negative_focus(self.job)
         self.dataset, self.classes, held_out = read_multilabel(sources)
         self.labels, truth, sample = self.classes.names, self.dataset.truth, self.dataset.sample

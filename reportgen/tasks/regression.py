@@ -15,7 +15,7 @@ from reportgen.metrics.arrays import Ints
 from reportgen.metrics.regression import REGRESSION_METRICS, RegressionCase
 from reportgen.results import ModelResult, Note, Recommendation
 from reportgen.sections.cells import model_keys
-from reportgen.tasks.task import Examined, refuse_keys
+from reportgen.tasks.task import Examined, Task, refuse_keys
 from reportgen.wording import count, named, percent, rounded
 
 Worst = tuple[int, float]
@@ -23,7 +23,7 @@ Worst = tuple[int, float]
 _DOMINANT_SHARE = 0.4
 
 
-class Regression:
+class Regression(Task[RegressionCase, Worst]):
     def __init__(self, sources: Sources) -> None:
         unused = ("positive", "classes", "threshold", "scale", "direction", "focus", "costs", "max_fpr", "validation")
         refuse_keys(sources.job, "regression", *unused)

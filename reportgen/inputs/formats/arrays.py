@@ -84,6 +84,7 @@ def array_column(name: str, array: NDArray[Any]) -> Column:
     if array.ndim > 2 or not array.size or array.dtype.kind not in "biufUSM":
         raise InputError(
             f"{name}: it holds {array.dtype} values of shape {array.shape}. Save numbers or text, one row a case."
+            + " If they are anomaly maps or masks, set `task: segmentation`." * (array.ndim > 2)
         )
     if array.dtype.kind == "f" and array.dtype.itemsize not in (4, 8):
         array = array.astype(np.float32 if array.dtype.itemsize < 4 else np.float64)

@@ -52,6 +52,10 @@ def read_parquet(name: str, path: Path) -> Table:
     paths = parts_of(path) if path.is_dir() else [path]
     if not paths:
         raise InputError(f"{name}: the folder is empty. Name a file, or a folder of Parquet parts.")
+    if any(part.suffix.lower() in (".png", ".tif", ".tiff", ".npy") for part in paths):
+        raise InputError(
+            f"{name}: the folder holds images or arrays. If they are maps or masks, set `task: segmentation`."
+        )
     # A partitioned folder keeps some columns in its subfolders' names, as key=value.
     partitions = [
         dict(unquote(step).split("=", 1) for step in part.relative_to(path).parent.parts if "=" in step)

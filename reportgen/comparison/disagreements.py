@@ -1,0 +1,39 @@
+"""The rows that each model gets right or wrong where the baseline does the opposite."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.comparison.board import Board
+from reportgen.metrics.arrays import Bools, Floats, Ints
+from reportgen.results import Disagreement, Mistake
+
+MISTAKES_KEPT = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Judged:
+    """One model's decisions."""
+
+    right: Bools
+    sureness: Callable[[Ints], Floats]
+    """How confident it is on some rows, on any scale."""
+    mistake: Callable[[int], Mistake]
+
+
+def disagreements(board: Board, judge: Callable[[str], Judged | None]) -> dict[str, Disagreement]:
+    candidates = ((name, judge(name)) for name in [board.baseline, *board.order] if name is not None)
+    baseline, reference = next(((name, judged) for name, judged in candidates if judged), ("", None))
+    found = {}
+    for name in board.models if reference else ():
+        if reference and name != baseline and (own := judge(name)):
+            broken = np.flatnonzero(reference.right & ~own.right)
+            surest = broken[np.argsort(-own.sureness(broken), kind="stable")[:MISTAKES_KEPT]]
+            found[name] = Disagreement(
+                against=baseline,
+                fixes=int(np.count_nonzero(own.right & ~reference.right)),
+                breaks=len(broken),
+                mistakes=[own.mistake(row) for row in surest.tolist()],
+            )
+    return found

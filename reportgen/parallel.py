@@ -1,0 +1,28 @@
+"""Work on several threads. NumPy and Arrow release the interpreter lock while they sort, sum and parse."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from reportgen.progress import Progress
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Each thread holds its own working arrays, so more of them would cost more memory than they save time.
+_MOST_THREADS = 4
+
+
+def in_parallel(progress: Progress, doing: str, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """The results in order. Of several errors, the first item's is raised."""
+    done: list[Result] = []
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
+    try:
+        progress(doing, 0, len(items))
+        for result in pool.map(work, items):
+            done.append(result)
+            progress(doing, len(done), len(items))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return done

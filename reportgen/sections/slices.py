@@ -1,0 +1,44 @@
+"""Results by slice."""
+
+from reportgen.comparison.board import Board
+from reportgen.content import Block, Cell, Section, Table
+from reportgen.results import Results, Slice
+from reportgen.sections.cells import across, compared_cells, model_header, words
+from reportgen.wording import level, named, names
+
+
+def by_slice(board: Board, results: Results) -> Section:
+    if not results.slices:
+        return Section("Slices", [])
+    first = next(iter(next(iter(results.slices.values())).values()))
+    key = next(iter(first.models[board.order[0]].metrics))
+    of_regions = results.data.regions is not None
+
+    def row(name: str, each: Slice, models: list[str]) -> list[Cell]:
+        cells = compared_cells(board, key, {model: each.models[model].metrics[key] for model in board.drawn})
+        behind = f"{names(each.ahead_of_leader, 2)} ahead of the leader" if each.ahead_of_leader else ""
+        label = Cell(name, behind, words=True, tone="bad" if behind else None)
+        return [label, Cell(f"{each.rows:,}", order=each.rows), *(cells[model] for model in models)]
+
+    introduction = f"{board.metrics[key].label} within each slice, with its {level(board.confidence)} interval. "
+    if of_regions:
+        introduction += (
+            "Every slice shares the false positive rate of all the images, which these intervals take as known."
+        )
+    else:
+        introduction += "A dash means that it is undefined there, as when a slice has one class."
+        introduction += " Compare AUPR along a row, since its chance level differs between slices." * ("aupr" in key)
+        introduction += (
+            " A slice is marked where another model beats the overall leader, allowing for the number of tests."
+        ) * (len(board.models) > 1)
+    blocks: list[Block] = [
+        Table(
+            [words("Slice"), Cell("Regions" if of_regions else "Rows"), *model_header(models)],
+            [row(name, each, models) for name, each in own.items()],
+            style="dense" if len(models) <= 3 else "plain",
+            title=f"By {named(column)}",
+        )
+        for column, own in results.slices.items()
+        for models in across(board.drawn)
+    ]
+    return Section("Slices", [introduction, *blocks])

@@ -1,0 +1,220 @@
+"""Anomaly segmentation: maps against masks."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from reportgen.comparison import notes
+from reportgen.comparison.board import Board
+from reportgen.config.job import Job
+from reportgen.content import Balance, Chart, Guide, Line, Outline, Panels, Picture, Section
+from reportgen.errors import InputError
+from reportgen.inputs.dataset import Dataset, Output
+from reportgen.inputs.files import fingerprint
+from reportgen.inputs.images import Images
+from reportgen.inputs.segmentation import open_image_set
+from reportgen.metrics.arrays import Floats, Ints, split_rows
+from reportgen.metrics.chain import mean
+from reportgen.metrics.evidence import assess
+from reportgen.metrics.intervals import interval
+from reportgen.metrics.pixels import count_pixels, find_defects
+from reportgen.metrics.sample import Sample
+from reportgen.metrics.scores import Scale
+from reportgen.metrics.segmentation import SegmentationCase, measure_pixels, segmentation_metrics
+from reportgen.parallel import in_parallel
+from reportgen.progress import Progress
+from reportgen.results import InputFile, ModelResult, Note, Recommendation, Scores, Slice
+from reportgen.sections.curves import pr_chart, roc_chart, with_areas
+from reportgen.tasks.task import Examined, Task, refuse_inverted_scores, refuse_keys
+from reportgen.wording import count, named, number, percent, printable
+
+_IMAGES_SHOWN = 4
+_MOST_FOLDERS = 30
+_WHY_THEY_DIFFER = (
+    "AU-PRO counts every defect alike, while pixel AUPR counts every pixel: finding a 99-pixel defect and missing a "
+    "1-pixel one scores 0.50 and 0.99."
+)
+
+
+class Segmentation(Task[SegmentationCase, None]):
+    def __init__(self, job: Job, progress: Progress) -> None:
+        unused = ("positive", "classes", "threshold", "scale", "focus", "costs", "validation", "slices", "columns")
+        refuse_keys(job, "segmentation", *unused, "rows", "repeats", "beta")
+        self.job, self.max_fpr, self.images = job, job.config.max_fpr or 0.3, open_image_set(job)
+        images, paths = self.images, job.inputs
+        with ThreadPoolExecutor(1) as hasher:
+            digests = hasher.map(fingerprint, paths)
+            self.defects = find_defects(images.mask, len(images.keys), partial(in_parallel, progress, "Reading masks"))
+            if not len(self.defects.regions):
+                raise InputError(
+                    f"{images.masks.name}: no mask marks a defect, so there is nothing to find. Check `truth`."
+                )
+            # One model at a time, so that memory holds one tally.
+            self.cases = {
+                name: [self._count(name, run, progress) for run in runs] for name, runs in images.maps.items()
+            }
+            parts = [(None, images.masks), *((name, run) for name, runs in images.maps.items() for run in runs)]
+            inputs = [
+                InputFile(
+                    path=part.name,
+                    sha256=digest,
+                    role="model" if name else "truth",
+                    model=name,
+                    rows=len(part.places),
+                    columns={},
+                )
+                for (name, part), digest in zip(parts, digests, strict=False)
+            ]
+        self.dataset = Dataset(
+            self.defects.per_image,
+            {name: [Output(case.images.scores) for case in cases] for name, cases in self.cases.items()},
+            Sample(len(images.keys)),
+            None,
+            pa.chunked_array([list(map(printable, images.keys))]),
+            f"Maps and masks are paired by {'position' if images.masks.is_stack else 'name'}.",
+            [],
+            inputs,
+        )
+        self.data = self.dataset.summary(unit="image", regions=len(self.defects.region_images))
+        self.metrics = segmentation_metrics(self.max_fpr)
+        self.compared = ["aupro", "pixel_auroc", "pixel_aupr"]
+        self.defect_share = next(iter(self.cases.values()))[0].defect_share
+        smallest, largest = self.defects.region_sizes.min(), self.defects.region_sizes.max()
+        self.recommendation = Recommendation(
+            metric="aupro",
+            reason=f"Defects here cover {smallest:,} to {largest:,} pixels. {_WHY_THEY_DIFFER} It is taken up to a "
+            f"false positive rate of {self.max_fpr:g}, where guessing scores {number(self.max_fpr / 2)}.",
+        )
+
+    def _map(self, model: str, run: Images, image: int) -> Floats:
+        return Scale(lower=self.job.setting(model, "direction") == "lower").orient(self.images.map(run, image))
+
+    def _count(self, model: str, run: Images, progress: Progress) -> SegmentationCase:
+        each = partial(in_parallel, progress, f"Reading the maps of {named(model)}")
+        tally = count_pixels(self.defects, partial(self._map, model, run), each)
+        if not tally.normal.any():
+            raise InputError(f"{self.images.masks.name}: every pixel is marked as a defect. Check `truth`.")
+        return measure_pixels(tally, self.max_fpr)
+
+    def case(self, model: str, run: int, rows: Ints | None) -> SegmentationCase:
+        return self.cases[model][run]
+
+    def examine(self, model: str, case: SegmentationCase) -> Examined[None]:
+        return Examined(ModelResult(metrics={}), None)
+
+    def review(self, board: Board, sketches: dict[str, None]) -> Iterator[Note]:
+        refuse_inverted_scores(self.job, board, "pixel_auroc", "the maps or the masks are probably inverted")
+        yield from notes.below_chance(board, "pixel_auroc", "If its low scores mean a defect, set direction: lower.")
+        yield from notes.few_cases(board, "images with a defect")
+        yield from notes.ranking_differs(
+            board, "aupro", "pixel_aupr", "The first is better on small defects, the second on large ones."
+        )
+        yield from notes.identical_models(
+            board, ("aupro", "pixel_aupr"), lambda one, other: True, "score exactly alike"
+        )
+
+    def breakdowns(self) -> dict[str, dict[str, Slice]]:
+        """AU-PRO over some of the regions, with the false positive rate of all the images."""
+        folders, folder_codes = np.unique(
+            [printable(key.rpartition("/")[0]) for key in self.images.keys], return_inverse=True
+        )
+        by_folder = dict(zip(folders.tolist(), split_rows(folder_codes[self.defects.region_images]), strict=False))
+        sizes = self.defects.region_sizes
+        quartiles = np.unique(np.quantile(sizes, [0.25, 0.5, 0.75], method="lower"))
+        by_size = {
+            " to ".join(dict.fromkeys([f"{sizes[part].min():,}", f"{sizes[part].max():,}"])) + " pixels": part
+            for part in split_rows(np.searchsorted(quartiles, sizes))
+            if len(part)
+        }
+        fullest = sorted(by_folder, key=lambda name: -len(by_folder[name]))[:_MOST_FOLDERS]
+        by_folder = {name or "(top)": part for name, part in by_folder.items() if len(part) and name in fullest}
+        cuts = {"defect folder": by_folder, "region size": by_size}
+        return {
+            cut: {name: self._slice(part) for name, part in parts.items()}
+            for cut, parts in cuts.items()
+            if len(parts) > 1
+        }
+
+    def _slice(self, regions: Ints) -> Slice:
+        sample = Sample(len(self.defects.region_images), groups=self.defects.region_images).take(regions)
+
+        def scores(cases: list[SegmentationCase]) -> Scores:
+            estimate = mean(sample, np.mean([case.region_areas[regions] for case in cases], axis=0))
+            value = interval(assess(estimate, sample, sample.size()), self.metrics["aupro"], self.job.config.confidence)
+            return Scores(metrics={"aupro": value})
+
+        return Slice(rows=len(regions), models={name: scores(cases) for name, cases in self.cases.items()})
+
+    def outline(self, board: Board, sketches: dict[str, None]) -> Outline:
+        cases = {name: self.cases[name][0] for name in board.drawn}
+        pro = Chart(
+            "pro",
+            "Per-region overlap. Higher is better.",
+            "False positive rate",
+            "Mean overlap of a region",
+            [Line(case.pro.x, case.pro.y, name) for name, case in cases.items()],
+            guides=[Guide((0, 0), (self.max_fpr, self.max_fpr), "chance", 0.7)],
+            x_limits=(0, self.max_fpr),
+        )
+        pr = pr_chart({name: case.precision_recall for name, case in cases.items()}, self.defect_share)
+        roc = roc_chart({name: case.roc for name, case in cases.items()})
+        pr = with_areas(
+            replace(pr, caption="Pixel precision–recall. Up and to the right is better."), board, "pixel_aupr"
+        )
+        roc = with_areas(
+            replace(roc, caption="With so many normal pixels, a small rate is a large area."), board, "pixel_auroc"
+        )
+        defective = int(np.count_nonzero(self.defects.per_image))
+        balance = (
+            f"{percent(self.defect_share)} of pixels are defects · {count(defective, 'image')} with a defect · "
+            f"{self.data.rows - defective:,} without"
+        )
+        return Outline(
+            facts=[count(len(self.defects.region_images), "defect region")],
+            balance=Balance([self.defect_share, 1 - self.defect_share], balance),
+            columns=list(self.metrics),
+            footnote="They treat the image as the unit, never the pixel.",
+            overview=Section("Curves", [Panels([with_areas(pro, board, "aupro"), pr])]),
+            sections=[self._gallery(dict(list(cases.items())[:4])), Section("Pixel ROC", [Panels([roc])])],
+        )
+
+    def _gallery(self, cases: dict[str, SegmentationCase]) -> Section:
+        regions = np.bincount(self.defects.region_images, minlength=self.data.rows)
+        areas = {name: self.defects.by_image(case.region_areas) / regions.clip(min=1) for name, case in cases.items()}
+        stacked = np.stack(list(areas.values()))
+        interest = np.where(regions, np.ptp(stacked, axis=0) if len(cases) > 1 else 1 - stacked[0], -1)
+        shown = [image for image in np.argsort(-interest, kind="stable")[:_IMAGES_SHOWN].tolist() if regions[image]]
+        maps = {name: [self._map(name, self.images.maps[name][0], image) for image in shown] for name in cases}
+        limits = {
+            name: (min(float(np.median(each)) for each in own), max(float(each.max()) for each in own))
+            for name, own in maps.items()
+        }
+        rows = []
+        for place, image in enumerate(shown):
+            mask = self.images.mask(image)
+            assert mask is not None
+            charts = [
+                Chart(
+                    f"map-{place + 1}-{column}",
+                    f"{named(self.images.keys[image])}: AU-PRO {number(areas[name][image], 2)}",
+                    "",
+                    "",
+                    picture=Picture(maps[name][place], limits[name], mask),
+                    size="quarter",
+                    model=name,
+                )
+                for column, name in enumerate(cases, 1)
+            ]
+            rows.append(charts)
+        caption = (
+            "Brighter is more anomalous, on one scale for each model. The white line is the true defect’s outline."
+        )
+        if len(cases) > 2:
+            blocks = [Panels(charts, caption * (charts is rows[-1])) for charts in rows]
+        else:
+            blocks = [Panels([chart for charts in rows for chart in charts], caption)]
+        return Section("Where the models differ most" if len(cases) > 1 else "The hardest images", blocks)
