@@ -1,10 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
+EXAMPLES := $(filter-out configs/nightly.yaml,$(wildcard configs/*.yaml))
 
 .PHONY: demo test lint setup
 
 demo: setup
-	@for config in configs/*.yaml; do $(BIN)/reportgen run "$$config" || exit; echo; done
+	@for config in $(EXAMPLES); do $(BIN)/reportgen run "$$config" || exit; echo; done
+	@$(BIN)/python scripts/replay_nights.py
 
 test: setup
 	$(BIN)/pytest

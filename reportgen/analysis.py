@@ -2,6 +2,7 @@
 
 import os
 import platform
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property, partial
@@ -20,8 +21,9 @@ from reportgen.config.job import Job
 from reportgen.content import Outline
 from reportgen.errors import InputError, suggest
 from reportgen.evaluation import Measured, measure
-from reportgen.metrics.evidence import Evidence
+from reportgen.metrics.evidence import Evidence, Finding
 from reportgen.metrics.intervals import interval
+from reportgen.nightly.record import Run
 from reportgen.parallel import in_parallel
 from reportgen.progress import Progress
 from reportgen.results import ModelResult, Provenance, Results
@@ -37,17 +39,22 @@ class Analysis:
     board: Board
     sketches: dict[str, Any]
     results: Results
+    findings: dict[str, dict[str, Finding]]
+    """By model and metric, with per-row influences. Dropped once the gate has judged."""
+    runs: Sequence[Run] = ()
+    """The recent history, ending with this run."""
 
     @cached_property
     def outline(self) -> Outline:
         return self.task.outline(self.board, self.sketches)
 
 
-def analyse(job: Job, task_name: str, task: Task[Any, Any], progress: Progress) -> Analysis:
+def analyse(job: Job, task_name: str, task: Task[Any, Any], gated: list[str], progress: Progress) -> Analysis:
+    """`gated` are the metrics that the gate and the history test in pairs."""
     config, dataset = job.config, task.dataset
-    ranked_by = _ranking_metric(job, task)
+    ranked_by = ranking_metric(job, task)
     paired = list(dict.fromkeys([ranked_by, *task.compared]))
-    work = partial(measure, task, keys=task.metrics, paired=paired, repeats=config.repeats)
+    work = partial(measure, task, keys=task.metrics, paired={*paired, *gated}, repeats=config.repeats)
     measured = dict(zip(dataset.models, in_parallel(progress, "Measuring", work, list(dataset.models)), strict=True))
     comparisons = [
         pair
@@ -82,10 +89,10 @@ def analyse(job: Job, task_name: str, task: Task[Any, Any], progress: Progress) 
             matching=dataset.matching,
         ),
     )
-    return Analysis(job, task, board, sketches, results)
+    return Analysis(job, task, board, sketches, results, {name: each.findings for name, each in measured.items()})
 
 
-def _ranking_metric(job: Job, task: Task[Any, Any]) -> str:
+def ranking_metric(job: Job, task: Task[Any, Any]) -> str:
     if job.config.metric is None:
         return task.compared[0]
     key = job.config.metric.lower()

@@ -20,7 +20,7 @@ from reportgen.wording import printable
 if TYPE_CHECKING:
     from reportgen.config.job import Job
 
-Command = Callable[..., None]
+Command = Callable[..., int | None]
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -29,7 +29,7 @@ def commands() -> None:
     """Compare models from their prediction files, and write a report that says which is better and how sure that is.
 
     \b
-    Exit status: 0 done, 2 bad config or input, 3 anything else.
+    Exit status: 0 done, 1 the gate failed, 2 bad config or input, 3 anything else.
     """
 
 
@@ -78,9 +78,12 @@ def _progress(shown: bool = True) -> Iterator[Progress]:
 @commands.command()
 @_takes_a_job
 @click.option("-o", "--output", type=Path, metavar="DIR", help="Where to write. [default: output/<config's name>]")
-@click.option("--format", "formats", metavar="LIST", help="What to write. [default: html,pdf,json,csv,md]")
-@click.option("-q", "--quiet", is_flag=True, help="Print only errors.")
-def run(output: Path | None, quiet: bool, **settings: Any) -> None:
+@click.option(
+    "--format", "formats", metavar="LIST", help="What to write. [default: html,pdf,json,csv,md; also figures,junit]"
+)
+@click.option("--strict", is_flag=True, help="Exit 1 when the gate is inconclusive too.")
+@click.option("-q", "--quiet", is_flag=True, help="Print only errors and failed checks.")
+def run(output: Path | None, strict: bool, quiet: bool, **settings: Any) -> int:
     """Compare the models and write the report.
 
     Give one config, or prediction files, one a model.
@@ -89,17 +92,25 @@ def run(output: Path | None, quiet: bool, **settings: Any) -> None:
     from reportgen import pipeline
 
     with _progress(not quiet) as progress:
-        outcome = pipeline.run(job, output or job.output, progress)
+        outcome = pipeline.run(job, output or job.output, progress, strict=strict)
     if not quiet:
         from rich.console import Console
 
         from reportgen.report.terminal import print_summary
 
-        print_summary(Console(), outcome.analysis, outcome.written)
+        print_summary(Console(), outcome.analysis, output or job.output, outcome.written)
     for warning in outcome.warnings:
         click.echo(f"Warning: {warning}", err=True)
+    results = outcome.analysis.results
+    stopping = ("fail", "inconclusive") if strict else ("fail",)
+    failed = [check for check in (results.gate.checks if results.gate else []) if check.status in stopping]
+    if quiet:
+        damage = [note.text for note in results.notes if note.code == "damaged_history"]
+        for line in [*damage, *(f"Gate: {check.text}" for check in failed)]:
+            click.echo(line, err=True)
     if outcome.failure:
-        raise outcome.failure
+        click.echo(f"Error: {printable(str(outcome.failure))}", err=True)
+    return 1 if failed else 3 if outcome.failure else 0
 
 
 @commands.command()
@@ -128,6 +139,18 @@ def init(**settings: Any) -> None:
     with _progress() as progress:
         analysis = examine(job, progress)
     click.echo(starter_config(analysis).encode(), nl=False)
+
+
+@commands.command()
+@click.argument("config", metavar="CONFIG.yaml")
+@click.option("--set", "assignments", metavar="KEY=VALUE", multiple=True, help="Set a config key. Repeatable.")
+def pin(config: str, assignments: tuple[str, ...]) -> None:
+    """Make the newest recorded run the gate's reference."""
+    job = _job((config,), assignments, None)
+    from reportgen.nightly.night import Night
+
+    pinned = Night(job).pin()
+    click.echo(f"Pinned run {pinned.number}, made at {pinned.results.provenance.time}.")
 
 
 @commands.command()

@@ -115,6 +115,16 @@ class Table:
     title: str = ""
     stops: Sequence[tuple[str, float, float]] = ()
     """For a confusion matrix: its rule, true positives and false positives at each stop of the slider."""
+    totals: tuple[float, float] = (0, 0)
+    """Its positives and negatives."""
+    one_metric_a_row: bool = False
+
+    @property
+    def sortable(self) -> bool:
+        """Whether the rows are alike, and every column has something to sort them by."""
+        columns = zip(self.header, *self.rows, strict=False)
+        keyed = all(header.words or any(cell.order is not None for cell in cells) for header, *cells in columns)
+        return len(self.rows) > 1 and self.style in ("plain", "dense") and keyed and not self.one_metric_a_row
 
 
 @dataclass(frozen=True)

@@ -1,18 +1,20 @@
-"""A run, in order."""
+"""A run, in order. The numerical libraries are imported late, so that a config error does not wait for them."""
 
-from contextlib import nullcontext
-from dataclasses import dataclass
+from collections.abc import Collection
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reportgen.config.job import Job
 from reportgen.errors import ReportgenError
-from reportgen.progress import Progress
+from reportgen.progress import Progress, unwatched
 from reportgen.report.folder import FILE_NAMES, check_folder, write_folder
 from reportgen.report.pdf import Printer
 
 if TYPE_CHECKING:
     from reportgen.analysis import Analysis
+    from reportgen.nightly.night import Night
 
 
 @dataclass(frozen=True)
@@ -21,24 +23,75 @@ class Outcome:
     written: list[Path]
     warnings: list[str]
     failure: ReportgenError | None
+    """Why a format is missing."""
+
+
+def run(job: Job, folder: Path, progress: Progress, *, strict: bool = False) -> Outcome:
+    formats = job.config.formats
+    _check_output(job, folder, formats)
+    with _printer(formats) as printer:
+        night, analysis = _measure(job, progress)
+        with night.alone():
+            outcome = _write(_judge(night, analysis), folder, formats, printer, progress, strict)
+            night.record()
+    return outcome
+
+
+def compare(job: Job, progress: Progress) -> "Analysis":
+    """A run that writes no report, though it adds to the history if it has one."""
+    night, analysis = _measure(job, progress)
+    with night.alone():
+        analysis = _judge(night, analysis)
+        night.record()
+    return analysis
 
 
 def examine(job: Job, progress: Progress) -> "Analysis":
-    """Read, check and measure. Nothing is written."""
-    # These bring in the numerical libraries, which a config error or --help should not wait for.
-    from reportgen.analysis import analyse
+    """A run that writes nothing at all."""
+    return _judge(*_measure(job, progress))
+
+
+def save(analysis: "Analysis", folder: Path, formats: Collection[str]) -> Outcome:
+    _check_output(analysis.job, folder, formats)
+    with _printer(formats) as printer:
+        return _write(analysis, folder, formats, printer, unwatched, strict=False)
+
+
+def _check_output(job: Job, folder: Path, formats: Collection[str]) -> None:
+    if job.config.history and job.locate(job.config.history).resolve() == folder.resolve():
+        raise job.error("history", "the history and the outputs need separate folders. Choose another.")
+    check_folder(folder, [FILE_NAMES[kind] for kind in formats if kind in FILE_NAMES], job.inputs)
+
+
+def _printer(formats: Collection[str]) -> AbstractContextManager[Printer | None]:
+    return Printer() if "pdf" in formats else nullcontext()
+
+
+def _measure(job: Job, progress: Progress) -> tuple["Night", "Analysis"]:
+    from reportgen.analysis import analyse, ranking_metric
+    from reportgen.nightly.night import Night
     from reportgen.tasks import start_task
 
-    return analyse(job, *start_task(job, progress), progress)
+    night = Night(job)
+    name, task = start_task(job, progress)
+    return night, analyse(job, name, task, night.paired(task.metrics, ranking_metric(job, task)), progress)
 
 
-def run(job: Job, folder: Path, progress: Progress) -> Outcome:
-    formats = job.config.formats
-    check_folder(folder, [FILE_NAMES[kind] for kind in formats], job.inputs)
-    with Printer() if "pdf" in formats else nullcontext() as printer:
-        analysis = examine(job, progress)
-        from reportgen.report.formats import render
+def _judge(night: "Night", analysis: "Analysis") -> "Analysis":
+    results = night.judge(analysis.board, analysis.results, analysis.task.dataset, analysis.findings)
+    return replace(analysis, results=results, runs=night.runs_to_show(), findings={})
 
-        rendered = render(analysis, formats, printer, progress)
-    written = write_folder(folder, rendered.files, job.inputs) if rendered.files else []
+
+def _write(
+    analysis: "Analysis",
+    folder: Path,
+    formats: Collection[str],
+    printer: Printer | None,
+    progress: Progress,
+    strict: bool,
+) -> Outcome:
+    from reportgen.report.formats import render
+
+    rendered = render(analysis, formats, printer, progress, strict=strict)
+    written = write_folder(folder, rendered.files, analysis.job.inputs) if rendered.files else []
     return Outcome(analysis, written, rendered.warnings, rendered.failure)

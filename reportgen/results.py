@@ -8,6 +8,7 @@ from reportgen.metrics.intervals import Value
 
 SCHEMA = 1
 
+Status = Literal["pass", "inconclusive", "fail"]
 Count = int | float
 """Fractional only with weights."""
 
@@ -113,6 +114,41 @@ class Disagreement(Record):
     mistakes: list[Mistake]
 
 
+class Check(Record):
+    model: str
+    metric: str
+    rule: Literal["limit", "against", "history"]
+    status: Status
+    change: float | None = None
+    """The model's value minus that of the reference that decided."""
+    text: str
+
+
+class Gate(Record):
+    status: Status
+    checks: list[Check]
+
+
+class Change(Record):
+    run: int
+    difference: float
+    low: float | None
+    high: float | None
+    paired: bool
+
+
+class Changes(Record):
+    last: Change | None
+    pinned: Change | None
+
+
+class Trend(Record):
+    metric: str
+    run: int
+    pinned: int
+    models: dict[str, Changes]
+
+
 class Note(Record):
     code: str
     model: str | None = None
@@ -154,6 +190,8 @@ class Results(Record):
     comparisons: list[Comparison]
     slices: dict[str, dict[str, Slice]] = Field(default_factory=dict)
     disagreements: dict[str, Disagreement] = Field(default_factory=dict)
+    gate: Gate | None = None
+    history: Trend | None = None
     notes: list[Note]
     provenance: Provenance
 

@@ -1,12 +1,14 @@
 """Write the example predictions under configs/data, from real models on scikit-learn's bundled data.
 
-Every prediction is out of fold: it comes from a model that never saw that row.
+Every prediction is out of fold: it comes from a model that never saw that row. Only the anomaly maps are made up.
 """
 
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from PIL import Image
+from scipy import ndimage
 from sklearn import datasets
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import LogisticRegression, RidgeCV
@@ -94,6 +96,59 @@ def multilabel():
         save("multilabel", model.__name__, scores)
 
 
+def decisions():
+    """A third of the rows choose the threshold, and the rest are the test set."""
+    cancer = datasets.load_breast_cancer(as_frame=True)
+    features = cancer.data[["mean texture", "mean smoothness", "mean symmetry", "mean compactness"]]
+    labels = np.where(cancer.target == 0, "malignant", "benign")
+    test = np.random.default_rng(0).random(len(labels)) > 1 / 3
+    size = pd.cut(cancer.data["mean radius"], [0, 12, 15, 99], labels=["small", "medium", "large"])
+    save("decisions", "truth", pd.DataFrame({"label": labels, "size": size, "texture": features["mean texture"]})[test])
+    for model in (forest, logistic):
+        frame = pd.DataFrame({"label": labels, "p_malignant": probabilities(model(), features, labels)[:, 1]})
+        save("decisions", model.__name__, frame[test].drop(columns="label"))
+        save("decisions", f"{model.__name__}-validation", frame[~test])
+
+
+def nightly():
+    """A forest retrained every night with a new seed. On the last, a bug has blanked a row of pixels."""
+    features, digit = half_digits()
+    eight = (digit == 8).astype(int)
+    columns = {"y_true": eight, "logistic": probabilities(logistic(), features, eight)[:, 1].round(3)}
+    for night in range(1, 13):
+        seen = features[:, :24] if night == 12 else features
+        columns[f"night_{night}"] = probabilities(RandomForestClassifier(100, random_state=night), seen, eight)[:, 1]
+    save("nightly", "predictions", columns)
+
+
+def synthetic_maps():
+    """Made-up anomaly maps in MVTec AD's layout: one sharp and noisy, one so smooth that small defects fade."""
+    rng = np.random.default_rng(0)
+    y, x = np.mgrid[:64, :64]
+
+    def write(folder, name, pixels):
+        (DATA / "synthetic-maps" / folder).mkdir(parents=True, exist_ok=True)
+        Image.fromarray(pixels.astype(np.uint8)).save(DATA / "synthetic-maps" / folder / name, optimize=True)
+
+    for kind, radii in {"good": [], "stain": [9], "pinhole": [1.3, 1.3], "scratch": [2]}.items():
+        for number in range(12):
+            mask = np.zeros((64, 64), bool)
+            for radius in radii:
+                row, column = rng.integers(12, 52, 2)
+                mask |= np.hypot(y - row, (x - column) / (5 if kind == "scratch" else 1)) < radius * rng.uniform(
+                    0.8, 1.3
+                )
+            if radii:
+                write(f"masks/{kind}", f"{number:03}_mask.png", mask * 255)
+            signal = mask * rng.uniform(0.7, 1.4) + rng.normal(0, 1, mask.shape)
+            for model, blur in {"sharp": 1.2, "smooth": 3.5}.items():
+                write(
+                    f"{model}/{kind}",
+                    f"{number:03}.png",
+                    (ndimage.gaussian_filter(signal, blur) * 40 + 60).clip(0, 255),
+                )
+
+
 if __name__ == "__main__":
-    for example in (imbalanced, balanced, regression, multiclass, multilabel):
+    for example in (imbalanced, balanced, regression, multiclass, multilabel, decisions, nightly, synthetic_maps):
         example()

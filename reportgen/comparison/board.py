@@ -9,7 +9,7 @@ from typing import Any
 from reportgen.metrics.evidence import is_noise
 from reportgen.metrics.intervals import Value
 from reportgen.metrics.metric import Metric
-from reportgen.results import Comparison, ModelResult
+from reportgen.results import Change, Comparison, ModelResult
 from reportgen.wording import number
 
 MOST_DRAWN = 8
@@ -100,9 +100,9 @@ class Board:
         shown = self.show(key, abs(gap))
         return shown if shown.strip("0.%") else f"less than {self.show(key, 10 ** -self.decimals(key))}"
 
-    def show_span(self, key: str, span: Value | Comparison) -> str:
+    def show_span(self, key: str, span: Value | Comparison | Change) -> str:
         if span.low is None or span.high is None:
             return ""
-        signed = isinstance(span, Comparison)
+        signed = not isinstance(span, Value)
         ends = [self.show(key, end, signed=signed) for end in (span.low, span.high)]
         return (" to " if signed or span.low < 0 else " – ").join(ends)

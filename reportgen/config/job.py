@@ -1,7 +1,8 @@
 """A validated config, with what is needed to find its files and to point at its lines."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from pydantic_core import ErrorDetails
 
 from reportgen.config.discover import discover, locate
 from reportgen.config.document import Document, Keys, read_document
-from reportgen.config.schema import Columns, Config, Costs, File, Model, Section
+from reportgen.config.schema import Columns, Config, Costs, File, Format, GateRule, Model, Section
 from reportgen.errors import InputError, suggest
 from reportgen.wording import printable, quoted
 
@@ -24,6 +25,8 @@ class Job:
     document: Document
     path: Path | None = None
     """The config file, if there is one."""
+    in_memory: Mapping[str, Any] = field(default_factory=dict)
+    """What stands in for each path, when the Python API is given arrays."""
 
     @property
     def title(self) -> str:
@@ -42,7 +45,7 @@ class Job:
         paths = [self.config.truth.path] if self.config.truth else []
         paths += [run for model in models for run in model.runs or [model.path]]
         paths += [model.validation.path for model in models if model.validation]
-        return [*map(self.locate, paths), *([self.path] if self.path else [])]
+        return [] if self.in_memory else [*map(self.locate, paths), *([self.path] if self.path else [])]
 
     def locate(self, configured: str) -> Path:
         return locate(self.path.parent if self.path else Path(), configured)
@@ -114,14 +117,33 @@ def validate(document: Document, path: Path | None = None) -> Job:
     baseline = job.config.baseline
     if baseline is not None and baseline not in job.config.models:
         raise job.error("baseline", f"there is no model {quoted(baseline)}. {suggest(baseline, job.config.models)}")
+    if job.config.templates and not job.locate(job.config.templates).is_dir():
+        raise job.error("templates", f"there is no folder {quoted(job.config.templates)}. Check the path.")
     return job
+
+
+def valid_formats(formats: Iterable[str] | str) -> list[Format]:
+    return validate(Document("", plain_values({"models": {"a": "a"}, "formats": formats}))).config.formats
+
+
+def plain_values(value: Any) -> Any:
+    """Keyword arguments as a config would hold them: no paths, tuples, arrays or unset keys."""
+    if isinstance(value, Mapping):
+        return {plain_values(key): plain_values(each) for key, each in value.items() if each is not None}
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if hasattr(value, "tolist"):
+        return plain_values(value.tolist())
+    return (
+        [plain_values(each) for each in value] if isinstance(value, Iterable) and not isinstance(value, str) else value
+    )
 
 
 def _explain(error: ErrorDetails) -> str:
     keys = [printable(str(key)) for key in error["loc"] if "[" not in str(key)]
     dotted, kind, found = ".".join(keys), error["type"], error["input"]
     if kind == "extra_forbidden":
-        section = Config if len(keys) == 1 else Model if keys[:-2] == ["models"] else _SECTIONS[keys[-2]]
+        section = Config if len(keys) == 1 else Model if keys[:-2] == ["models"] else _SECTIONS.get(keys[-2], GateRule)
         return f"unknown key {quoted(keys[-1])}. {suggest(keys[-1], section.model_fields)}"
     if kind == "missing":
         return f"`{dotted}` is missing. Add it."

@@ -14,7 +14,7 @@ MAX_MODELS = 200
 MAX_CLASSES = 25_000
 
 TaskName = Literal["binary", "multiclass", "multilabel", "regression", "segmentation"]
-Format = Literal["html", "pdf", "json", "csv", "md"]
+Format = Literal["html", "pdf", "json", "csv", "md", "figures", "junit"]
 Rule = Literal["youden", "equal_error", "closest_corner", "best_fbeta", "min_cost"]
 TARGETS = ("min_recall", "min_precision", "max_fpr")
 DEFAULT_FORMATS: list[Format] = ["html", "pdf", "json", "csv", "md"]
@@ -130,6 +130,28 @@ class Costs(Section):
     fn: float = key("The cost of a miss.", ..., ge=0, le=1e15)
 
 
+class GateRule(Section):
+    model: Name | None = key("The model that the rule holds. By default, every model.")
+    metric: Name | None = key("By default, the ranking metric: the pinned run's, once there is one.")
+    min: float | None = key("A floor for the value.")
+    max: float | None = key("A ceiling for the value.")
+    max_drop: float | None = key("The largest change for the worse that is tolerated.", ge=0, le=1e100)
+    against: Name | None = key("The model to measure the drop from. By default, the model's own history.")
+
+    @property
+    def kind(self) -> Literal["limit", "against", "history"]:
+        return "limit" if self.max_drop is None else "history" if self.against is None else "against"
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        limited = self.min is not None or self.max is not None
+        if limited == (self.max_drop is not None) or (limited and self.against):
+            raise ValueError(
+                "give a rule either `min` and `max` (one or both), or `max_drop`, which may be `against` a model."
+            )
+        return self
+
+
 class Config(Section):
     """A reportgen config. Only `models` is required."""
 
@@ -168,8 +190,11 @@ class Config(Section):
     confidence: float = key("The level of every interval.", 0.95, ge=0.5, le=0.999999)
     repeats: int = key("How often the cross-validation was repeated. An id may then recur, once a fold.", 1, ge=1)
     slices: Names = key("Columns to break the results down by.", [], max_length=20)
+    history: Name | None = key("A folder of past runs, to which each run adds a record.")
+    gate: list[GateRule] = key("Rules that make the run exit 1 if one fails.", [], max_length=200)
     output: Name | None = key("The output folder. By default, `output/<config's name>` under the working folder.")
     formats: Annotated[list[Format], _shorthand(_as_list, list[Format] | str)] = key(
         "The outputs to write.", DEFAULT_FORMATS, min_length=1
     )
     paper: Literal["A4", "letter"] = key("The PDF's page size.", "A4")
+    templates: Name | None = key("A folder whose templates and CSS override the built-in ones.")

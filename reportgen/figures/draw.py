@@ -13,6 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
+from matplotlib.typing import LineStyleType
 
 from reportgen.content import Chart, Guide, Limits, Line, Mark, Picture
 from reportgen.figures.style import GRID, INK, MUTED, NEUTRAL, RULE, Pen
@@ -65,10 +66,9 @@ def house_style() -> Iterator[None]:
         yield
 
 
-def draw(chart: Chart, pens: Mapping[str, Pen]) -> Figure:
+def draw(chart: Chart, pens: Mapping[str, Pen], figure: Figure) -> Figure:
     """Call within `house_style`. Margins are fixed, since working them out would double the time."""
     width, height = INCHES[chart.size]
-    figure = Figure((width, height))
     axes = figure.add_axes((0, 0, 1, 1))
     if chart.picture:
         _picture(axes, chart.picture)
@@ -124,6 +124,10 @@ def _ticks(limits: Limits, inches: float, *, whole: bool = False) -> list[float]
         gaps -= 1
 
 
+def line_style(pen: Pen) -> LineStyleType:
+    return (0, pen.dashes) if pen.dashes else "-"
+
+
 def _line(axes: Axes, line: Line, pen: Pen) -> None:
     if line.band:
         axes.fill_between(line.x, *line.band, color=pen.colour, alpha=0.12, linewidth=0)
@@ -134,7 +138,7 @@ def _line(axes: Axes, line: Line, pen: Pen) -> None:
         line.y,
         color=pen.colour,
         linewidth=0.7 if line.filled else 1.3,
-        linestyle="-" if line.filled or not pen.dashes else (0, pen.dashes),
+        linestyle="-" if line.filled else line_style(pen),
         drawstyle=f"steps-{line.steps}" if line.steps else "default",
         marker="o" if len(line.x) == 1 else "",
         markersize=3,
@@ -213,7 +217,7 @@ def as_svg(chart: Chart, pens: Mapping[str, Pen]) -> str:
     text = io.StringIO()
     with house_style():
         metadata = dict.fromkeys(["Date", "Creator", "Format", "Type"])
-        draw(chart, pens).savefig(text, format="svg", metadata=metadata, transparent=True)
+        draw(chart, pens, Figure(INCHES[chart.size])).savefig(text, format="svg", metadata=metadata, transparent=True)
     # A hundredth of a point is finer than any printer, and the rest is a third of the file.
     svg = re.sub(r"(?m)(\b[ML] -?\d+\.\d\d)\d*( -?\d+\.\d\d)\d* $", r"\1\2", text.getvalue())
     return re.sub(r"\s*\n\s*", " ", svg[svg.index("<svg") :])

@@ -91,6 +91,17 @@ def open_images(name: str, path: Path) -> Images:
     return Images(name, places, lambda key: _read(places[key], files[key]), is_stack=False)
 
 
+def images_in_memory(name: str, images: Any) -> Images:
+    """A stack, or a list of arrays of any sizes."""
+    if not hasattr(images, "__len__") or not len(images):
+        raise InputError(f"{name}: pass a stack of shape (images, height, width), or a list of images.")
+    return Images(name, _numbered(name, len(images)), lambda key: np.asarray(images[int(key)]), is_stack=True)
+
+
+def _numbered(name: str, images: int) -> dict[str, str]:
+    return {str(number): f"{name}, image {number}" for number in range(images)}
+
+
 def _stack(name: str, path: Path) -> Images:
     if path.suffix.lower() != ".npy":
         raise InputError(f"{name}: a segmentation task needs a folder of images, or one .npy stack.")
@@ -107,7 +118,7 @@ def _stack(name: str, path: Path) -> Images:
         # Reading through the memory map would leave the whole stack resident.
         return np.fromfile(path, dtype, pixels, offset=start + int(key) * pixels * dtype.itemsize).reshape(shape[1:])
 
-    return Images(name, {str(number): f"{name}, image {number}" for number in range(shape[0])}, load, is_stack=True)
+    return Images(name, _numbered(name, shape[0]), load, is_stack=True)
 
 
 def _check_size(place: str, shape: tuple[int, ...]) -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from reportgen.config.job import Job
 from reportgen.errors import InputError
-from reportgen.inputs.images import Images, open_images
+from reportgen.inputs.images import Images, images_in_memory, open_images
 from reportgen.metrics.arrays import Bools, Floats
 from reportgen.wording import count, printable
 
@@ -45,7 +45,11 @@ class ImageSet:
 
 def open_image_set(job: Job) -> ImageSet:
     def opened(path: str) -> Images:
-        return open_images(printable(path), job.locate(path))
+        return (
+            images_in_memory(path, job.in_memory[path])
+            if job.in_memory
+            else open_images(printable(path), job.locate(path))
+        )
 
     if job.config.truth is None:
         raise job.error("task", "a segmentation task needs the masks. Give their folder or stack as `truth`.")

@@ -77,6 +77,8 @@ class _Opener:
         numbered = any(name.isdigit() for name in given)
         known = {plain(name) for name in given if not name.isdigit()}.union(*USUAL_NAMES.values()) - {""}
         key = (path, encoding, sheet, numbered)
+        if self.job.in_memory:
+            return Source(self.job.in_memory[file.path], path, part, model, file.columns, config.columns)
         if key not in self.tables:
             self.progress(f"Reading {printable(file.path)}", 0, None)
             self.tables[key] = read_table(

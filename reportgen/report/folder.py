@@ -15,6 +15,7 @@ FILE_NAMES = {
     "json": "results.json",
     "csv": "metrics.csv",
     "md": "summary.md",
+    "junit": "gate.xml",
 }
 
 # Each output says near its start or its end that it is ours, so that this survives copying and checking out.
@@ -23,9 +24,15 @@ _SIGNATURES = {
     "report.pdf": rb"/ID \[\(reportgen-",
     "results.json": rb'\A\{\s*"generator": "reportgen"',
     "metrics.csv": rb"\Amodel,metric,value,se,low,high,undefined\r?\n",
+    "gate.xml": rb'<testsuites name="reportgen"',
     "summary.md": rb"<!-- Made by reportgen -->\s*\Z",
 }
 _SIGNED_WITHIN = 1 << 16
+
+
+def figure_signature(name: str) -> str:
+    """It holds the file's name, so that a copy under another is the user's."""
+    return f"reportgen ({name})"
 
 
 def _is_ours(folder: Path, name: str) -> bool:
@@ -35,11 +42,11 @@ def _is_ours(folder: Path, name: str) -> bool:
     with path.open("rb") as file:
         start = file.read(_SIGNED_WITHIN)
         file.seek(max(file.tell(), path.stat().st_size - _SIGNED_WITHIN))
-        return bool(re.search(_SIGNATURES[name], start + file.read()))
+        return bool(re.search(_SIGNATURES.get(name) or re.escape(figure_signature(name).encode()), start + file.read()))
 
 
 def check_folder(folder: Path, names: Iterable[str], inputs: Iterable[Path]) -> None:
-    """Refuse, before any work is done, to write over an input or a stranger's file."""
+    """Refuse to write over an input or a stranger's file."""
     real_inputs = {Path(os.path.realpath(path)) for path in inputs}
     try:
         if os.path.lexists(folder) and not folder.is_dir():
@@ -61,12 +68,14 @@ def check_folder(folder: Path, names: Iterable[str], inputs: Iterable[Path]) -> 
         raise _cannot_write(folder, error) from None
 
 
-def write_folder(folder: Path, files: Mapping[str, bytes], inputs: Iterable[Path]) -> list[Path]:
+def write_folder(folder: Path, files: Mapping[str, bytes], inputs: list[Path]) -> list[Path]:
     """Replace the outputs, and remove those of an earlier run that this one did not make."""
     real_inputs = {os.path.realpath(path) for path in inputs}
     try:
         with locked(folder):
-            stale = [folder / name for name in _SIGNATURES if name not in files and _is_ours(folder, name)]
+            check_folder(folder, files, inputs)
+            figures = [f"figures/{path.name}" for kind in ("svg", "png") for path in folder.glob(f"figures/*.{kind}")]
+            stale = [folder / name for name in [*_SIGNATURES, *figures] if name not in files and _is_ours(folder, name)]
             replace_together(folder, files, [path for path in stale if os.path.realpath(path) not in real_inputs])
     except OSError as error:
         raise _cannot_write(folder, error) from None

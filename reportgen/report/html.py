@@ -1,20 +1,33 @@
 """The page as one offline HTML file, which is also what the PDF is made from."""
 
 import base64
+import hashlib
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import jinja2
+from jinja2.sandbox import SandboxedEnvironment
+from markupsafe import Markup
 
 from reportgen import __version__
+from reportgen.analysis import Analysis
 from reportgen.content import Chart
 from reportgen.figures.draw import as_svg
 from reportgen.figures.style import NEUTRAL
-from reportgen.report.page import Page
+from reportgen.report.page import compose
 from reportgen.wording import named, printable
 
-BUILT_IN = Path(str(files("reportgen.templates")))
+_BUILT_IN = Path(str(files("reportgen.templates")))
+_OURS = "built-in"
+
+
+class _Environment(SandboxedEnvironment):
+    """Sandboxed, since a config and its templates may come from anyone's pull request."""
+
+    def join_path(self, template: str, parent: str) -> str:
+        """A team's template that extends its own name means the built-in one."""
+        return f"{_OURS}/{template}" if template == parent else template
 
 
 def _shown(value: Any) -> Any:
@@ -22,17 +35,26 @@ def _shown(value: Any) -> Any:
 
 
 def _alt_text(chart: Chart) -> str:
-    models = dict.fromkeys(filter(None, [line.model for line in chart.lines] + [mark.model for mark in chart.marks]))
-    subject = f" for {', '.join(map(named, models))}" if models else ""
-    return f"{chart.y_label} against {chart.x_label[:1].lower()}{chart.x_label[1:]}{subject}. {chart.caption}".strip()
+    if chart.picture:
+        return f"The anomaly map of {named(chart.model or '')}, with the defect outlined. {chart.caption}"
+    owners = [chart.model, *(line.model for line in chart.lines), *(mark.model for mark in chart.marks)]
+    models = ", ".join(map(named, dict.fromkeys(filter(None, owners))))
+    subject = f"{chart.y_label} against {chart.x_label[:1].lower()}{chart.x_label[1:]}{f' for {models}' * bool(models)}"
+    return f"{subject}{f', {named(chart.heading)}' * bool(chart.heading)}. {chart.caption}".strip()
 
 
-def render_html(page: Page, paper: str) -> str:
+def render_html(analysis: Analysis) -> str:
+    job, page = analysis.job, compose(analysis)
+    own = [job.locate(job.config.templates)] if job.config.templates else []
+
     def image(chart: Chart) -> str:
         return "data:image/svg+xml;base64," + base64.b64encode(as_svg(chart, page.pens).encode()).decode()
 
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(BUILT_IN),
+    built_in = jinja2.FileSystemLoader(_BUILT_IN)
+    environment = _Environment(
+        loader=jinja2.ChoiceLoader(
+            [jinja2.PrefixLoader({_OURS: built_in}), jinja2.FileSystemLoader(own, "utf-8-sig"), built_in]
+        ),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         finalize=_shown,
@@ -41,6 +63,25 @@ def render_html(page: Page, paper: str) -> str:
     )
     environment.filters.update(image=image, alt_text=_alt_text, kind=lambda block: type(block).__name__)
     environment.globals.update(pens=page.pens, neutral=NEUTRAL)
-    return environment.get_template("report.html.j2").render(
-        page=page, results=page.results, paper=paper, version=__version__
-    )
+    # A team's style sheets come last, so that a few lines of theirs override ours.
+    sheets = [
+        _BUILT_IN / "report.css",
+        _BUILT_IN / "screen.css",
+        *(path for folder in own for path in sorted(folder.glob("*.css"))),
+    ]
+    script = (_BUILT_IN / "report.js").read_text("utf-8")
+    try:
+        return environment.get_template("report.html.j2").render(
+            page=page,
+            results=page.results,
+            paper=job.config.paper,
+            version=__version__,
+            styles=Markup("\n".join(path.read_text("utf-8-sig") for path in sheets).replace("</", r"<\/")),
+            script=Markup(script),
+            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        )
+    except (jinja2.TemplateError, UnicodeError, OSError, RecursionError) as error:
+        if not own:
+            raise
+        place = f"{error.name}, line {error.lineno}: " if isinstance(error, jinja2.TemplateSyntaxError) else ""
+        raise job.error("templates", f"a template cannot be used ({place}{error}). Mend it.") from None

@@ -5,6 +5,8 @@ import re
 from reportgen.analysis import Analysis
 from reportgen.content import Cell, Table
 from reportgen.report.page import facts, full_leaderboard, reason
+from reportgen.results import Gate
+from reportgen.sections.nightly import gate_summary, trend
 from reportgen.wording import named, printable
 
 SIGNATURE = "<!-- Made by reportgen -->"
@@ -32,6 +34,11 @@ def _table(table: Table) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
+def _gate(gate: Gate) -> list[str]:
+    headline, checks = gate_summary(gate)
+    return [f"**{escaped(headline)}**", "\n".join(f"- {escaped(check)}" for check in checks)]
+
+
 def render_markdown(analysis: Analysis) -> str:
     results, table = analysis.results, full_leaderboard(analysis)
     verdict = results.verdict
@@ -39,9 +46,15 @@ def render_markdown(analysis: Analysis) -> str:
         f"# {escaped(results.title)}",
         escaped(" · ".join(facts(analysis))),
         escaped(results.description or ""),
+        *(_gate(results.gate) if results.gate else []),
         f"**{escaped(verdict.headline)}** {escaped(verdict.text.removeprefix(verdict.headline))}",
         _table(table),
         escaped(table.caption.replace("Small figures", "Figures in brackets")),
+        *(
+            _table(block)
+            for block in trend(analysis.board, results.history, analysis.runs).blocks
+            if isinstance(block, Table)
+        ),
         escaped(reason(analysis)),
         "\n".join(f"- {escaped(note.text)}" for note in results.notes),
         SIGNATURE,

@@ -13,6 +13,7 @@ from reportgen.sections import appendix
 from reportgen.sections.differences import paired_differences
 from reportgen.sections.disagreements import fixed_and_broken
 from reportgen.sections.leaderboard import every_metric, leaderboard
+from reportgen.sections.nightly import gate_checks, gate_summary, trend
 from reportgen.sections.slices import by_slice
 from reportgen.wording import count
 
@@ -34,6 +35,14 @@ class Page:
     pens: dict[str, Pen]
     fits: bool = True
     """Whether page one has room for its figures. If not, what follows them does not wait for a new page."""
+
+    @property
+    def gate(self) -> tuple[str, str] | None:
+        """Its headline and the first check that decided it."""
+        if self.results.gate is None:
+            return None
+        headline, checks = gate_summary(self.results.gate)
+        return headline, "".join(checks[:1]) + " The rest are under “Gate”." * (len(checks) > 1)
 
     @property
     def verdict_detail(self) -> str:
@@ -89,6 +98,8 @@ def compose(analysis: Analysis) -> Page:
     )
     everyone = [full_leaderboard(analysis)] if len(table.rows) < len(board.order) else []
     sections = [
+        gate_checks(results.gate),
+        trend(board, results.history, analysis.runs),
         paired_differences(board),
         Section("All models", everyone),
         appendix.further_notes(later_notes),
@@ -145,6 +156,7 @@ def _fitted(page: Page) -> Page:
         + sum(2.2 + 3.9 * (each if dense else max(each, 2)) for each in name_lines)
         + 4.2 * sum(lines(note, 108) for note in page.notes)
         + 9 * bool(page.notes)
+        + (8 + 4.7 * lines(" ".join(page.gate), 95) if page.gate else 0)
     )
     size: ChartSize = "tall" if millimetres < 88 else "half" if millimetres < 102 else "low"
     crowded = len(names) > _ROOMY_ROWS or sum(map(_width, names)) > 70

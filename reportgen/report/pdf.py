@@ -31,8 +31,8 @@ class Printer:
         self._process.kill()
         self._process.__exit__(kind, error, trace)
 
-    def print(self, html: str, results: str, time: str) -> tuple[bytes, list[str]]:
-        """The PDF and any warnings for the user."""
+    def print(self, html: str, results: str, time: str) -> tuple[bytes, set[str]]:
+        """The PDF, and the characters that no font has."""
         identifier = IDENTIFIER + hashlib.sha256(html.encode()).hexdigest()[:24]
         request = {"html": html, "results": results, "time": time, "identifier": identifier}
         pdf, log = self._process.communicate(json.dumps(request).encode())
@@ -43,15 +43,4 @@ class Printer:
             raise ReportgenError(
                 f"report.pdf could not be made: {said.rpartition(chr(10))[2] or 'WeasyPrint was killed'}"
             )
-        return pdf, _font_warnings(said)
-
-
-def _font_warnings(log: str) -> list[str]:
-    missing = sorted({chr(int(code, 16)) for code in re.findall(r"unsupported by fonts.*\(U\+(\w+)\)", log)})
-    if not missing:
-        return []
-    return [
-        f"No installed font has {' '.join(missing[:10])}, so report.pdf shows boxes there. Install Noto fonts "
-        f"that cover "
-        "them (on Debian and Ubuntu: fonts-noto-core, fonts-noto-cjk and fonts-noto-color-emoji)."
-    ]
+        return pdf, {chr(int(code, 16)) for code in re.findall(r"unsupported by fonts.*\(U\+(\w+)\)", said)}

@@ -13,12 +13,22 @@ from reportgen.content import Cell, Table
 from reportgen.report.page import facts, reason
 from reportgen.sections.appendix import column_roles, reading, used_as
 from reportgen.sections.leaderboard import leaderboard
+from reportgen.sections.nightly import gate_summary
 from reportgen.wording import count, printable
 
 
 def _text(cell: Cell) -> Text:
     small = Text(f"\n{cell.small}", "dim") if cell.small else ""
     return Text.assemble((printable(cell.text), "bold" if cell.strong else ""), small)
+
+
+def _width(table: Table) -> int:
+    """Long names may wrap, while figures never do."""
+    columns = zip(table.header, *table.rows, strict=True)
+    return (
+        sum(2 + min(24, max(len(text) for cell in column for text in (cell.text, cell.small))) for column in columns)
+        + 1
+    )
 
 
 def _table(table: Table) -> RichTable:
@@ -32,21 +42,26 @@ def _table(table: Table) -> RichTable:
     return shown
 
 
-def print_summary(console: Console, analysis: Analysis, written: Sequence[Path]) -> None:
+def print_summary(console: Console, analysis: Analysis, folder: Path, written: Sequence[Path]) -> None:
     results, board = analysis.results, analysis.board
     console.print(Text.assemble((printable(results.title), "bold"), "\n", (" · ".join(facts(analysis)), "dim"), "\n"))
     console.print(
         Text.assemble((results.verdict.headline, "bold"), results.verdict.text.removeprefix(results.verdict.headline))
     )
-    others = max(1, min(5, (console.width - 50) // 10))
-    console.print(_table(leaderboard(board, analysis.outline.columns, board.order, others=others, roomy=False)))
+    tables = [
+        leaderboard(board, analysis.outline.columns, board.order, others=others, roomy=False)
+        for others in range(5, -1, -1)
+    ]
+    console.print(_table(next((table for table in tables if _width(table) <= console.width), tables[-1])))
     console.print(Text(reason(analysis)))
     _print_notes(console, analysis)
+    if results.gate:
+        headline, checks = gate_summary(results.gate)
+        colour = {"pass": "green", "inconclusive": "yellow", "fail": "red"}[results.gate.status]
+        console.print(Text(f"\n{headline}", f"bold {colour}"), *map(Text, checks), sep="\n")
     if written:
-        files = ", ".join(dict.fromkeys(path.name for path in written))
-        console.print(
-            Text(printable(f"Wrote {files} to {written[0].parent}"), "dim"), new_line_start=True, soft_wrap=True
-        )
+        files = ", ".join(dict.fromkeys(path.relative_to(folder).parts[0] for path in written))
+        console.print(Text(printable(f"Wrote {files} to {folder}"), "dim"), soft_wrap=True)
 
 
 def print_reading(console: Console, analysis: Analysis) -> None:

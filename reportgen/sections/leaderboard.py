@@ -63,7 +63,7 @@ def every_metric(board: Board) -> Section:
             for key in keys
         ]
         header = [words("Metric"), *model_header(models)]
-        blocks.append(Table(header, rows, style="dense" if len(models) <= 3 else "plain"))
+        blocks.append(Table(header, rows, style="dense" if len(models) <= 3 else "plain", one_metric_a_row=True))
     summary = f"Small figures are {level(board.confidence)} intervals, and the best value of each metric is in bold."
     return Section("Every metric", [summary, *blocks, *_gaps(board)])
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from reportgen.comparison.board import Board
-from reportgen.content import Chart, Guide, Line, Panels, Section
+from reportgen.content import Chart, Guide, Key, Line, Panels, Section
 from reportgen.metrics.sketch import ScoreSketch
 from reportgen.wording import named
 
@@ -27,6 +27,7 @@ def distributions(board: Board, sketches: Mapping[str, ScoreSketch], classes: li
                     for shares, owner in ((negatives, None), (positives, model))
                 ],
                 guides=[Guide((threshold, 0), (threshold, top))] if threshold is not None and inside else [],
+                legend=[Key("Positives", model, "area"), Key("Negatives", None, "area")],
                 x_limits=(float(edges.min()), float(edges.max())),
                 y_limits=(0, top),
                 size="third",
@@ -34,7 +35,7 @@ def distributions(board: Board, sketches: Mapping[str, ScoreSketch], classes: li
             )
         )
     caption = (
-        f"Positives (“{named(classes[1])}”) are in the model’s colour and negatives in grey; less overlap is better. "
+        f"The less the positives (“{named(classes[1])}”) and the negatives overlap, the better. "
         "An upright line marks the threshold."
     )
     return Section("Score distributions", [Panels(charts, caption)] if charts else [])

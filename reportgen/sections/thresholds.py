@@ -147,8 +147,13 @@ def confusion_matrices(
         if counts := confusion_counts(board, model):
             rows = [row("Positive", counts["tp"], counts["fn"]), row("Negative", counts["fp"], counts["tn"])]
             header = [Cell(), Cell("Flagged"), Cell("Not flagged")]
+            totals = counts["tp"] + counts["fn"], counts["fp"] + counts["tn"]
             stops = _stops(sketches[model]) if model in sketches else []
-            tables.append(Table(header, rows, sentence(f"by {bases[model]}"), "matrix", model, "third", stops=stops))
+            tables.append(
+                Table(
+                    header, rows, sentence(f"by {bases[model]}"), "matrix", model, "third", stops=stops, totals=totals
+                )
+            )
     caption = (
         f"Rows are the truth (positive is “{named(classes[1])}”, negative “{named(classes[0])}”), "
         "shaded by their share of the row."

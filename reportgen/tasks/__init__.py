@@ -1,12 +1,11 @@
 """One file for each task: its inputs, metrics, notes and figures."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 from reportgen.config.job import Job
 from reportgen.inputs.infer import infer_task
 from reportgen.inputs.sources import Sources, open_sources
-from reportgen.inputs.table import Table
 from reportgen.progress import Progress
 from reportgen.tasks.binary import Binary
 from reportgen.tasks.multiclass import Multiclass

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
+from itertools import repeat
 
 import numpy as np
 import pyarrow as pa
@@ -47,7 +48,7 @@ class Segmentation(Task[SegmentationCase, None]):
         self.job, self.max_fpr, self.images = job, job.config.max_fpr or 0.3, open_image_set(job)
         images, paths = self.images, job.inputs
         with ThreadPoolExecutor(1) as hasher:
-            digests = hasher.map(fingerprint, paths)
+            digests = repeat("") if job.in_memory else hasher.map(fingerprint, paths)
             self.defects = find_defects(images.mask, len(images.keys), partial(in_parallel, progress, "Reading masks"))
             if not len(self.defects.regions):
                 raise InputError(

@@ -27,8 +27,6 @@ _SEPARATORS = "\t;|, "
 _HEAD_BYTES = 1 << 21
 _QUOTE_ADVICE = "a quote opens here and does not close where its field ends. Close it, or double it."
 
-csv.field_size_limit(max(csv.field_size_limit(), _HEAD_BYTES))
-
 
 @dataclass(frozen=True)
 class _Text:
@@ -42,7 +40,7 @@ class _Text:
         reader = csv.reader(lines, delimiter=self.separator, strict=strict)
         line = 1
         try:
-            for row in reader:
+            while (row := _next_row(reader)) is not None:
                 if "".join(row).strip():
                     yield line, row
                 line = reader.line_num + 1
@@ -52,6 +50,15 @@ class _Text:
     def from_line(self, line: int) -> memoryview:
         ends = re.finditer(rb"\r\n?|\n", self.content)
         return memoryview(self.content)[next(islice(ends, line - 2, None)).end() if line > 1 else 0 :]
+
+
+def _next_row(reader: Iterator[list[str]]) -> list[str] | None:
+    """The csv module's limit on a field is a global, and too low for a column of documents."""
+    usual = csv.field_size_limit(2 * _HEAD_BYTES)
+    try:
+        return next(reader, None)
+    finally:
+        csv.field_size_limit(usual)
 
 
 def read_delimited(name: str, content: bytes, encoding: str, known: frozenset[str]) -> Table:

@@ -1,0 +1,123 @@
+"""The Python API."""
+
+import html
+import os
+import warnings
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from reportgen import pipeline
+from reportgen.config.job import load_job, plain_values, valid_formats
+from reportgen.progress import unwatched
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+    from reportgen.analysis import Analysis
+    from reportgen.results import Gate, Results, Verdict
+
+PathLike = str | os.PathLike[str]
+
+
+class Report:
+    """A finished comparison."""
+
+    def __init__(self, analysis: "Analysis", files: Iterable[Path] = ()) -> None:
+        self._analysis = analysis
+        self.files = list(files)
+        """What `run` wrote."""
+
+    @property
+    def results(self) -> "Results":
+        """Everything in results.json, as attributes."""
+        return self._analysis.results
+
+    @property
+    def verdict(self) -> "Verdict":
+        return self.results.verdict
+
+    @property
+    def gate(self) -> "Gate | None":
+        return self.results.gate
+
+    def to_frame(self, *, intervals: bool = False) -> "pd.DataFrame":
+        """One row a model, best first, and one column a metric. With `intervals`, the rows of metrics.csv."""
+        import pandas as pd
+
+        models = {name: self.results.models[name].metrics for name in self._analysis.board.order}
+        if intervals:
+            rows = [
+                {"model": name, "metric": key, **vars(each)}
+                for name, own in models.items()
+                for key, each in own.items()
+            ]
+            return (
+                pd.DataFrame(rows).drop(columns="pooled").astype(dict.fromkeys(["value", "se", "low", "high"], float))
+            )
+        values = [{key: each.value for key, each in own.items()} for own in models.values()]
+        return pd.DataFrame(values, pd.Index(models, name="model"), dtype=float)
+
+    @cached_property
+    def figures(self) -> dict[str, "Figure"]:
+        """Each figure by name, with its own legend."""
+        from reportgen.report.gallery import figures_of
+
+        return figures_of(self._analysis)
+
+    def to_html(self) -> str:
+        from reportgen.report.html import render_html
+
+        return render_html(self._analysis)
+
+    def save(self, folder: PathLike, formats: Iterable[str] | str | None = None) -> list[Path]:
+        """Write the report to a folder, in place of any that is there."""
+        chosen = self._analysis.job.config.formats if formats is None else valid_formats(formats)
+        return _written(pipeline.save(self._analysis, Path(folder), chosen))
+
+    def _repr_html_(self) -> str:
+        # A frame of its own keeps the report's styles and the notebook's apart.
+        return (
+            f'<iframe title="Model comparison" sandbox="allow-scripts" srcdoc="{html.escape(self.to_html())}" '
+            'style="width: 100%; height: 52em; border: 1px solid #e1e4e8; background: #fff"></iframe>'
+        )
+
+    def __repr__(self) -> str:
+        return f"<Report: {self.verdict.text}>"
+
+
+def _written(outcome: pipeline.Outcome) -> list[Path]:
+    for warning in outcome.warnings:
+        warnings.warn(warning, stacklevel=3)
+    if outcome.failure:
+        raise outcome.failure
+    return outcome.written
+
+
+def run(config: PathLike | Iterable[PathLike], /, *, output: PathLike | None = None, **settings: Any) -> Report:
+    """Do as `reportgen run` does, given a config file or prediction files. Keywords are config keys.
+
+    A failed gate raises nothing: read `report.gate.status`.
+    """
+    sources = [config] if isinstance(config, str | os.PathLike) else config
+    job = load_job([os.fspath(source) for source in sources], options=plain_values(settings))
+    outcome = pipeline.run(job, job.output if output is None else Path(output), unwatched)
+    return Report(outcome.analysis, _written(outcome))
+
+
+def compare(y_true: Any, models: Mapping[Any, Any], /, **settings: Any) -> Report:
+    """Compare models on lists, arrays, Series or DataFrames. Keywords are config keys. No report is written.
+
+    `weight`, `group` and `fold` take one value a row, and `slices` a dict or DataFrame of them.
+
+    >>> report = compare([0, 0, 1, 1], {"a": [0.1, 0.4, 0.35, 0.8], "b": [0.2, 0.3, 0.6, 0.9]})
+    >>> report.verdict.leader, report.verdict.winner
+    ('b', None)
+    >>> report.to_frame()["auroc"].to_dict()
+    {'b': 1.0, 'a': 0.75}
+    """
+    from reportgen.in_memory import job_of
+
+    return Report(pipeline.compare(job_of(y_true, models, settings), unwatched))

@@ -1,0 +1,59 @@
+"""Deciding and wording whether a metric has dropped by more than is allowed."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from reportgen.comparison.board import Board
+from reportgen.metrics.intervals import Spread
+from reportgen.results import Status
+
+_SEVERITY: list[Status] = ["pass", "inconclusive", "fail"]
+_FINDINGS = {
+    "pass": "is ruled out",
+    "fail": "is beyond the noise",
+    "inconclusive": "can be neither shown nor ruled out",
+}
+
+
+@dataclass(frozen=True)
+class Ruling:
+    status: Status
+    text: str
+    change: float | None = None
+
+
+def gravest(rulings: Iterable[Ruling]) -> Ruling:
+    return max(rulings, key=lambda ruling: _SEVERITY.index(ruling.status))
+
+
+def decide(gain: float, spread: Spread | None, max_drop: float, confidence: float) -> Status:
+    """`gain` is the change for the better."""
+    margin = spread.margin(confidence) if spread else 0.0
+    slack = 1e-12 * max_drop
+    return (
+        "fail"
+        if gain + margin < -max_drop - slack
+        else "pass"
+        if gain - margin >= -max_drop - slack
+        else "inconclusive"
+    )
+
+
+def show_limit(board: Board, key: str, limit: float) -> str:
+    return (f"{100 * limit:g}%" if board.metrics[key].percent else f"{limit:g}").replace("-", "−")
+
+
+def show_change(board: Board, key: str, difference: float, reference: str) -> str:
+    metric = board.metrics[key]
+    if not difference:
+        return f"{metric.term} is the same as {reference}"
+    way = "better" if metric.merit(difference) > 0 else "worse"
+    return f"{metric.term} is {board.show_gap(key, difference)} {way} than {reference}"
+
+
+def rule_on_drop(
+    board: Board, key: str, difference: float, spread: Spread | None, max_drop: float, reference: str
+) -> Ruling:
+    status = decide(board.metrics[key].merit(difference), spread, max_drop, board.confidence)
+    finding = f"a drop of over {show_limit(board, key, max_drop)} {_FINDINGS[status]}"
+    return Ruling(status, f"{show_change(board, key, difference, reference)}; {finding}", difference)

@@ -1,0 +1,100 @@
+"""The gate: one-sided rules that fail on evidence, and whenever they cannot be evaluated."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from reportgen.comparison.board import Board
+from reportgen.config.job import Job
+from reportgen.config.schema import GateRule
+from reportgen.errors import suggest
+from reportgen.metrics.evidence import Evidence, Finding
+from reportgen.metrics.metric import Metric
+from reportgen.nightly import references
+from reportgen.nightly.drops import Ruling, gravest, rule_on_drop, show_limit
+from reportgen.nightly.past import Past
+from reportgen.nightly.record import Run
+from reportgen.results import Check, Gate
+from reportgen.wording import named, quoted
+
+
+def rule_metrics(job: Job, metrics: Mapping[str, Metric[Any]], default: str, pinned: Run | None) -> list[str]:
+    """Each rule's metric, once the rules are seen to name real models and metrics."""
+    keys = []
+    for place, rule in enumerate(job.config.gate):
+        gone = pinned.results.models if pinned and rule.kind == "history" else {}
+        for role, name in (("model", rule.model), ("against", rule.against)):
+            if name is not None and name not in job.config.models and name not in gone:
+                raise job.error(
+                    ("gate", place, role), f"there is no model {quoted(name)}. {suggest(name, job.config.models)}"
+                )
+        if rule.against is not None and (rule.against == rule.model or len(job.config.models) == 1):
+            raise job.error(("gate", place), "a model cannot be held against itself. Name another.")
+        if rule.kind == "history" and job.config.history is None:
+            raise job.error(
+                ("gate", place), "`max_drop` needs a model to be `against`, or a `history` folder. Add one."
+            )
+        key = (rule.metric or default).lower()
+        if rule.metric and key not in metrics:
+            raise job.error(
+                ("gate", place, "metric"), f"this task has no metric {quoted(key)}. {suggest(key, metrics)}"
+            )
+        if rule.max_drop is not None and key in metrics and metrics[key].better == "nearer 0":
+            raise job.error(("gate", place), f"{key} has no better direction to drop from. Use `min` and `max`.")
+        keys.append(key)
+    return keys
+
+
+@dataclass(frozen=True, eq=False)
+class Judge:
+    board: Board
+    findings: dict[str, dict[str, Finding]]
+    past: Past | None
+
+    def gate(self, rules: list[GateRule], keys: list[str]) -> Gate:
+        rulings, checks = [], []
+        for rule, key in zip(rules, keys, strict=True):
+            for model in self._models(rule):
+                rulings.append(ruling := self._rule(rule, model, key))
+                text = f"{named(model)}: {ruling.text}."
+                checks.append(
+                    Check(
+                        model=model, metric=key, rule=rule.kind, status=ruling.status, change=ruling.change, text=text
+                    )
+                )
+        return Gate(status=gravest(rulings).status, checks=checks)
+
+    def _models(self, rule: GateRule) -> list[str]:
+        if rule.model:
+            return [rule.model]
+        pinned = self.past.pinned_models if self.past and rule.kind == "history" else []
+        return [name for name in dict.fromkeys([*self.board.models, *pinned]) if name != rule.against]
+
+    def _rule(self, rule: GateRule, model: str, key: str) -> Ruling:
+        if model not in self.board.models:
+            return Ruling("fail", "it is in the pinned run but not in this one. Restore it, or run reportgen pin")
+        if key not in self.board.metrics:
+            return Ruling("fail", f"the pinned run was ranked by {key}, which this task lacks. Run reportgen pin")
+        own, term = self.findings[model][key], self.board.metrics[key].term
+        if not isinstance(own, Evidence):
+            return Ruling("fail", f"{term} is undefined, since {own.reason}")
+        if rule.max_drop is None:
+            return self._within_limits(rule, key, own.value)
+        if rule.against is None:
+            assert self.past is not None
+            return self.past.rule(model, key, rule.max_drop)
+        rival = self.findings[rule.against][key]
+        if not isinstance(rival, Evidence):
+            return Ruling("fail", f"{term} is undefined for {named(rule.against)}, since {rival.reason}")
+        moved = references.between(own, rival)
+        return rule_on_drop(self.board, key, moved.difference, moved.spread, rule.max_drop, named(rule.against))
+
+    def _within_limits(self, rule: GateRule, key: str, value: float) -> Ruling:
+        said, slack = f"{self.board.metrics[key].term} is {self.board.show(key, value)}", 1e-12 * abs(value)
+        if rule.min is not None and value + slack < rule.min:
+            return Ruling("fail", f"{said}, below the floor of {show_limit(self.board, key, rule.min)}")
+        if rule.max is not None and value - slack > rule.max:
+            return Ruling("fail", f"{said}, above the ceiling of {show_limit(self.board, key, rule.max)}")
+        ends = {"least": rule.min, "most": rule.max}
+        met = [f"at {end} {show_limit(self.board, key, limit)}" for end, limit in ends.items() if limit is not None]
+        return Ruling("pass", f"{said}, which is {' and '.join(met)}")

@@ -1,0 +1,85 @@
+"""One run as the history stores it."""
+
+import hashlib
+import re
+
+from pydantic import ValidationError
+
+from reportgen.metrics.arrays import Floats
+from reportgen.metrics.evidence import Evidence, Finding, Missing
+from reportgen.results import Check, Record, Results
+
+FORMAT = 1
+
+_ENVELOPE = re.compile(rb'\{"format": (\d{1,9}), "sha256": "(\w{64})", "run": ')
+_ANY_FORMAT = re.compile(rb'"format":\s*(\d{1,9})')
+
+
+class Damaged(Exception):
+    """A record is not as it was written."""
+
+
+class NewerFormat(Exception):
+    """A record comes from a later release."""
+
+
+class Precision(Record):
+    """With the value in the results, all that an unpaired test needs."""
+
+    size: float
+    variance: float | None
+    run_variance: float = 0.0
+
+
+class Run(Record):
+    number: int
+    pinned: int
+    """The run that was the gate's reference at the time."""
+    test_set: str
+    """A digest of the ids, labels, weights, groups and folds."""
+    paired: list[str]
+    """The metrics whose per-row influences were saved beside the record."""
+    precision: dict[str, dict[str, Precision]]
+    results: Results
+
+    def value(self, model: str, key: str) -> float | None:
+        metrics = self.results.models[model].metrics if model in self.results.models else {}
+        return metrics[key].value if key in metrics else None
+
+    def finding(self, model: str, key: str, influence: Floats | None = None) -> Finding:
+        if (value := self.value(model, key)) is None:
+            return Missing(f"run {self.number} has no value for it")
+        own, runs, folds = self.precision[model][key], self.results.models[model].runs, self.results.data.folds or 0
+        return Evidence(value, own.size, own.variance, influence, folds=folds, runs=runs, run_variance=own.run_variance)
+
+    def signature(self, model: str) -> tuple[object, ...]:
+        """Equal for two runs in which a model gave the same predictions for the same rows."""
+        values = (each.value for each in self.results.models[model].metrics.values())
+        return self.test_set, *(value and f"{value:.11g}" for value in values)
+
+    def failures(self, model: str) -> list[Check]:
+        checks = self.results.gate.checks if self.results.gate else []
+        return [check for check in checks if check.model == model and check.status == "fail"]
+
+
+def seal(run: Run) -> bytes:
+    body = run.model_dump_json().encode()
+    return b'{"format": %d, "sha256": "%s", "run": %s}\n' % (FORMAT, hashlib.sha256(body).hexdigest().encode(), body)
+
+
+def unseal(content: bytes) -> bytes:
+    """A record's body, once it is seen to be whole. That is quick, where parsing it is not."""
+    if (stated := _ANY_FORMAT.search(content[:200])) and int(stated[1]) > FORMAT:
+        raise NewerFormat(int(stated[1]))
+    envelope = _ENVELOPE.match(content)
+    body = content[envelope.end() :].rstrip()[:-1] if envelope else b""
+    if not envelope or hashlib.sha256(body).hexdigest().encode() != envelope[2]:
+        raise Damaged
+    return body
+
+
+def parse(body: bytes) -> Run:
+    try:
+        return Run.model_validate_json(body)
+    except ValidationError:
+        raise Damaged from None
