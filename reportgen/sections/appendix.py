@@ -79,5 +79,8 @@ def provenance(results: Results) -> Section:
         f"Made at {record.time} with {versions}. results.json, which is attached to the PDF, holds every value at "
         "full precision, the resolved config and each file’s full digest."
     )
-    header = [words("Used as"), words("File"), Cell("Rows"), words("Columns")]
-    return Section("Provenance", [reading(results), Table(header, rows, made, "prose")])
+    header = [words("Used as"), words("File"), Cell(f"{results.data.unit.title()}s"), words("Columns")]
+    width = 4 if any(file.columns for file in record.inputs) else 3
+    return Section(
+        "Provenance", [reading(results), Table(header[:width], [row[:width] for row in rows], made, "prose")]
+    )

@@ -155,6 +155,8 @@ class Binary(Task[BinaryCase, ScoreSketch | None]):
             columns = (
                 [*columns[:2], "balanced_accuracy", *columns[2:5]] if has_scores else ["accuracy", *columns[2:5], "mcc"]
             )
+        if self.costs:
+            columns.insert(2, "cost")
         overview = curves.binary_overview(board, drawn, self.prevalence, self.recommendation.metric)
         return Outline(
             facts=[f"positive class “{named(self.classes[1])}”"],

@@ -18,6 +18,7 @@ from reportgen.inputs.dataset import Dataset, Output
 from reportgen.inputs.files import fingerprint
 from reportgen.inputs.images import Images
 from reportgen.inputs.segmentation import open_image_set
+from reportgen.metrics import curves
 from reportgen.metrics.arrays import Floats, Ints, split_rows
 from reportgen.metrics.chain import mean
 from reportgen.metrics.evidence import assess
@@ -111,9 +112,7 @@ class Segmentation(Task[SegmentationCase, None]):
         refuse_inverted_scores(self.job, board, "pixel_auroc", "the maps or the masks are probably inverted")
         yield from notes.below_chance(board, "pixel_auroc", "If its low scores mean a defect, set direction: lower.")
         yield from notes.few_cases(board, "images with a defect")
-        yield from notes.ranking_differs(
-            board, "aupro", "pixel_aupr", "The first is better on small defects, the second on large ones."
-        )
+        yield from notes.ranking_differs(board, "aupro", "pixel_aupr", "Small defects count far more in AU-PRO.")
         yield from notes.identical_models(
             board, ("aupro", "pixel_aupr"), lambda one, other: True, "score exactly alike"
         )
@@ -166,9 +165,14 @@ class Segmentation(Task[SegmentationCase, None]):
         pr = with_areas(
             replace(pr, caption="Pixel precision–recall. Up and to the right is better."), board, "pixel_aupr"
         )
-        roc = with_areas(
-            replace(roc, caption="With so many normal pixels, a small rate is a large area."), board, "pixel_auroc"
-        )
+        rocs = [with_areas(replace(roc, caption="By pixel. Up and to the left is better."), board, "pixel_auroc")]
+        if board.values("image_auroc"):
+            by_image = roc_chart(
+                {name: curves.roc(case.images.tally).thinned() for name, case in cases.items()}, "image-roc"
+            )
+            rocs.append(
+                with_areas(replace(by_image, caption="By image, from each map’s maximum."), board, "image_auroc")
+            )
         defective = int(np.count_nonzero(self.defects.per_image))
         balance = (
             f"{percent(self.defect_share)} of pixels are defects · {count(defective, 'image')} with a defect · "
@@ -180,7 +184,7 @@ class Segmentation(Task[SegmentationCase, None]):
             columns=list(self.metrics),
             footnote="They treat the image as the unit, never the pixel.",
             overview=Section("Curves", [Panels([with_areas(pro, board, "aupro"), pr])]),
-            sections=[self._gallery(dict(list(cases.items())[:4])), Section("Pixel ROC", [Panels([roc])])],
+            sections=[self._gallery(dict(list(cases.items())[:4])), Section("ROC curves", [Panels(rocs)])],
         )
 
     def _gallery(self, cases: dict[str, SegmentationCase]) -> Section:

@@ -1,0 +1,186 @@
+import bz2
+import gzip
+import io
+import lzma
+import pickle
+import zipfile
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pyarrow as pa
+import pytest
+from project import CLEAN, CLEAN_AUROC, FRAME, value
+
+BODY = CLEAN.partition("\n")[2]
+
+SAVED = {
+    "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "tabs": CLEAN.replace(",", "\t"),
+    "pipes": CLEAN.replace(",", "|"),
+    "aligned with spaces": FRAME.to_string(index=False),
+    "space after comma": CLEAN.replace(",", ", "),
+    "byte-order mark and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "old Mac line ends": CLEAN.replace("\n", "\r"),
+    "no final line end": CLEAN.strip(),
+    "title": "Model score export\nTarget,churn\n\n" + CLEAN,
+    "Excel's separator line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "header in words": "ID , Y True,Y-SCORE\n" + BODY,
+    "empty rows": CLEAN.replace("k3", ",,\n\n  \nk3") + ",,\n,\n",
+    "trailing separator": CLEAN.replace("\n", ",\n"),
+    "trailing separator below the header": "id,y_true,y_score\n" + BODY.replace("\n", ",\n"),
+    "every field quoted": FRAME.to_csv(index=False, quoting=1),
+    "line break in a text": FRAME.assign(text='a\n"b", c').to_csv(index=False),
+    "a very long text": FRAME.assign(text="word " * 40_000).to_csv(index=False),
+    "pandas' index": FRAME.to_csv(),
+    "R's row names": '"y_true" "y_score"\n'
+    + BODY.replace(",", " ").replace("k", '"').replace(" 0 ", '" 0 ').replace(" 1 ", '" 1 '),
+    "labels spelt many ways": "y_true,y_score\n0.0,0.1\n+1,0.8\nFalse,0.6\nTRUE,0.5\n0e+00,0.3\n",
+    "words in any case": "y_true,y_score\nno,0.1\nYes,0.8\nNo,0.6\n yes ,0.5\nNO,0.3\n",
+    "typographic numbers": "y_true,y_score\n0,−1\n1,\uff18\n0,6\n1,5\n0,3e0\n",
+    "grouped thousands": 'y_true,y_score\n0,1\n1,"8,000.5"\n0,"6,000"\n1,500\n0,3\n',
+    "grouped thousands, German": "y_true;y_score\n0;1\n1;8.000,5\n0;6.000\n1;500,25\n0;3\n",
+}
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_a_file_as_saved_gives_the_clean_result(project, form):
+    results = project.results(files={"a.csv": SAVED[form]}, config="models: {a: a.csv}")
+    assert (results["data"]["rows"], value(results)) == (5, pytest.approx(CLEAN_AUROC))
+
+
+def zipped(path):
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("a.csv", CLEAN)
+
+
+def parquet_parts(path):
+    path.mkdir()
+    (path / "_SUCCESS").touch()
+    FRAME[:2].to_parquet(path / "part-2.parquet")
+    FRAME[2:].to_parquet(path / "part-10.parquet")
+
+
+def workbook_with_notes(path):
+    with pd.ExcelWriter(path) as book:
+        pd.DataFrame({"Notes": ["read me"]}).to_excel(book, sheet_name="Notes", index=False)
+        FRAME.to_excel(book, sheet_name="Data", index=False, startrow=2, startcol=1)
+
+
+WRITERS = {
+    "a.csv.gz": lambda path: path.write_bytes(gzip.compress(CLEAN.encode())),
+    "a.csv.bz2": lambda path: path.write_bytes(bz2.compress(CLEAN.encode())),
+    "a.csv.xz": lambda path: path.write_bytes(lzma.compress(CLEAN.encode())),
+    "a.csv.zst": lambda path: path.write_bytes(pa.compress(CLEAN.encode(), "zstd", asbytes=True)),
+    "a.zip": zipped,
+    "a.PARQUET": FRAME.astype({"y_true": "category"}).to_parquet,
+    "parts": parquet_parts,
+    "partitioned": lambda path: FRAME.to_parquet(path, partition_cols=["y_true"]),
+    "a.feather": FRAME.to_feather,
+    "a.xlsx": workbook_with_notes,
+    "a.jsonl": lambda path: FRAME.to_json(path, orient="records", lines=True),
+    "lines.json": lambda path: FRAME.to_json(path, orient="records", lines=True),
+    **{
+        f"{how}.json": lambda path, how=how: FRAME.to_json(path, orient=how)
+        for how in ("records", "columns", "split", "table")
+    },
+    "a.npz": lambda path: np.savez(path, y_true=FRAME.y_true, y_score=FRAME.y_score.astype(">f2"), classes=["a", "b"]),
+    "a.npy": lambda path: np.save(path, FRAME[["y_true", "y_score"]].to_records(index=False)),
+}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_every_format_gives_one_result(project, name):
+    WRITERS[name](project.folder / name)
+    assert value(project.results(f"models: {{a: {name}}}")) == pytest.approx(CLEAN_AUROC)
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        (CLEAN.replace("0.8", "0,8"), ["line 3", "4 fields"]),
+        (CLEAN.replace(".", ","), ["line 2", "4 fields"]),
+        (CLEAN.replace(",0.6", ""), ["line 4", "2 fields"]),
+        ("Title\n\n" + CLEAN.replace("k3,0,0.6", "\nk3,0,#DIV/0!"), ["line 7", "'#DIV/0!'"]),
+        (CLEAN.replace("0.8", "NaN"), ["line 3", "'NaN'"]),
+        (CLEAN.replace("0.8", "inf"), ["line 3", "'inf'"]),
+        (CLEAN.replace("0.8", ""), ["line 3", "is empty"]),
+        (CLEAN.replace("k4,1", "k4,"), ["line 5", "is empty"]),
+        (CLEAN.replace("k4,1", "k4,l"), ["line 5", "'l'"]),
+        ('y_true,y_score,note\n0,0.1,"x\ny"\n1,oops,z\n', ["line 4", "'oops'"]),
+        ('y_true,y_score,note\n0,0.1,a\n1,0.8,"open\n0,0.6,b\n1,0.5,c\n', ["line 3", "quote"]),
+        ("y_true;y_score\n0;1,234\n1;5\n", ["line 2", "decimal or a thousands comma"]),
+        (CLEAN + "Total,1,2.3\n", ["line 7", "totals"]),
+        (BODY + CLEAN, ["line 6"]),
+        ("id,y_true,y_score\n", ["no rows"]),
+        ("", ["empty"]),
+        (CLEAN.replace("k3", "é").encode("cp1252"), ["line 4", "`encoding`"]),
+        (CLEAN.encode("utf-16-le"), ["`encoding`"]),
+    ],
+    ids=lambda case: repr(case)[-30:],
+)
+def test_a_faulty_file_is_refused_at_its_line(project, text, said):
+    error = project.refusal(
+        "models: {a: a.csv}\ncolumns: {label: 2}" if text == BODY + CLEAN else "models: {a: a.csv}", {"a.csv": text}
+    )
+    assert [text for text in ["a.csv", *said] if text not in error] == []
+
+
+def test_other_formats_name_the_place_in_their_own_terms(project):
+    faulty = FRAME.assign(y_score=[0.1, 0.8, None, 0.5, 0.3])
+    faulty.to_excel("a.xlsx", index=False, startrow=1)
+    faulty.to_json("a.jsonl", orient="records", lines=True)
+    faulty.to_parquet("a.parquet")
+    for name, place in {"a.xlsx": "sheet 'Sheet1', line 5", "a.jsonl": "line 3", "a.parquet": "row 3"}.items():
+        assert f"{name}, {place}:" in project.refusal(f"models: [{name}]")
+
+
+def test_a_stated_encoding_is_used(project):
+    text = CLEAN.replace(",1,", ",欺诈,").replace(",0,", ",正常,")
+    results = project.results(
+        "models: {a: {path: a.csv, encoding: gbk}}\npositive: 欺诈", {"a.csv": text.encode("gbk")}
+    )
+    assert value(results) == pytest.approx(CLEAN_AUROC)
+
+
+def test_two_sheets_with_tables_are_not_chosen_between(project):
+    with pd.ExcelWriter("a.xlsx") as book:
+        FRAME.assign(y_score=0.5).to_excel(book, sheet_name="train")
+        FRAME.to_excel(book, sheet_name="test")
+    assert "`sheet`" in project.refusal("models: {a: a.xlsx}")
+    assert value(project.results("models: {a: {path: a.xlsx, sheet: test}}")) == pytest.approx(CLEAN_AUROC)
+
+
+def test_a_label_that_is_a_known_column_name_is_no_header(project):
+    files = {"t.txt": "other\ntarget\nother\ntarget\nother\n", "a.txt": "0.1\n0.8\n0.6\n0.5\n0.3\n"}
+    assert value(project.results("truth: t.txt\nmodels: [a.txt]\npositive: target", files)) == pytest.approx(
+        CLEAN_AUROC
+    )
+
+
+class Trap:
+    def __reduce__(self):
+        return open, ("sprung", "w")
+
+
+@pytest.mark.parametrize("name", ["a.npy", "a.npz", "a.pkl"])
+def test_nothing_is_unpickled(project, name):
+    np.save("a.npy", np.array([Trap()]))
+    np.savez("a.npz", y_score=np.array([Trap()]))
+    project.write("a.pkl", pickle.dumps(Trap()))
+    assert "never loaded" in project.refusal(f"models: [{name}]")
+    assert not (project.folder / "sprung").exists()
+
+
+def test_files_that_unpack_out_of_proportion_are_refused(project):
+    project.write("a.csv.gz", gzip.compress(bytes(10_000_000)) * 200)
+    assert "200 times" in project.refusal("models: [a.csv.gz]")
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["XFD1000000"] = "y_true", 1
+    book.save("far.xlsx")
+    assert "30,000,000 cells" in project.refusal("models: [far.xlsx]")
+    header = io.BytesIO()
+    np.lib.format.write_array_header_1_0(header, {"descr": "<f8", "fortran_order": False, "shape": (10**12,)})
+    with zipfile.ZipFile("lying.npz", "w") as archive:
+        archive.writestr("y_score.npy", header.getvalue())
+    assert "cut short" in project.refusal("models: [lying.npz]")

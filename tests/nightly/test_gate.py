@@ -1,0 +1,135 @@
+import json
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from project import binormal
+from scipy.stats import norm
+
+from reportgen import ReportgenError, compare
+
+Y = np.arange(4000) % 2
+NOISE = np.random.default_rng(0).normal(size=4000)
+RULE = "models: {a: a.csv}\nhistory: history\ngate: [{max_drop: 0.01}]"
+
+
+def scores(auroc):
+    return NOISE + Y * np.sqrt(2) * norm.ppf(auroc)
+
+
+def night(auroc, **others):
+    models = {"a": scores(auroc)} if auroc else {}
+    return compare(Y, models | others, history="history", gate=[{"max_drop": 0.01}])
+
+
+def statuses(*aurocs):
+    return [night(auroc).gate.status for auroc in aurocs]
+
+
+@pytest.mark.parametrize(
+    ("rule", "status"),
+    [
+        ({"model": "weak", "against": "strong", "max_drop": 0.01}, "fail"),
+        ({"model": "strong", "against": "weak", "max_drop": 0}, "pass"),
+        ({"model": "weak", "against": "strong", "max_drop": 0.27}, "inconclusive"),
+        ({"model": "strong", "against": "weak", "metric": "log_loss", "max_drop": 0.01}, "pass"),
+        ({"against": "strong", "metric": "log_loss", "max_drop": 0.01}, "fail"),
+        ({"min": 0.6}, "pass"),
+        ({"min": 0.8}, "fail"),
+        ({"metric": "fpr", "max": 0.01}, "fail"),
+        ({"metric": "cost", "min": 0}, "fail"),
+    ],
+)
+def test_rules_within_one_run(rule, status):
+    y, weak, strong = binormal(0.6, 2.2)
+    assert compare(y, {"weak": weak, "strong": strong}, gate=[rule]).gate.status == status
+
+
+@pytest.mark.parametrize(
+    ("rule", "said"),
+    [({"model": "aa", "min": 0}, "Did you mean 'a'"), ({"max_drop": 0.1}, "`history`"), ({"model": "a"}, "either")],
+)
+def test_a_rule_that_makes_no_sense_is_refused(rule, said):
+    with pytest.raises(ReportgenError, match=said):
+        compare(Y, {"a": scores(0.8)}, gate=[rule])
+
+
+def test_a_fall_after_a_gain_fails_until_it_is_mended(project):
+    falls = [0.76 + 0.001 * n for n in range(8)]
+    assert statuses(0.75, 0.9, *falls, 0.901) == ["inconclusive", "pass", *["fail"] * 8, "pass"]
+
+
+def test_a_model_that_sinks_a_little_every_night_fails_until_it_is_pinned(project):
+    sinking = statuses(*(0.9 - 0.003 * n for n in range(14)))
+    assert sinking[1] == "pass"
+    assert set(sinking[sinking.index("fail") :]) == {"fail"}
+    assert sinking.index("fail") <= 8
+    project.write("config.yaml", RULE)
+    assert project.command("pin", "config.yaml") == 0
+    assert "fail" not in statuses(0.861, 0.86)
+
+
+def test_running_again_adds_no_evidence(project):
+    values = [0.8, 0.815, 0.79, 0.81, 0.785, 0.805, 0.795]
+    statuses(*values, *[values[-1]] * 20)
+    assert statuses(0.775, 0.775, 0.775) == ["inconclusive"] * 3
+
+
+def test_models_may_come_but_a_pinned_one_may_not_go(project):
+    night(0.8)
+    assert [check.status for check in night(0.8, new=scores(0.9)).gate.checks] == ["pass", "inconclusive"]
+    assert night(0.8).gate.status == "pass"
+    assert [check.status for check in night(0.8, new=scores(0.8)).gate.checks] == ["pass", "fail"]
+    assert "pinned run but not in this one" in night(None, new=scores(0.9)).gate.checks[1].text
+
+
+def test_the_same_rows_in_any_order_are_paired_and_others_are_not(project):
+    def change(rows, auroc):
+        results = project.results(RULE, {"a.csv": {"id": rows, "y_true": Y[rows], "y_score": scores(auroc)[rows]}})
+        return results["history"]["models"]["a"]["pinned"], results["gate"]["checks"][0]["text"]
+
+    change(np.arange(4000), 0.8)
+    paired, _ = change(np.random.default_rng(0).permutation(4000), 0.801)
+    unpaired, text = change(np.arange(3999), 0.801)
+    assert (paired["paired"], unpaired["paired"]) == (True, False)
+    assert unpaired["high"] - unpaired["low"] > 50 * (paired["high"] - paired["low"])
+    assert "unpaired" in text
+
+
+def test_the_pinned_runs_metric_and_meaning_hold(project):
+    settings = {"history": "history", "gate": [{"max_drop": 0.01}]}
+    compare(Y, {"a": scores(0.8)}, metric="partial_auroc", **settings)
+    assert compare(Y, {"a": scores(0.9)}, **settings).gate.checks[0].metric == "partial_auroc"
+    assert "max_fpr has changed" in compare(Y, {"a": scores(0.9)}, max_fpr=0.5, **settings).gate.checks[0].text
+
+
+@pytest.mark.parametrize("task", ["regression", "multiclass", "multilabel", "segmentation"])
+def test_every_task_is_gated_in_its_metrics_direction(project, task):
+    rng = np.random.default_rng(0)
+    marks = rng.random((60, 8, 8) if task == "segmentation" else (300, 3)) < 0.3
+    labels = rng.integers(0, 3, 300)
+    truth, signal = {"regression": (labels + 0.5,) * 2, "multiclass": (labels, np.eye(3)[labels])}.get(
+        task, (marks, marks)
+    )
+    noise = rng.normal(size=signal.shape)
+    settings = {"task": task, "history": "history", "gate": [{"max_drop": 0.01}]}
+    nights = [compare(truth, {"a": signal + level * noise}, **settings).gate.status for level in (0.8, 0.4, 2)]
+    assert nights == ["inconclusive", "pass", "fail"]
+
+
+def test_the_outcome_reaches_the_exit_status_and_every_output(project):
+    def run(auroc, *options):
+        status = project.run(
+            RULE, {"a.csv": {"y_true": Y, "y_score": scores(auroc)}}, *options, formats="json,md,html,junit"
+        )
+        return status, [element.tag for element in ElementTree.parse("out/gate.xml").find(".//testcase")][:-1]
+
+    assert run(0.9, "--set", "history=elsewhere") == (0, ["skipped"])
+    assert run(0.9, "--strict") == (1, ["failure"])
+    assert (run(0.9, "-q"), project.out, project.err) == ((0, []), "", "")
+    assert run(0.7, "-q") == (1, ["failure"])
+    assert "worse than the pinned run" in project.err
+    written = project.snapshot("out")
+    assert json.loads(written["results.json"])["gate"]["status"] == "fail"
+    assert b"Gate failed" in written["summary.md"]
+    assert b"Gate failed" in written["report.html"].partition(b"<nav")[0]

@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+from project import value
+from sklearn import metrics as sk
+
+from reportgen import ReportgenError, compare
+from reportgen.metrics.regression import REGRESSION_METRICS, RegressionCase
+from reportgen.metrics.sample import Sample
+
+REFERENCE = {
+    "rmse": sk.root_mean_squared_error,
+    "mae": sk.mean_absolute_error,
+    "mape": sk.mean_absolute_percentage_error,
+    "r2": sk.r2_score,
+    "wape": lambda y, p, sample_weight: sample_weight @ abs(p - y) / (sample_weight @ abs(y)),
+    "bias": lambda y, p, sample_weight: np.average(p - y, weights=sample_weight),
+}
+
+
+def draw(rows=40):
+    rng = np.random.default_rng(0)
+    y = rng.normal(3, 10, rows)
+    return y, y + rng.normal(size=rows), rng.lognormal(size=rows)
+
+
+@pytest.mark.parametrize("key", REFERENCE)
+def test_values_and_derivatives_agree_with_scikit_learn(key):
+    y, p, w = draw()
+    assert compare(y, {"a": p}, weight=w).to_frame()[key].item() == pytest.approx(
+        REFERENCE[key](y, p, sample_weight=w), abs=1e-12
+    )
+    steps = np.eye(len(y)) * 1e-6
+    expected = [
+        (REFERENCE[key](y, p, sample_weight=w + h) - REFERENCE[key](y, p, sample_weight=w - h)) / 2e-6 for h in steps
+    ]
+    assert REGRESSION_METRICS[key].compute(RegressionCase(y, p, Sample(len(y), w))).slopes == pytest.approx(
+        expected, abs=1e-8
+    )
+
+
+def test_units_do_not_change_the_verdict():
+    y, p, _ = draw(200)
+    tests = [
+        compare(y * unit, {"a": p * unit, "b": (p + 0.5) * unit}, task="regression").results.comparisons[0].p
+        for unit in (1e-20, 1, 1e20)
+    ]
+    assert tests == pytest.approx([tests[1]] * 3)
+
+
+def test_mape_at_a_zero_truth_is_undefined_with_the_count():
+    metrics = compare([0, 0, 20.5], {"a": [1, 1, 18.5]}, task="regression").results.models["a"].metrics
+    assert (metrics["mape"].value, metrics["mape"].undefined) == (None, "the truth is 0 in 2 rows")
+    assert (metrics["max_error"].value, metrics["max_error"].low) == (2, None)
+
+
+def test_notes_explain_rmse_against_mape_and_a_dominated_loss():
+    y = np.linspace(100, 600, 100)
+    models = {"flat": y + 20, "relative": y * 1.06, "wild": y + np.r_[500, np.ones(99)]}
+    notes = {note.code: note for note in compare(y, models).results.notes}
+    assert "flat leads on RMSE, but" in notes["ranking_differs"].text
+    assert notes["dominated_loss"].model == "wild"
+
+
+def test_whole_numbers_need_the_task_unless_predictions_are_fractional(project):
+    counts = np.arange(12)
+    assert "set `task`" in project.refusal(files={"a.csv": {"y_true": counts, "y_pred": counts[::-1]}})
+    assert value(project.results(files={"a.csv": {"y_true": counts, "y_pred": counts + 0.5}}), "rmse") == 0.5
+
+
+@pytest.mark.parametrize("setting", [{"threshold": 0.5}, {"metric": "bias"}])
+def test_settings_that_cannot_apply_are_refused(setting):
+    with pytest.raises(ReportgenError, match=r"does not apply|cannot rank"):
+        compare([1.5, 2, 3], {"a": [1, 2, 3]}, **setting)

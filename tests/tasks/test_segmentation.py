@@ -1,0 +1,150 @@
+import numpy as np
+import pytest
+import tifffile
+from PIL import Image
+from project import value
+from scipy import ndimage
+from sklearn import metrics as sk
+
+from reportgen import compare
+from reportgen.metrics import pixels
+from reportgen.metrics.segmentation import measure_pixels
+
+CONFIG = "task: segmentation\ntruth: masks\nmodels: {a: maps}"
+
+
+def draw(seed, images=6, side=12, decimals=0):
+    rng = np.random.default_rng(seed)
+    masks = rng.random((images, side, side)) < 0.12
+    masks[0] = False
+    return masks, np.round(2 * (rng.normal(size=masks.shape) + masks * rng.uniform(0, 2, (images, 1, 1))), decimals)
+
+
+def brute_force_aupro(masks, maps, limit, weights=None):
+    weights = np.ones(len(masks)) if weights is None else weights
+    regions = []
+    for mask, scores, weight in zip(masks, maps, weights, strict=True):
+        labels, count = ndimage.label(mask, np.ones((3, 3)))
+        regions += [(scores[labels == label], weight) for label in range(1, count + 1)]
+    fpr, pro = [0.0], [0.0]
+    for threshold in np.unique(maps)[::-1]:
+        fpr.append(((maps >= threshold) & ~masks).sum((1, 2)) @ weights / ((~masks).sum((1, 2)) @ weights))
+        pro.append(np.average([(own >= threshold).mean() for own, _ in regions], weights=[w for _, w in regions]))
+    end = np.searchsorted(fpr, limit)
+    at_limit = np.interp(limit, fpr[end - 1 : end + 1], pro[end - 1 : end + 1])
+    return np.trapezoid([*pro[:end], at_limit], [*fpr[:end], limit]) / limit
+
+
+def measured(masks, maps):
+    defects = pixels.find_defects(masks.__getitem__, len(masks))
+    return measure_pixels(pixels.count_pixels(defects, maps.__getitem__), 0.3)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_values_agree_with_the_definitions(seed, monkeypatch):
+    monkeypatch.setattr(pixels, "_BATCH", 300)
+    masks, maps = draw(seed, decimals=seed % 2)
+    limit, defective, maxima = [0.05, 0.3, 1][seed % 3], masks.any((1, 2)), maps.max((1, 2))
+    expected = {
+        "aupro": brute_force_aupro(masks, maps, limit),
+        "pixel_auroc": sk.roc_auc_score(masks.ravel(), maps.ravel()),
+        "pixel_aupr": sk.average_precision_score(masks.ravel(), maps.ravel()),
+        "image_auroc": sk.roc_auc_score(defective, maxima),
+        "image_aupr": sk.average_precision_score(defective, maxima),
+    }
+    frame = compare(masks, {"a": maps}, task="segmentation", max_fpr=limit).to_frame()
+    assert frame.loc["a"].to_dict() == pytest.approx(expected, abs=1e-12)
+
+
+def test_slopes_are_derivatives_by_image_weight():
+    masks, maps = draw(0)
+    case = measured(masks, maps)
+    for estimate, reference in [
+        (case.aupro, lambda w: brute_force_aupro(masks, maps, 0.3, w)),
+        (case.pixel_auroc, lambda w: sk.roc_auc_score(masks.ravel(), maps.ravel(), sample_weight=w.repeat(144))),
+        (
+            case.pixel_aupr,
+            lambda w: sk.average_precision_score(masks.ravel(), maps.ravel(), sample_weight=w.repeat(144)),
+        ),
+    ]:
+        expected = [(reference(1 + step) - reference(1 - step)) / 2e-6 for step in np.eye(6) * 1e-6]
+        assert estimate.slopes == pytest.approx(expected, abs=1e-8)
+
+
+def test_bands_barely_move_a_standard_error(monkeypatch):
+    masks, maps = draw(0, images=30, side=128, decimals=9)
+    banded = measured(masks, maps)
+    monkeypatch.setattr(pixels, "_BANDS", 10**9)
+    exact = measured(masks, maps)
+    for key in ("aupro", "pixel_auroc", "pixel_aupr"):
+        assert np.linalg.norm(getattr(banded, key).slopes) == pytest.approx(
+            np.linalg.norm(getattr(exact, key).slopes), rel=1e-4
+        )
+
+
+def test_a_missed_small_defect_halves_pro_but_not_aupr():
+    mask = np.zeros((1, 20, 20), bool)
+    mask[0, :9, :11] = True
+    found = mask.astype(float)
+    mask[0, 15, 15], found[0, 15, 15] = True, -1
+    results = compare(mask, {"a": found}, task="segmentation").results
+    assert [results.models["a"].metrics[key].value for key in ("aupro", "pixel_aupr")] == pytest.approx([0.5, 0.9925])
+    by_size = {name: each.models["a"].metrics["aupro"].value for name, each in results.slices["region size"].items()}
+    assert list(by_size.values()) == pytest.approx([0, 1])
+
+
+SAVERS = {
+    "8-bit.png": lambda path, scores: Image.fromarray(scores.astype(np.uint8)).save(path),
+    "16-bit.png": lambda path, scores: Image.fromarray((scores * 999).astype(np.uint16)).save(path),
+    "half.tiff": lambda path, scores: tifffile.imwrite(path, scores.astype(np.float16)),
+    "lzw.tif": lambda path, scores: Image.fromarray(scores.astype(np.float32)).save(path, compression="tiff_lzw"),
+    "channel-first.npy": lambda path, scores: np.save(path, scores[None]),
+}
+
+
+def mvtec_layout(project, saver="8-bit.png"):
+    masks, maps = draw(1)
+    for number, (mask, scores) in enumerate(zip(masks, maps + 20, strict=True)):
+        folder = ["crack", "hole"][number % 2] if number else "good"
+        for root in ("masks", "maps"):
+            (project.folder / root / folder).mkdir(parents=True, exist_ok=True)
+        SAVERS[saver](f"maps/{folder}/{number}.{saver.partition('.')[2]}", scores)
+        if number:
+            picture = Image.fromarray(mask.astype(np.uint8) * [1, 255][number % 2])
+            picture.convert(["L", "RGB", "RGBA", "P"][number % 4]).save(f"masks/{folder}/{number}_mask.png")
+    return masks, maps
+
+
+@pytest.mark.parametrize("saver", SAVERS)
+def test_folders_in_every_format(project, saver):
+    masks, maps = mvtec_layout(project, saver)
+    results = project.results(CONFIG)
+    assert value(results, "aupro") == pytest.approx(brute_force_aupro(masks, maps, 0.3))
+    assert list(results["slices"]["defect folder"]) == ["crack", "hole"]
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_stacks(project, order):
+    masks, maps = draw(2)
+    files = {"masks.npy": masks, "a.npy": np.array(maps, order=order)}
+    results = project.results("task: segmentation\ntruth: masks.npy\nmodels: [a.npy]", files)
+    assert value(results, "aupro") == pytest.approx(brute_force_aupro(masks, maps, 0.3))
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "said"),
+    [
+        ("maps/hole/1.npy", np.zeros((5, 7)), "maps/hole/1.npy: the map is 7 x 5"),
+        ("maps/hole/1.npy", np.full((12, 12), np.nan), "maps/hole/1.npy: the map holds NaN"),
+        ("maps/hole/1.npy", np.zeros((12, 12), np.uint8), "one scale"),
+        ("maps/hole/1.npy", np.arange(432.0).reshape(12, 12, 3), "in colour"),
+        ("maps/hole/9.npy", np.zeros((12, 12)), "maps/hole/9.npy: this map has no mask"),
+        ("masks/hole/9_mask.npy", np.zeros((12, 12)), "masks/hole/9_mask.npy: this mask has no map"),
+        ("masks/good/0.npy", np.arange(144).reshape(12, 12), "masks/good/0.npy: the mask holds 1 to 143"),
+        ("masks/hole/1_mask.png", b"not a picture", "masks/hole/1_mask.png: this cannot be read"),
+    ],
+    ids=lambda case: case if isinstance(case, str) else "",
+)
+def test_a_faulty_image_is_refused_by_name(project, path, content, said):
+    mvtec_layout(project, "channel-first.npy")
+    assert said in project.refusal(CONFIG, {path: content})
