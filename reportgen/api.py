@@ -3,13 +3,15 @@
 import html
 import os
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from reportgen import pipeline
 from reportgen.config.job import load_job, plain_values, valid_formats
+from reportgen.errors import InputError
 from reportgen.progress import unwatched
 
 if TYPE_CHECKING:
@@ -74,8 +76,10 @@ class Report:
 
     def save(self, folder: PathLike, formats: Iterable[str] | str | None = None) -> list[Path]:
         """Write the report to a folder, in place of any that is there."""
-        chosen = self._analysis.job.config.formats if formats is None else valid_formats(formats)
-        return _written(pipeline.save(self._analysis, Path(folder), chosen))
+        with _reading_arguments():
+            chosen = self._analysis.job.config.formats if formats is None else valid_formats(formats)
+            path = Path(folder)
+        return _written(pipeline.save(self._analysis, path, chosen))
 
     def _repr_html_(self) -> str:
         # A frame of its own keeps the report's styles and the notebook's apart.
@@ -86,6 +90,14 @@ class Report:
 
     def __repr__(self) -> str:
         return f"<Report: {self.verdict.text}>"
+
+
+@contextmanager
+def _reading_arguments() -> Iterator[None]:
+    try:
+        yield
+    except (TypeError, ValueError, AttributeError, KeyError, OverflowError) as error:
+        raise InputError(f"an argument is not of a kind that can be used ({error}).") from error
 
 
 def _written(outcome: pipeline.Outcome) -> list[Path]:
@@ -101,9 +113,11 @@ def run(config: PathLike | Iterable[PathLike], /, *, output: PathLike | None = N
 
     A failed gate raises nothing: read `report.gate.status`.
     """
-    sources = [config] if isinstance(config, str | os.PathLike) else config
-    job = load_job([os.fspath(source) for source in sources], options=plain_values(settings))
-    outcome = pipeline.run(job, job.output if output is None else Path(output), unwatched)
+    with _reading_arguments():
+        sources = [config] if isinstance(config, str | os.PathLike) else config
+        job = load_job([os.fspath(source) for source in sources], options=plain_values(settings))
+        folder = job.output if output is None else Path(output)
+    outcome = pipeline.run(job, folder, unwatched)
     return Report(outcome.analysis, _written(outcome))
 
 
@@ -120,4 +134,6 @@ def compare(y_true: Any, models: Mapping[Any, Any], /, **settings: Any) -> Repor
     """
     from reportgen.in_memory import job_of
 
-    return Report(pipeline.compare(job_of(y_true, models, settings), unwatched))
+    with _reading_arguments():
+        job = job_of(y_true, models, settings)
+    return Report(pipeline.compare(job, unwatched))

@@ -56,6 +56,7 @@ def test_series_are_aligned_by_index():
         ([A], {}, "dict"),
         ({}, {}, "no value"),
         ({"a": A}, {"treshold": 0.3}, "Did you mean 'threshold'"),
+        ({"a": {"runs": 5}}, {}, "not of a kind"),
         ({"a": A}, {"weight": [1, 2]}, "differ in length"),
     ],
 )
@@ -124,3 +125,16 @@ def test_a_report_and_its_figures_show_themselves_in_a_notebook():
     assert report["text/html"].startswith("<iframe")
     assert "a scores 0.750 on AUROC" in report["text/html"]
     assert "image/png" in figure
+
+
+def test_frames_that_were_reordered_and_reindexed_are_caught():
+    keys = np.arange(400) * 7
+    shuffled = pd.DataFrame({"key": keys, "score": A}).sample(frac=1, random_state=0).reset_index(drop=True)
+    with pytest.raises(ReportgenError, match="'key'"):
+        compare(pd.DataFrame({"key": keys, "y_true": Y}), {"a": shuffled})
+
+
+def test_slices_of_any_kind_and_name():
+    slices = {"group": pl.Series(["u", "v"] * 200, dtype=pl.Categorical), "class": pd.cut(A, 3), "none": [None] * 400}
+    results = compare(Y, {"a": A}, group=np.arange(400) // 2, slices=slices).results
+    assert (results.data.groups, [len(each) for each in results.slices.values()]) == (200, [2, 3, 1])

@@ -34,6 +34,15 @@ def below_chance(board: Board, key: str, advice: str) -> Iterator[Note]:
             )
 
 
+def too_good(board: Board, key: str) -> Iterator[Note]:
+    if (perfect := [name for name, value in board.values(key).items() if value == 1]) and board.size >= FEW_CASES:
+        text = (
+            f"{board.metrics[key].label} is perfect for {names(perfect)}. Check that the labels are the truth and not "
+            "a model’s own predictions, and that no model saw them."
+        )
+        yield Note(code="perfect_score", text=text)
+
+
 def ranking_differs(board: Board, one: str, other: str, why: str) -> Iterator[Note]:
     both = board.values(one).keys() & board.values(other).keys()
     first, second = ([name for name in board.ranking(key) if name in both][:1] for key in (one, other))

@@ -38,7 +38,8 @@ def _matches(pattern: str, base: Path) -> list[str]:
     if not glob.has_magic(pattern) or os.path.lexists(locate(base, pattern)):
         return [pattern]
     matches = glob.iglob(os.path.expanduser(pattern), root_dir=base, recursive=True)  # noqa: PTH111, PTH207
-    if paths := sorted(itertools.islice(matches, MAX_MODELS + 3)):
+    # Excel keeps a lock file, ~$name.xlsx, beside an open workbook.
+    if paths := sorted(itertools.islice((path for path in matches if "~$" not in path), MAX_MODELS + 3)):
         return paths
     raise ValueError(f"no file matches {quoted(pattern)}. Paths are relative to the config.")
 

@@ -40,7 +40,7 @@ def _finite(value: Any) -> float:
     try:
         if math.isfinite(parsed := float(value)):
             return parsed
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         pass
     raise ValueError(f"{quoted(value)} is not a number such as 0.3.")
 
@@ -58,6 +58,12 @@ def _threshold(value: Any) -> Any:
     return _finite(value)
 
 
+def _path(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("a path cannot hold a NUL character.")
+    return text
+
+
 def _encoding(name: str) -> str:
     try:
         "".encode(name)
@@ -68,6 +74,7 @@ def _encoding(name: str) -> str:
 
 Text = Annotated[str, _shorthand(_as_text, str | float | bool | None)]
 Name = Annotated[Text, Field(min_length=1, max_length=4096)]
+PathText = Annotated[Name, AfterValidator(_path)]
 Names = Annotated[list[Name], _shorthand(_as_list, list[Name] | str)]
 Encoding = Annotated[str, AfterValidator(_encoding)]
 ThresholdValue = float | Rule | dict[str, float]
@@ -96,7 +103,7 @@ class Columns(Section):
 
 
 class File(Section):
-    path: Name = key("The file, relative to the config.", ...)
+    path: PathText = key("The file, relative to the config.", ...)
     columns: Columns = key("This file's own column names, which win over the top-level ones.", Columns())
     encoding: Encoding | None = key("This file's text encoding.")
     sheet: Name | None = key("The sheet to read, if this file is a workbook.")
@@ -106,8 +113,10 @@ FileOrPath = Annotated[File, _shorthand(_as_file, File | str)]
 
 
 class Model(File):
-    path: Name = key("The predictions, relative to the config. Several models may share a file.", "")
-    runs: list[Name] | None = key("In place of `path`: one file for each training run.", min_length=1, max_length=100)
+    path: PathText = key("The predictions, relative to the config. Several models may share a file.", "")
+    runs: list[PathText] | None = key(
+        "In place of `path`: one file for each training run.", min_length=1, max_length=100
+    )
     validation: FileOrPath | None = key("Labels and scores on other rows, on which a threshold rule is applied.")
     threshold: Threshold | None = key("This model's `threshold`.")
     scale: ScaleName | None = key("This model's `scale`.")
@@ -190,11 +199,11 @@ class Config(Section):
     confidence: float = key("The level of every interval.", 0.95, ge=0.5, le=0.999999)
     repeats: int = key("How often the cross-validation was repeated. An id may then recur, once a fold.", 1, ge=1)
     slices: Names = key("Columns to break the results down by.", [], max_length=20)
-    history: Name | None = key("A folder of past runs, to which each run adds a record.")
+    history: PathText | None = key("A folder of past runs, to which each run adds a record.")
     gate: list[GateRule] = key("Rules that make the run exit 1 if one fails.", [], max_length=200)
-    output: Name | None = key("The output folder. By default, `output/<config's name>` under the working folder.")
+    output: PathText | None = key("The output folder. By default, `output/<config's name>` under the working folder.")
     formats: Annotated[list[Format], _shorthand(_as_list, list[Format] | str)] = key(
         "The outputs to write.", DEFAULT_FORMATS, min_length=1
     )
     paper: Literal["A4", "letter"] = key("The PDF's page size.", "A4")
-    templates: Name | None = key("A folder whose templates and CSS override the built-in ones.")
+    templates: PathText | None = key("A folder whose templates and CSS override the built-in ones.")

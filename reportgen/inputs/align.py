@@ -1,17 +1,16 @@
 """Matching the rows of several files."""
 
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.config.job import Job
-from reportgen.errors import InputError
 from reportgen.inputs.ids import comparable, first_repeat, read_ids
 from reportgen.inputs.numbers import first_where
-from reportgen.inputs.source import OUTPUT_ROLES, Source
+from reportgen.inputs.position import check_lengths, check_order
+from reportgen.inputs.source import Source
 from reportgen.inputs.table import Column
 from reportgen.metrics.arrays import Ints
 from reportgen.wording import count, listing, quoted
@@ -35,9 +34,9 @@ def align(job: Job, sources: list[Source]) -> Alignment:
             raise job.error(
                 "rows", "`rows: common` needs ids, and no file has any. Name them with `columns: {id: ...}`."
             )
-        _check_lengths(sources)
+        check_lengths(sources)
         if job.config.rows != "position":
-            _check_order(sources)
+            check_order(sources)
         return Alignment(
             as_they_stand, None, "All rows are in one file." if one_file else "Rows are matched by position."
         )
@@ -50,6 +49,8 @@ def align(job: Job, sources: list[Source]) -> Alignment:
     differing = [first, *(source for source in sources[1:] if not _same_keys(first, source, repeated))]
     keys = dict(zip(differing, comparable([_keys(source, repeated) for source in differing]), strict=True))
     _check_unique(first, keys[first])
+    if repeated:
+        _check_repeats(first, job.config.repeats)
     joined = {source: _join(job, first, source, keys) for source in differing[1:]}
     method = "Rows are matched by id and fold." if repeated else "Rows are matched by id."
     if all(rows.null_count == 0 for rows in joined.values()):
@@ -88,9 +89,20 @@ def _check_unique(source: Source, keys: Column) -> None:
         raise source.table.error(
             f"the id {quoted(keys[row].as_py())} is already on {source.table.place(earlier)}. Keep one row for "
             f"each id. "
-            "For repeated cross-validation, set `repeats` and `columns: {fold: ...}`.",
+            "or name another column with `columns: {id: ...}`. For repeated cross-validation, set `repeats` and "
+            "`columns: {fold: ...}`.",
             row,
         )
+
+
+def _check_repeats(source: Source, repeats: int) -> None:
+    ids = read_ids(source.table, source.roles["id"][0])
+    codes = pc.dictionary_encode(ids).combine_chunks().indices.to_numpy()
+    times = np.bincount(codes)[codes]
+    if (times != repeats).any():
+        row = int(np.argmax(times != repeats))
+        found = f"the id {quoted(ids[row].as_py())} is on {count(times[row], 'row')}"
+        raise source.table.error(f"{found}, but `repeats` is {repeats}. Each repeat must test every id once.", row)
 
 
 def _join(job: Job, first: Source, source: Source, keys: dict[Source, Column]) -> Column:
@@ -115,63 +127,3 @@ def _join(job: Job, first: Source, source: Source, keys: dict[Source, Column]) -
     raise source.table.error(
         f"the id {quoted(keys[source][row].as_py())} is not in {first.table.name}{others}. {advice}", row
     )
-
-
-def _check_lengths(sources: list[Source]) -> None:
-    first = sources[0].table
-    for source in sources:
-        if source.table.rows != first.rows:
-            hint = " If a first row was taken for a header, or a header for a row, add a header such as y_score."
-            raise source.table.error(
-                f"it has {count(source.table.rows, 'row')}, but {first.name} has {first.rows:,}. With no id column, "
-                f"every file must list the same cases in the same "
-                f"order.{hint * (abs(source.table.rows - first.rows) == 1)}"
-            )
-
-
-def _check_order(sources: list[Source]) -> None:
-    """Refuse to match by position when a column that the files share shows that the order differs."""
-    holders: dict[str, list[tuple[Source, int]]] = {}
-    for source in sources:
-        outputs = {at for role in ("label", "other class", *OUTPUT_ROLES) for at in source.roles.get(role, [])}
-        for at, name in enumerate(source.table.plain_names):
-            index = source.table.is_index(at)
-            if at not in outputs and (name or index):
-                holders.setdefault("" if index else name, []).append((source, at))
-    for holding in holders.values():
-        for (one, mine), (other, theirs) in combinations(_one_of_each(holding), 2):
-            if (row := _first_moved(one, mine, other, theirs)) is not None:
-                name = other.table.names[theirs]
-                raise other.table.error(
-                    f"{other.table.title(theirs) if name else 'the unnamed index'} holds the values of "
-                    f"{one.table.name} in another order, so rows cannot be matched by position. Match by it with "
-                    f"`columns: {{id: {name or theirs + 1}}}`, or set `rows: position` if it identifies nothing.",
-                    row,
-                )
-
-
-def _one_of_each(holding: list[tuple[Source, int]]) -> list[tuple[Source, int]]:
-    """Less the columns that equal an earlier one, which is all but the first in the usual case."""
-    kept: list[tuple[Source, int]] = []
-    for source, at in holding:
-        if all(other.table is source.table for other, _ in holding):
-            break
-        if not any(source.table.column(at).equals(other.table.column(theirs)) for other, theirs in kept):
-            kept.append((source, at))
-    return kept
-
-
-def _first_moved(one: Source, mine: int, other: Source, theirs: int) -> int | None:
-    """The first row whose value is on another row of the other file, if the column could identify rows."""
-    try:
-        start = one.table.column(mine)[:1000]
-        if pc.count_distinct(start).as_py() < len(start):
-            return None
-        left, right = comparable([read_ids(one.table, mine), read_ids(other.table, theirs)])
-    except (InputError, pa.ArrowNotImplementedError):
-        return None
-    rows = pc.index_in(right, value_set=left.combine_chunks()).fill_null(-1).to_numpy()
-    moved = (rows >= 0) & (rows != np.arange(len(rows)))
-    if not moved.any() or (rows >= 0).mean() <= 0.5 or first_repeat(left) or first_repeat(right):
-        return None
-    return int(np.argmax(moved))

@@ -21,7 +21,7 @@ from reportgen.inputs.labels import (
 )
 from reportgen.inputs.numbers import looks_numeric, numbers
 from reportgen.inputs.scales import scored
-from reportgen.inputs.source import USUAL_NAMES, Source
+from reportgen.inputs.source import LESSER_NAMES, USUAL_NAMES, Source
 from reportgen.inputs.sources import Sources
 from reportgen.metrics.arrays import Bools, Floats
 from reportgen.wording import listing, quoted
@@ -56,7 +56,7 @@ def _two_classes(sources: Sources, labels: Labels) -> Classes:
             raise sources.job.error("classes", f"a binary task has two classes, not {len(stated)}.")
         present = stated.names
     if len(present) > 2:
-        rarest = int(np.argmin(labels.counts))
+        rarest = labels.likeliest_slip()
         raise labels.error(
             rarest,
             f"{quoted(labels.values[rarest])} is one label too many for a binary task: the labels are "
@@ -96,7 +96,7 @@ def _with_the_absent_class(sources: Sources, only: str) -> list[str]:
     return list(usual_pair([only]) or [only, _ABSENT])
 
 
-def _holds_scores(source: Source, at: int, classes: Classes) -> bool:
+def _holds_scores(source: Source, at: int, classes: Classes, fewest_strays: int = 3) -> bool:
     """Whether a column holds numbers that are not labels. A few whole numbers are labels, if stray ones."""
     column = source.table.column(at)
     if not looks_numeric(column):
@@ -108,7 +108,7 @@ def _holds_scores(source: Source, at: int, classes: Classes) -> bool:
         return True
     strays = [as_number(value) for value in values if classes.find(value) is None]
     fractional = any(number is not None and not number.is_integer() for number in strays)
-    return fractional or sum(number is not None for number in strays) > 2
+    return fractional or sum(number is not None for number in strays) >= fewest_strays
 
 
 def _output(job: Job, source: Source, classes: Classes) -> Output:
@@ -118,10 +118,11 @@ def _output(job: Job, source: Source, classes: Classes) -> Output:
     by_class = find_class_scores(source, classes, trust_bare=job.expects_class_scores(str(source.model)))
     scores = None if by_class is None else _positive_scores(job, by_class, classes)
     if scores is None and not was_named and "confidence" not in source.roles:
-        source.find("score")
+        if source.find("score") is None and source.finds_output:
+            source.choose("score", source.called(*LESSER_NAMES["score"]))
     elif by_class and not was_named and (rivals := source.called(*USUAL_NAMES["score"])):
         raise source.ambiguous("score", [*source.roles["score"], *rivals])
-    _settle_prediction(source, classes, score_was_named=was_named)
+    _settle_prediction(job, source, classes, score_was_named=was_named)
     predicted = None
     if (at := source.at("prediction")) is not None:
         advice = "Mend it. If the column holds scores, say so with `columns: {score: ...}`."
@@ -141,11 +142,12 @@ def _output(job: Job, source: Source, classes: Classes) -> Output:
     return replace(scored(job, source, scores), predictions=predicted)
 
 
-def _settle_prediction(source: Source, classes: Classes, *, score_was_named: bool) -> None:
+def _settle_prediction(job: Job, source: Source, classes: Classes, *, score_was_named: bool) -> None:
     """Find the predictions. With no score, predictions that are numbers but not labels are the score."""
     was_named = "prediction" in source.roles
     at = source.find_prediction()
-    if at is None or not _holds_scores(source, at, classes):
+    said_so = job.setting(str(source.model), "scale") is not None and "score" not in source.roles
+    if at is None or not _holds_scores(source, at, classes, fewest_strays=1 if said_so else 3):
         return
     if "score" not in source.roles:
         source.roles["score"] = source.roles.pop("prediction")
@@ -162,7 +164,7 @@ def _positive_scores(job: Job, found: ClassScores, classes: Classes) -> Floats:
     names = found.classes(classes, job.config.classes)
     places = [classes.find(name) for name in names]
     minus_one_as_zero = identity(classes.names[0]) == "-1" and sorted(names) == ["0", "1"]
-    if 1 not in places or (None in places and 0 not in places and not minus_one_as_zero):
+    if 1 not in places or (None in places and not minus_one_as_zero and not (0 in places and job.config.task)):
         columns = listing([quoted(source.table.names[at]) for at in found.columns])
         raise source.table.error(
             f"no score is plainly that of the positive class {quoted(classes.names[1])}: it has {columns}. Name the "

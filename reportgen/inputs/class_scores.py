@@ -9,13 +9,13 @@ import numpy as np
 from reportgen.errors import InputError
 from reportgen.inputs.labels import Classes, as_number, identity, usual_pair
 from reportgen.inputs.numbers import holds_lists, looks_numeric, matrix, numbers
-from reportgen.inputs.source import USUAL_NAMES, Source
+from reportgen.inputs.source import LESSER_NAMES, USUAL_NAMES, Source
 from reportgen.inputs.table import plain
 from reportgen.metrics.arrays import Floats
 from reportgen.wording import count, listing, quoted
 
 _PREFIXED = re.compile(
-    r"\W?(prediction[_ ]score|probability|prediction|proba|prob|pred|score|p)((?-i:[^a-z]).*)",
+    r"\W?(prediction[_ ]score|probability|prediction|proba|prob|pred|score|logit|p)((?-i:[^a-z]).*)",
     re.IGNORECASE | re.DOTALL,
 )
 _USUAL = frozenset(name for names in USUAL_NAMES.values() for name in names)
@@ -36,6 +36,9 @@ class ClassScores:
             return len(self.columns)
         first = column[0].as_py() or []
         return len(first.strip("[] \r\n").replace(",", " ").split() if isinstance(first, str) else first)
+
+    def add_up(self) -> bool:
+        return len(self.columns) == 1 or _add_up(self.source, self.columns)
 
     def read(self) -> Floats:
         """Rows by classes."""
@@ -76,7 +79,7 @@ def find_class_scores(source: Source, present: Classes, *, trust_bare: bool = Fa
     if not source.finds_output or "confidence" in source.roles:
         return None
     spare = source.spare()
-    usual = source.called(*USUAL_NAMES["score"], *USUAL_NAMES["prediction"], "probabilities", "probs", "scores")
+    usual = source.called(*USUAL_NAMES["score"], *USUAL_NAMES["prediction"], *LESSER_NAMES["score"])
     lists = [at for at in (spare if len(spare) == 1 else usual) if holds_lists(table.column(at))]
     if len(lists) > 1:
         raise source.ambiguous("score", lists)
@@ -87,6 +90,9 @@ def find_class_scores(source: Source, present: Classes, *, trust_bare: bool = Fa
     by_name = {table.names[at]: at for at in spare}
     counted = [by_name[name] for name in map(str, range(len(spare))) if name in by_name]
     if len(counted) > 1 and [table.names[at] for at in counted] == list(map(str, range(len(counted)))):
+        if source.likely_predictions() + usual and not (trust_bare or _add_up(source, counted)):
+            source.reserved.update(counted)  # They are features, beside the real output.
+            return _named_after_classes(source, present)
         covered = Classes([table.names[at] for at in counted])
         if any(covered.find(name) is None for name in present.names):  # pandas numbered an array's columns.
             return ClassScores(source, counted, None)
@@ -98,7 +104,7 @@ def _readings(name: str) -> list[tuple[str, str]]:
     readings = [("", name)]
     if match := _PREFIXED.fullmatch(name):
         prefix, rest = match[1].casefold(), match[2]
-        unwrapped = rest.strip().removeprefix("_").strip(" ()[]")
+        unwrapped = rest.strip().removeprefix("_class_").removeprefix("_").strip(" ()[]")
         readings += [
             (prefix, text)
             for text in dict.fromkeys([unwrapped, rest[1:]])

@@ -65,7 +65,8 @@ class Dataset:
     def row_name(self, row: int) -> str:
         if self.ids is not None:
             return printable(str(self.ids[row].as_py()))[:200]
-        return f"row {(row if self.positions is None else int(self.positions[row])) + 1}"
+        place = row if self.positions is None else int(self.positions[row])
+        return f"row {place + 1}" if self.inputs[0].sha256 else f"position {place}"
 
     def sample_of(self, rows: Ints | None) -> Sample:
         return self.sample if rows is None else self.sample.take(rows)
@@ -216,9 +217,8 @@ def _agreed(role: str, values: dict[Source, NDArray[Any]], alignment: Alignment,
         raise source.table.error(
             f"{subject} is {mine}, but {theirs} in {first.table.name}, {first.table.place(their_row)} "
             f"({count(disagreeing, 'row')} in all). Check that the files are of one test set"
-            f"{', in one order' * (alignment.ids is None)}, and that `columns` gives each column its role."
-            + " If the first file is right, set `labels: first`."
-            * (role == "label"),
+            f"{', in one order' * (alignment.ids is None)}, and that `columns` gives each column its role, such "
+            f"as `prediction`." + " If the first file is right, set `labels: first`." * (role == "label"),
             my_row,
         )
     return agreed

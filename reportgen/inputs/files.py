@@ -39,7 +39,7 @@ def read_table(
         if kind == ".npz":
             return read_npz(name, path)
         if kind in (".json", ".jsonl", ".ndjson"):
-            return read_json(name, decode(name, read_bytes(name, path), encoding))
+            return read_json(name, decode(name, read_bytes(name, path), encoding), known)
         return read_delimited(name, read_bytes(name, path), encoding, known)
     except OSError as error:
         raise InputError(f"{name}: it cannot be read ({error.strerror}). Check its permissions.") from None
@@ -57,7 +57,9 @@ def require_file(name: str, path: Path) -> None:
 def fingerprint(path: Path) -> str:
     """A file's SHA-256. A folder's is that of a list of its files' digests and names, as sha256sum prints it."""
     if path.is_dir():
-        lines = (f"{fingerprint(part)}  {part.relative_to(path).as_posix()}\n" for part in parts_of(path))
+        lines = (
+            f"{fingerprint(part)}  {part.relative_to(path).as_posix()}\n" for part in parts_of(path) if part.is_file()
+        )
         return hashlib.sha256("".join(lines).encode(errors="replace")).hexdigest()
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

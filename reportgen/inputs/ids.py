@@ -1,5 +1,7 @@
 """Columns as row identifiers."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -25,6 +27,9 @@ def read_ids(table: Table, at: int) -> Column:
         raise table.error(f"{table.title(at)} is empty. Fill it in, or remove the row from every file.", row)
     if not pc.all(pc.string_is_ascii(text)).as_py():
         text = pc.utf8_normalize(text, "NFC")
+    if re.match(r"\d{4}-\d\d-\d\d[ T]\d\d:", text[0].as_py()):  # A timestamp, whose zeros depend on the format.
+        text = pc.replace_substring_regex(text, r"^(.{10})[ T](\d\d:\d\d:\d\d)(\.0+)?$", r"\1 \2")
+        text = pc.replace_substring_regex(text, " 00:00:00$", "")
     if pc.any(pc.ends_with(text, "0")).as_py() and pc.all(pc.match_substring_regex(text[:100], r"^-?\d")).as_py():
         decimals = pc.any(pc.match_substring_regex(text, r"[.,]0*[1-9]")).as_py()
         text = text if decimals else pc.replace_substring_regex(text, r"^(-?\d+)[.,]0+$", r"\1")

@@ -40,6 +40,8 @@ class Images:
         coloured = pixels.ndim == 3 and pixels.shape[2] in (3, 4)
         if not (pixels.ndim == 2 or coloured) or not pixels.size or pixels.dtype.kind not in "biuf":
             raise self.error(key, f"it holds {pixels.dtype} values of shape {pixels.shape}. Save one number a pixel.")
+        if coloured and pixels.shape[2] == 4 and np.ptp(pixels[..., 3]) and not np.ptp(pixels[..., :3]):
+            raise self.error(key, "the image is all in its transparency. Save it as grey, with no alpha channel.")
         return pixels[..., :3] if coloured else pixels
 
     def mask(self, key: str) -> Bools:
@@ -95,7 +97,14 @@ def images_in_memory(name: str, images: Any) -> Images:
     """A stack, or a list of arrays of any sizes."""
     if not hasattr(images, "__len__") or not len(images):
         raise InputError(f"{name}: pass a stack of shape (images, height, width), or a list of images.")
-    return Images(name, _numbered(name, len(images)), lambda key: np.asarray(images[int(key)]), is_stack=True)
+
+    def load(key: str) -> NDArray[Any]:
+        try:
+            return np.asarray(images[int(key)])
+        except (TypeError, ValueError, KeyError, RuntimeError) as error:
+            raise InputError(f"{name}, image {key}: this cannot be read as an array ({error}).") from None
+
+    return Images(name, _numbered(name, len(images)), load, is_stack=True)
 
 
 def _numbered(name: str, images: int) -> dict[str, str]:
@@ -155,4 +164,6 @@ def _read_picture(place: str, path: Path) -> NDArray[Any]:
 
     with Image.open(path, formats=["PNG", "TIFF", "BMP", "JPEG"]) as image:
         _check_size(place, image.size)
+        if image.mode.startswith(("RGB", "LA")) and ";16" in str(image.tile):
+            raise InputError(f"{place}: 16-bit colour would be read as 8-bit. Save it as grey.")
         return np.asarray(image.convert("RGBA") if image.mode in ("P", "PA", "LA", "CMYK") else image)

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from reportgen.config.job import Job
 from reportgen.config.schema import MAX_CLASSES
 from reportgen.errors import InputError
-from reportgen.inputs.numbers import is_text
+from reportgen.inputs.numbers import is_text, matrix
 from reportgen.inputs.table import Table, folded
 from reportgen.metrics.arrays import Ints
 from reportgen.wording import listing, quoted
@@ -72,6 +72,11 @@ class Labels:
         """An error at the first row that holds one of the values."""
         return self.table.error(message, int(np.argmax(self.codes == value)))
 
+    def likeliest_slip(self) -> int:
+        """The rarest label, and of equally rare ones, one that is not of a usual pair."""
+        usual = {label for pair in USUAL_PAIRS for label in pair}
+        return min(range(len(self.values)), key=lambda at: (self.counts[at], identity(self.values[at]) in usual))
+
     def summary(self) -> str:
         commonest = np.argsort(-self.counts, kind="stable")
         return listing([f"{quoted(self.values[value])} ({self.counts[value]:,})" for value in commonest], most=8)
@@ -99,13 +104,30 @@ def read_labels(table: Table, at: int) -> Labels:
     if "" in places:
         found = "is empty" if is_text(column) else "has no value"
         raise labels.error(places[""], f"{table.title(at)} {found}. Fill it in, or remove the row from every file.")
+    if table.names[at] in places and len(table.names) > 1:
+        row = int(np.argmax(labels.codes == places[table.names[at]]))
+        if all(str(table.column(other)[row].as_py()).strip() == name for other, name in enumerate(table.names)):
+            raise table.error("the header is repeated here, as when files are joined. Remove this line.", row)
     return labels
+
+
+def read_one_hot(table: Table, at: int, classes: Sequence[str] | None) -> Labels:
+    marks = matrix(table, at)
+    if (faulty := ((marks == 1).sum(axis=1) != 1) | ((marks != 0).sum(axis=1) != 1)).any():
+        raise table.error(
+            "the truth must mark one class a row. For several, set `task: multilabel`.", int(faulty.argmax())
+        )
+    names = classes if classes and len(classes) == marks.shape[1] else range(marks.shape[1])
+    present, codes = np.unique(marks.argmax(axis=1), return_inverse=True)
+    return Labels(table, at, [spelling(str(names[place])) for place in present], codes)
 
 
 class Classes:
     """The classes of a task, in order. A label names a class as written, or else in any case."""
 
-    def __init__(self, names: Sequence[str] = ()) -> None:
+    def __init__(self, names: Sequence[str] = (), *, numbered: bool = False) -> None:
+        """`numbered` lets 0, 1, 2, ... stand for the classes in their order."""
+        self._numbers = {str(place): place for place in range(len(names))} if numbered else {}
         self.names: list[str] = []
         self._exact: dict[str, int] = {}
         self._alike: dict[str, list[int]] = defaultdict(list)
@@ -126,7 +148,8 @@ class Classes:
         return self._exact.get(spelling(label), alike[0] if len(alike) == 1 else None)
 
     def encode(self, labels: Labels, advice: str = "Mend it.") -> Ints:
-        places = [self.find(value) for value in labels.values]
+        by_number = all(value in self._numbers for value in labels.values)
+        places = [self._numbers[value] if by_number else self.find(value) for value in labels.values]
         if None in places:
             stray = places.index(None)
             raise labels.error(
@@ -141,7 +164,7 @@ class Classes:
 def stated_classes(job: Job) -> Classes | None:
     if not job.config.classes:
         return None
-    classes = Classes(job.config.classes)
+    classes = Classes(job.config.classes, numbered=all(as_number(name) is None for name in job.config.classes))
     if len(set(classes.names)) < len(classes):
         raise job.error("classes", "a class is listed twice. List each once.")
     return classes

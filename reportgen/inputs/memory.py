@@ -28,6 +28,8 @@ def _column(name: str, values: Any) -> Column:
     if is_frame(values):
         values = np.asarray(values)
     if isinstance(values, pd.Series | pd.Index | pd.Categorical):
+        if isinstance(getattr(values.dtype, "categories", values).dtype, pd.IntervalDtype | pd.PeriodDtype):
+            return column_of([None if pd.isna(value) else str(value) for value in values])
         if not (isinstance(values.dtype, np.dtype) and values.dtype.kind in "biuf"):
             try:
                 return pa.array(values, from_pandas=True)
@@ -71,7 +73,11 @@ def tables_of(parts: Mapping[str, Parts], *, by_position: bool = False) -> dict[
         shown = printable(name)
         columns = _columns(shown, own)
         has_ids = any(key.strip().lower() == "id" for each in parts.values() for key in _names(each))
-        if first is not None and not has_ids and (differ or first.is_unique):
+        if (
+            first is not None
+            and not has_ids
+            and (differ or (first.is_unique and not first.equals(pd.RangeIndex(len(first)))))
+        ):
             columns.append(("id", _ids(shown, known[name] if differ else first)))
             if len(columns[-1][1]) != len(columns[0][1]):
                 raise InputError(
@@ -114,3 +120,14 @@ def _columns(name: str, parts: Parts) -> list[tuple[str, Column]]:
         lengths = ", ".join(f"{key} {len(column):,}" for key, column in columns)
         raise InputError(f"{name}: its parts differ in length ({lengths}). Pass one entry a row in each.")
     return columns
+
+
+def image_lists(parts: Mapping[str, Parts]) -> dict[str, Any]:
+    """Each part's images in the truth's order, for a segmentation task."""
+    if any(len(own) > 1 for own in parts.values()):
+        raise InputError("weights, groups, folds and slices do not apply to a segmentation task. Remove them.")
+    images = {name: next(iter(own.values())) for name, own in parts.items()}
+    indexes = [each.index for each in images.values() if isinstance(each, pd.Series)]
+    if not all(index.equals(indexes[0]) for index in indexes):
+        raise InputError("the Series of images have indexes that differ. Reindex them to the masks' order.")
+    return {name: each.tolist() if isinstance(each, pd.Series) else each for name, each in images.items()}

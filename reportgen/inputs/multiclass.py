@@ -9,7 +9,8 @@ from reportgen.config.job import Job
 from reportgen.config.schema import MAX_CLASSES
 from reportgen.inputs.class_scores import find_class_scores, sums_to_one
 from reportgen.inputs.dataset import Dataset, Output, assemble
-from reportgen.inputs.labels import Classes, Labels, identity, natural_order, read_labels, stated_classes
+from reportgen.inputs.labels import Classes, Labels, identity, natural_order, read_labels, read_one_hot, stated_classes
+from reportgen.inputs.numbers import holds_lists
 from reportgen.inputs.scales import scored
 from reportgen.inputs.source import Source
 from reportgen.inputs.sources import Sources
@@ -19,7 +20,7 @@ from reportgen.wording import listing, quoted
 
 def read_multiclass(sources: Sources) -> tuple[Dataset, Classes]:
     job = sources.job
-    labels = {source: read_labels(source.table, source.roles["label"][0]) for source in sources.labelled}
+    labels = {source: _labels(job, source) for source in sources.labelled}
     first = next(iter(labels.values()))
     classes = stated_classes(job) or _classes_of(first)
     truths = {source: classes.encode(own) for source, own in labels.items()}
@@ -28,6 +29,11 @@ def read_multiclass(sources: Sources) -> tuple[Dataset, Classes]:
     # Only now are all the classes known, since any model may bring one that has no rows.
     outputs = {source: _in_class_order(job, source, *own, len(classes)) for source, own in read.items()}
     return assemble(sources, truths, outputs), classes
+
+
+def _labels(job: Job, source: Source) -> Labels:
+    table, at = source.table, source.roles["label"][0]
+    return read_one_hot(table, at, job.config.classes) if holds_lists(table.column(at)) else read_labels(table, at)
 
 
 def _classes_of(labels: Labels) -> Classes:

@@ -40,11 +40,13 @@ def looks_numeric(column: Column) -> bool:
     """A quick look at the first cells, to choose between roles. It validates nothing."""
     if not is_text(column):
         return bool(pa.types.is_integer(column.type) or pa.types.is_floating(column.type))
-    cells = pc.replace_substring(pc.utf8_trim_whitespace(column[:100]), ",", ".")
+    cells = pc.replace_substring_regex(pc.utf8_normalize(column[:100], "NFKC"), r"[\s,.−]", "")
     return bool((pc.mean(pc.match_substring_regex(cells, _NUMBER)).as_py() or 0) > 0.5)
 
 
 def numbers(table: Table, at: int) -> Floats:
+    if holds_lists(table.column(at)) and (single := matrix(table, at)).shape[1] == 1:
+        return single[:, 0]
     return _finite(table, at, table.column(at), 1)
 
 
@@ -69,6 +71,8 @@ def matrix(table: Table, at: int) -> Floats:
     """A column of equally long lists."""
     column = table.column(at)
     if is_text(column):
+        if "np.float" in column[0].as_py():
+            column = pc.replace_substring_regex(column, r"np\.float\d+\(|\)", "")
         column = pc.split_pattern_regex(pc.utf8_trim(column, "[] \r\n"), r"\s*,\s*|\s+")
     lengths = pc.list_value_length(column).fill_null(0)
     width = lengths[0].as_py()
@@ -81,6 +85,8 @@ def matrix(table: Table, at: int) -> Floats:
 def _finite(table: Table, at: int, column: Column, per_row: int) -> Floats:
     """Single precision is kept, so that large arrays are not doubled."""
     if is_text(column):
+        if table.decimal_commas:
+            _refuse_ambiguous_points(table, at, column, per_row)
         try:
             parsed = column.cast(pa.float64())
         except pa.ArrowInvalid:
@@ -93,6 +99,17 @@ def _finite(table: Table, at: int, column: Column, per_row: int) -> Floats:
     if not (np.isfinite(values.min()) and np.isfinite(values.max())):
         raise _not_a_number(table, at, column, int(np.argmin(np.isfinite(values))), per_row)
     return values
+
+
+def _refuse_ambiguous_points(table: Table, at: int, column: Column, per_row: int) -> None:
+    with_point = pc.match_substring(column, ".")
+    points, thousands = column.filter(with_point), r"^\s*[+-]?[1-9]\d{0,2}\.\d{3}\s*$"
+    if len(points) and _all(points[:100], thousands) and _all(points, thousands):
+        raise table.error(
+            f"{quoted(points[0].as_py())} in {table.title(at)} could have a decimal or a thousands point. "
+            "Save the file with commas between fields, and no thousands separator.",
+            first_where(with_point) // per_row,
+        )
 
 
 def _not_a_number(table: Table, at: int, column: Column, cell: int, per_row: int) -> Exception:

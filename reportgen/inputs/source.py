@@ -15,6 +15,12 @@ USUAL_NAMES = {
     "score": ("y_score", "score", "probability", "prob", "proba"),
     "prediction": ("y_pred", "prediction", "predictions", "pred", "predicted", "prediction_label"),
 }
+LESSER_NAMES = {
+    "label": ("labels", "true_label"),
+    "score": ("y_prob", "y_proba", "y_pred_proba", "pred_proba", "probabilities", "probs", "scores", "logit", "logits"),
+    "prediction": ("predict", "pred_class", "pred_label", "predicted_class", "predicted_label"),
+}
+"""Taken only when nothing else has the role."""
 OUTPUT_ROLES = ("score", "prediction", "confidence")
 SAMPLING_ROLES = ("weight", "group", "fold")
 
@@ -103,16 +109,15 @@ class Source:
         return self.at(role)
 
     def find_prediction(self) -> int | None:
-        """With no score either, the sole column will do, or one that H2O or tidymodels wrote."""
-        if self.find("prediction") is None and "score" not in self.roles:
+        if self.find("prediction") is None and self.finds_output:
             self.choose("prediction", self.likely_predictions())
         return self.at("prediction")
 
     def likely_predictions(self) -> list[int]:
-        if self.sole_output is not None:
+        if self.sole_output is not None and "score" not in self.roles:
             return [self.sole_output]
         usual = self.roles.get("prediction") or self.called(*USUAL_NAMES["prediction"])
-        return usual or self.called("predict", "pred_class")
+        return usual or self.called(*LESSER_NAMES["prediction"])
 
     def choose(self, role: str, candidates: list[int]) -> None:
         if len(candidates) > 1:
@@ -136,9 +141,7 @@ class Source:
         return {role: listing([title(at) for at in columns], most=4) for role, columns in self.roles.items()}
 
     def as_settings(self) -> dict[str, str]:
+        """The roles that `columns` could state without changing how the file is read."""
         names = self.table.names
-        return {
-            role: names[at] or str(at + 1)
-            for role, (at, *more) in self.roles.items()
-            if not more and role in Columns.model_fields
-        }
+        single = {role: at for role, (at, *more) in self.roles.items() if not more and role in Columns.model_fields}
+        return {role: names[at] for role, at in single.items() if names[at] and at != self.sole_output}

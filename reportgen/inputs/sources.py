@@ -11,7 +11,15 @@ from reportgen.config.job import Job
 from reportgen.config.schema import Columns, File
 from reportgen.errors import suggest
 from reportgen.inputs.files import fingerprint, read_table
-from reportgen.inputs.source import OUTPUT_ROLES, SAMPLING_ROLES, USUAL_NAMES, Source, column_names, names_output
+from reportgen.inputs.source import (
+    LESSER_NAMES,
+    OUTPUT_ROLES,
+    SAMPLING_ROLES,
+    USUAL_NAMES,
+    Source,
+    column_names,
+    names_output,
+)
 from reportgen.inputs.table import Table, plain
 from reportgen.progress import Progress
 from reportgen.results import InputFile
@@ -41,7 +49,8 @@ class Sources:
         """The files that hold labels. The first is the one that the others must agree with."""
         holding = [source for source in self.test_set if "label" in source.roles]
         if self.truth and self.truth not in holding:
-            raise self.truth.lacks("the labels", "label", ", or set `task: multilabel` if each column is a label")
+            hint = ", and the `id` if it has another name. Or set `task: multilabel` if each column is a label"
+            raise self.truth.lacks("the labels", "label", hint)
         if not holding:
             raise self.runs[0].lacks("the labels", "label", ", or give a file of labels as `truth`")
         return holding
@@ -121,6 +130,9 @@ def settle_roles(sources: Sources) -> Sources:
     for source in everything:
         source.find("id")
         _find_labels(source, sources.truth)
+    if not any("label" in source.roles for source in sources.test_set):
+        for source in [sources.truth] if sources.truth else everything:
+            source.choose("label", source.called(*LESSER_NAMES["label"]))
     for role in ("label", *SAMPLING_ROLES):
         name = getattr(sources.job.config.columns, role)
         inheriting = [source for source in sources.test_set if getattr(source.own, role) is None]

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from reportgen.errors import InputError
 from reportgen.wording import listing, quoted
@@ -41,6 +42,10 @@ class Table:
     fetch: Callable[[int], Column]
     place: Callable[[int], str] = lambda row: f"row {row + 1}"
     """Where a row is, in the file's own terms. It may be slow, and is called only for errors."""
+    decimal_commas: bool = False
+    """Whether the file may come from a locale in which 1.200 is twelve hundred."""
+    gaps: Callable[[], list[int]] = list
+    """In a file of one column, the rows that follow an empty value, which looks just like an empty line."""
     _fetched: dict[int, Column] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -55,9 +60,7 @@ class Table:
         if number not in self._fetched:
             column = self.fetch(number)
             column = column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column])
-            if pa.types.is_dictionary(column.type):
-                column = column.cast(column.type.value_type)
-            self._fetched[number] = column.cast(pa.string()) if pa.types.is_string_view(column.type) else column
+            self._fetched[number] = _simplified(column)
         return self._fetched[number]
 
     @cached_property
@@ -81,6 +84,23 @@ class Table:
 
     def error(self, message: str, row: int | None = None) -> InputError:
         return InputError(f"{self.name}{'' if row is None else ', ' + self.place(row)}: {message}")
+
+
+def _simplified(column: Column) -> Column:
+    """The same values in the few Arrow types that the rest of the code handles."""
+    kind = column.type
+    if pa.types.is_dictionary(kind):
+        chunks = [_simplified(pa.chunked_array([each.dictionary])).take(each.indices) for each in column.chunks]
+        return pa.chunked_array([chunk for each in chunks for chunk in each.chunks])
+    if pa.types.is_struct(kind) and {"type", "values"} <= set(kind.names):  # A Spark ML vector.
+        return pc.struct_field(column, "values")
+    if pa.types.is_string_view(kind) or pa.types.is_null(kind):
+        return column.cast(pa.large_string())
+    if pa.types.is_float16(kind):
+        return column.cast(pa.float32())
+    return (
+        pa.chunked_array([each.storage for each in column.chunks]) if isinstance(kind, pa.BaseExtensionType) else column
+    )
 
 
 def column_of(values: list[Any]) -> Column:

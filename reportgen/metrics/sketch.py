@@ -91,7 +91,8 @@ def _edges(case: BinaryCase) -> Floats:
     thresholds = case.tally.thresholds
     tail = len(thresholds) // 200
     low, high = float(thresholds[-1 - tail]), float(thresholds[tail])
-    if low == high:
+    low, high = max(low, -1e300), min(high, 1e300)
+    if low >= high:
         low, high = low - 0.5 - abs(low) / 1e6, high + 0.5 + abs(high) / 1e6
     steps = np.linspace(0, 1, _BARS + 1)
     return low * (1 - steps) + high * steps

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from reportgen.comparison.board import Board
-from reportgen.metrics.intervals import Spread
+from reportgen.metrics.intervals import Spread, combine
+from reportgen.nightly.references import Movement
 from reportgen.results import Status
 
 _SEVERITY: list[Status] = ["pass", "inconclusive", "fail"]
@@ -52,8 +53,14 @@ def show_change(board: Board, key: str, difference: float, reference: str) -> st
 
 
 def rule_on_drop(
-    board: Board, key: str, difference: float, spread: Spread | None, max_drop: float, reference: str
+    board: Board, key: str, moved: Movement, max_drop: float, reference: str, noise: Spread | None = None
 ) -> Ruling:
-    status = decide(board.metrics[key].merit(difference), spread, max_drop, board.confidence)
-    finding = f"a drop of over {show_limit(board, key, max_drop)} {_FINDINGS[status]}"
-    return Ruling(status, f"{show_change(board, key, difference, reference)}; {finding}", difference)
+    change, allowed = show_change(board, key, moved.difference, reference), show_limit(board, key, max_drop)
+    if moved.too_few:
+        return Ruling("inconclusive", f"{change}, on too few cases to test", moved.difference)
+    spreads = [spread for spread in (noise, moved.spread) if spread]
+    spread = combine(spreads) if spreads else None
+    status = decide(board.metrics[key].merit(moved.difference), spread, max_drop, board.confidence)
+    if spread and spread.variance:
+        return Ruling(status, f"{change}; a drop of over {allowed} {_FINDINGS[status]}", moved.difference)
+    return Ruling(status, f"{change}, where a drop of {allowed} is allowed", moved.difference)

@@ -87,10 +87,13 @@ class Judge:
         if not isinstance(rival, Evidence):
             return Ruling("fail", f"{term} is undefined for {named(rule.against)}, since {rival.reason}")
         moved = references.between(own, rival)
-        return rule_on_drop(self.board, key, moved.difference, moved.spread, rule.max_drop, named(rule.against))
+        return rule_on_drop(self.board, key, moved, rule.max_drop, named(rule.against))
 
     def _within_limits(self, rule: GateRule, key: str, value: float) -> Ruling:
-        said, slack = f"{self.board.metrics[key].term} is {self.board.show(key, value)}", 1e-12 * abs(value)
+        shown, slack = self.board.show(key, value), 1e-12 * abs(value)
+        if shown in (self.board.show(key, rule.min), self.board.show(key, rule.max)):
+            shown = show_limit(self.board, key, value)
+        said = f"{self.board.metrics[key].term} is {shown}"
         if rule.min is not None and value + slack < rule.min:
             return Ruling("fail", f"{said}, below the floor of {show_limit(self.board, key, rule.min)}")
         if rule.max is not None and value - slack > rule.max:

@@ -1,8 +1,8 @@
 """The history folder: a record for each run, marks for pinned runs, and per-row data for a few."""
 
+import hashlib
 import io
 import re
-import zipfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from reportgen.nightly.record import FORMAT, Damaged, NewerFormat, Run, parse, s
 from reportgen.storage import replace_together
 from reportgen.wording import printable
 
-_NAME = re.compile(r"run-(\d{6,9})\.(json|pinned|rows\.npz)")
+_NAME = re.compile(r"run-(\d{6})\.(json|pinned|rows\.npz)")
 
 Influences = dict[tuple[str, str], Floats]
 """By model and metric."""
@@ -33,6 +33,7 @@ class History:
         self.damaged_rows: set[int] = set()
         self._bodies: dict[int, bytes] = {}
         self._runs: dict[int, Run] = {}
+        self._rows: dict[int, bytes] = {}
         self._files: dict[str, set[int]] = {}
         self.refresh()
 
@@ -65,6 +66,11 @@ class History:
         return max(self._files["json"] | self._files["pinned"], default=0)
 
     @property
+    def unreadable(self) -> set[int]:
+        """The runs since the pin whose records are damaged or gone."""
+        return {number for number in range(self.pinned, self.latest + 1) if number not in self._bodies} | self.damaged
+
+    @property
     def pinned(self) -> int:
         # Each record repeats the pin, so losing the mark cannot move it back.
         newest = next(self.newest_first(), None)
@@ -85,22 +91,26 @@ class History:
         """None if it was never saved. Raises Damaged if it was, and is gone or unreadable."""
         if key not in run.paired or run.precision[model][key].variance is None:
             return None
-        try:
-            with zipfile.ZipFile(self.folder / file_name(run.number, "rows.npz")) as archive:
-                content = archive.read(f"{_member(run, model, key)}.npy")
-            influence: Floats = np.load(io.BytesIO(content), allow_pickle=False)
-        except (OSError, KeyError, ValueError, EOFError, RuntimeError, zipfile.BadZipFile):
-            self.damaged_rows.add(run.number)
-            raise Damaged from None
+        if run.number not in self._rows:
+            try:
+                self._rows[run.number] = (self.folder / file_name(run.number, "rows.npz")).read_bytes()
+            except OSError:
+                self._rows[run.number] = b""
+            if hashlib.sha256(self._rows[run.number]).hexdigest() != run.rows_sha256:
+                self.damaged_rows.add(run.number)
+        if run.number in self.damaged_rows:
+            raise Damaged
+        with np.load(io.BytesIO(self._rows[run.number]), allow_pickle=False) as saved:
+            influence: Floats = saved[_member(run, model, key)]
         return influence
 
     def add(self, run: Run, influences: Influences) -> None:
         """Hold the folder's lock. The rows go first, so that no record is ever without them."""
-        rows = io.BytesIO()
-        np.savez(rows, allow_pickle=False, **{_member(run, *key): each for key, each in influences.items()})
-        replace_together(
-            self.folder, {file_name(run.number, "rows.npz"): rows.getvalue(), file_name(run.number): seal(run)}
-        )
+        file = io.BytesIO()
+        np.savez(file, allow_pickle=False, **{_member(run, *key): each for key, each in influences.items()})
+        rows = file.getvalue()
+        record = seal(run.model_copy(update={"rows_sha256": hashlib.sha256(rows).hexdigest()}))
+        replace_together(self.folder, {file_name(run.number, "rows.npz"): rows, file_name(run.number): record})
         self.refresh()
 
     def pin(self, number: int) -> None:
@@ -110,7 +120,7 @@ class History:
         self.refresh()
 
     def keep_rows_of(self, numbers: Iterable[int]) -> None:
-        for number in self._files["rows.npz"] - set(numbers) - self.damaged - self.damaged_rows:
+        for number in self._files["rows.npz"] - set(numbers) - self.unreadable - self.damaged_rows:
             (self.folder / file_name(number, "rows.npz")).unlink()
 
 

@@ -4,11 +4,10 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from reportgen.comparison.board import Board
-from reportgen.metrics.intervals import Spread, combine
 from reportgen.nightly import references
 from reportgen.nightly.drops import Ruling, gravest, rule_on_drop, show_change
 from reportgen.nightly.history import History, file_name
-from reportgen.nightly.noise import run_to_run
+from reportgen.nightly.noise import Noise, run_to_run
 from reportgen.nightly.record import Run
 from reportgen.nightly.tonight import Tonight
 from reportgen.results import Change
@@ -49,7 +48,7 @@ class Past:
             )
         if first is None:
             return Ruling("inconclusive", "there is no earlier run to compare with")
-        noise = run_to_run(references.past_values(self.history, model, key, self.tonight.run), max_drop)
+        noise = run_to_run(*references.past_values(self.history, model, key, self.tonight.run), max_drop)
         held_to = [(first, "the pinned run" if first.number == self.history.pinned else "its first run")]
         held_to += [(good, "the last good run")] if good and good is not first else []
         return gravest(
@@ -62,10 +61,10 @@ class Past:
         if history.latest and history.run(history.pinned) is None:
             return history.pinned
         first_at, good_at = (run.number if run else 0 for run in (first, good or first))
-        suspects = (number for number in history.damaged if number > history.pinned)
+        suspects = (number for number in history.unreadable if number > history.pinned)
         return max((number for number in suspects if number > good_at or number < first_at), default=None)
 
-    def _against(self, run: Run, role: str, model: str, key: str, max_drop: float, noise: Spread) -> Ruling:
+    def _against(self, run: Run, role: str, model: str, key: str, max_drop: float, noise: Noise) -> Ruling:
         metric, now = self.board.metrics[key], self.tonight.run
         if changed := references.redefinition(run, now, key):
             return Ruling(
@@ -75,8 +74,9 @@ class Past:
         if moved is None:
             return Ruling("fail", f"{role} has no {metric.term} to compare with. Run reportgen pin")
         repeat = run.signature(model) == now.signature(model)
-        spread = None if repeat else combine([noise, *filter(None, [moved.spread])])
-        ruling = rule_on_drop(self.board, key, moved.difference, spread, max_drop, role)
+        ruling = rule_on_drop(self.board, key, moved, max_drop, role, None if repeat else noise.observed)
+        if ruling.status == "fail":
+            ruling = rule_on_drop(self.board, key, moved, max_drop, role, noise.feared)
         gain = metric.merit(moved.difference)
         if (
             ruling.status == "inconclusive"
@@ -96,13 +96,9 @@ class Past:
         history = self.history
         if lost_rows or any(number > history.latest - references.NOISE_RUNS for number in history.damaged):
             return "and the noise cannot be judged from a damaged history"
-        spell = takewhile(lambda run: run.failures(model), references.earlier(history, model, self.tonight.run))
-        drops = [
-            run
-            for run in spell
-            if run.number > reference.number
-            and any(check.rule == "history" and check.metric == key and check.change for check in run.failures(model))
-        ]
+        good = references.last_good(history, model, self.tonight.run) or reference
+        spell = takewhile(lambda run: run.number > good.number, references.earlier(history, model, self.tonight.run))
+        drops = [run for run in spell if run.drops(model, key)]
         if drops:
             fall = self.board.metrics[key].merit(
                 (drops[-1].value(model, key) or 0) - (reference.value(model, key) or 0)

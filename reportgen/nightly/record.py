@@ -39,6 +39,7 @@ class Run(Record):
     """A digest of the ids, labels, weights, groups and folds."""
     paired: list[str]
     """The metrics whose per-row influences were saved beside the record."""
+    rows_sha256: str = ""
     precision: dict[str, dict[str, Precision]]
     results: Results
 
@@ -60,6 +61,16 @@ class Run(Record):
     def failures(self, model: str) -> list[Check]:
         checks = self.results.gate.checks if self.results.gate else []
         return [check for check in checks if check.model == model and check.status == "fail"]
+
+    def held_to_history(self, model: str) -> bool:
+        checks = self.results.gate.checks if self.results.gate else []
+        return any(check.model == model and check.rule == "history" for check in checks)
+
+    def drops(self, model: str, key: str) -> list[Check]:
+        """The failures in which a metric fell against the history."""
+        return [
+            check for check in self.failures(model) if check.rule == "history" and check.metric == key and check.change
+        ]
 
 
 def seal(run: Run) -> bytes:

@@ -30,7 +30,15 @@ def earlier(history: History, model: str, tonight: Run | None = None) -> Iterato
 
 
 def last_good(history: History, model: str, tonight: Run | None = None) -> Run | None:
-    return next((run for run in earlier(history, model, tonight) if not run.failures(model)), None)
+    candidate = None
+    for run in earlier(history, model, tonight):
+        if run.failures(model) and run.number != history.pinned:
+            candidate = None  # A run that no history rule judged does not end a spell of failing.
+        elif run.held_to_history(model):
+            return candidate or run
+        else:
+            candidate = candidate or run
+    return candidate
 
 
 def still_needed(history: History) -> set[int]:
@@ -45,17 +53,18 @@ def still_needed(history: History) -> set[int]:
     return {run.number for run in needed if run}
 
 
-def past_values(history: History, model: str, key: str, tonight: Run) -> list[float]:
-    """A model's recent values, oldest first. A repeat of the same predictions is no new evidence."""
-    seen, values = {tonight.signature(model)}, []
+def past_values(history: History, model: str, key: str, tonight: Run) -> tuple[list[float], list[bool]]:
+    """A model's recent values, oldest first, and whether each failed. Repeated predictions count once."""
+    seen, values, failed = {tonight.signature(model)}, [], []
     for run in history.newest_first():
         value = run.value(model, key)
         if value is not None and run.signature(model) not in seen and not redefinition(run, tonight, key):
             seen.add(run.signature(model))
             values.append(value)
+            failed.append(bool(run.drops(model, key)))
             if len(values) == NOISE_RUNS:
                 break
-    return values[::-1]
+    return values[::-1], failed[::-1]
 
 
 def redefinition(then: Run, now: Run, key: str) -> str | None:
@@ -76,6 +85,8 @@ class Movement:
     """From sampling the test set."""
     paired: bool
     lost_rows: bool = False
+    too_few: bool = False
+    """The metric has a variance, but there are too few cases to estimate it."""
 
 
 def between(now: Evidence, then: Evidence) -> Movement:
@@ -83,7 +94,8 @@ def between(now: Evidence, then: Evidence) -> Movement:
     if spread := paired_spread(now, then):
         return Movement(difference, spread, paired=True)
     parts = [part for part in map(spread_of, (now, then)) if part]
-    return Movement(difference, combine(parts) if parts else None, paired=False)
+    too_few = now.variance is not None and len(parts) < 2
+    return Movement(difference, combine(parts) if parts else None, paired=False, too_few=too_few)
 
 
 def since(history: History, then: Run, tonight: Tonight, model: str, key: str) -> Movement | None:

@@ -18,14 +18,16 @@ FILE_NAMES = {
     "junit": "gate.xml",
 }
 
+SIGNATURE = "<!-- Made by reportgen -->"
+
 # Each output says near its start or its end that it is ours, so that this survives copying and checking out.
 _SIGNATURES = {
-    "report.html": rb'<meta name="generator" content="reportgen',
+    "report.html": SIGNATURE.encode() + rb"\s*\Z",
     "report.pdf": rb"/ID \[\(reportgen-",
     "results.json": rb'\A\{\s*"generator": "reportgen"',
     "metrics.csv": rb"\Amodel,metric,value,se,low,high,undefined\r?\n",
     "gate.xml": rb'<testsuites name="reportgen"',
-    "summary.md": rb"<!-- Made by reportgen -->\s*\Z",
+    "summary.md": SIGNATURE.encode() + rb"\s*\Z",
 }
 _SIGNED_WITHIN = 1 << 16
 
@@ -37,7 +39,7 @@ def figure_signature(name: str) -> str:
 
 def _is_ours(folder: Path, name: str) -> bool:
     path = folder / name
-    if path.is_symlink() or not path.is_file():
+    if path.is_symlink() or (path.parent != folder and path.parent.is_symlink()) or not path.is_file():
         return False
     with path.open("rb") as file:
         start = file.read(_SIGNED_WITHIN)

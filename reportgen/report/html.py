@@ -15,6 +15,7 @@ from reportgen.analysis import Analysis
 from reportgen.content import Chart
 from reportgen.figures.draw import as_svg
 from reportgen.figures.style import NEUTRAL
+from reportgen.report.folder import SIGNATURE
 from reportgen.report.page import compose
 from reportgen.wording import named, printable
 
@@ -47,6 +48,9 @@ def render_html(analysis: Analysis) -> str:
     job, page = analysis.job, compose(analysis)
     own = [job.locate(job.config.templates)] if job.config.templates else []
 
+    if own and not any(path.suffix in (".css", ".j2") for path in own[0].iterdir()):
+        raise job.error("templates", "the folder holds no .css or .j2 file. The page's template is report.html.j2.")
+
     def image(chart: Chart) -> str:
         return "data:image/svg+xml;base64," + base64.b64encode(as_svg(chart, page.pens).encode()).decode()
 
@@ -71,7 +75,7 @@ def render_html(analysis: Analysis) -> str:
     ]
     script = (_BUILT_IN / "report.js").read_text("utf-8")
     try:
-        return environment.get_template("report.html.j2").render(
+        html = environment.get_template("report.html.j2").render(
             page=page,
             results=page.results,
             paper=job.config.paper,
@@ -80,8 +84,9 @@ def render_html(analysis: Analysis) -> str:
             script=Markup(script),
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         )
-    except (jinja2.TemplateError, UnicodeError, OSError, RecursionError) as error:
+    except Exception as error:  # A team's template can raise anything.
         if not own:
             raise
         place = f"{error.name}, line {error.lineno}: " if isinstance(error, jinja2.TemplateSyntaxError) else ""
         raise job.error("templates", f"a template cannot be used ({place}{error}). Mend it.") from None
+    return f"{html}\n{SIGNATURE}\n"

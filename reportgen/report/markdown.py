@@ -4,12 +4,11 @@ import re
 
 from reportgen.analysis import Analysis
 from reportgen.content import Cell, Table
+from reportgen.report.folder import SIGNATURE
 from reportgen.report.page import facts, full_leaderboard, reason
 from reportgen.results import Gate
 from reportgen.sections.nightly import gate_summary, trend
 from reportgen.wording import named, printable
-
-SIGNATURE = "<!-- Made by reportgen -->"
 
 
 def escaped(text: str) -> str:

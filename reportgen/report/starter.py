@@ -4,11 +4,9 @@ import json
 import re
 
 from reportgen.analysis import Analysis
-from reportgen.config.schema import Config
+from reportgen.config.schema import Config, File
 from reportgen.results import InputFile
 from reportgen.wording import printable
-
-_SUGGESTIONS = {"baseline": None, "metric": None, "confidence": "0.95", "formats": "[html, pdf, json, csv, md]"}
 
 
 def _scalar(text: str) -> str:
@@ -16,39 +14,48 @@ def _scalar(text: str) -> str:
     return text if re.fullmatch(r"\w[\w./-]*", text) else json.dumps(text, ensure_ascii=not text.isprintable())
 
 
-def _file(file: InputFile, indent: str) -> list[str]:
-    lines = [f"{indent}path: {_scalar(file.path)}"]
-    if file.settings:
-        lines.append(
-            f"{indent}columns: {{{', '.join(f'{role}: {_scalar(name)}' for role, name in file.settings.items())}}}"
-        )
-    if others := [f"{role}: {columns}" for role, columns in file.columns.items() if role not in file.settings]:
-        lines.append(printable(f"{indent}# Found by name: {'; '.join(others)}"))
+def _flow(value: object) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_scalar(key)}: {_flow(each)}" for key, each in value.items()) + "}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_flow, value))}]"
+    return _scalar(value) if isinstance(value, str) else json.dumps(value)
+
+
+def _file(file: File, read: list[InputFile], indent: str) -> list[str]:
+    """What the user gave, and the columns that were found."""
+    given = file.model_dump(mode="json", exclude_unset=True)
+    columns = (read[0].settings if len(read) == 1 else {}) | given.pop("columns", {})
+    lines = [
+        f"{indent}{key}: {_flow(value)}" for key, value in (given | ({"columns": columns} if columns else {})).items()
+    ]
+    if others := [f"{role}: {names}" for role, names in read[0].columns.items() if role not in columns]:
+        lines.append(printable(f"{indent}# Also found: {'; '.join(others)}"))
     return lines
 
 
 def starter_config(analysis: Analysis) -> str:
-    results, config = analysis.results, analysis.job.config
-    lines = [
-        "# Paths are relative to this file. `reportgen schema` describes every key.",
-        f"title: {_scalar(results.title)}",
-        f"task: {results.task}",
-    ]
-    if results.data.positive is not None:
-        lines.append(f"positive: {_scalar(results.data.positive)}")
-    given = config.model_dump(mode="json", exclude_unset=True, exclude={"title", "task", "positive", "models", "truth"})
-    lines += [f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in given.items()]
+    results, config, inputs = analysis.results, analysis.job.config, analysis.results.provenance.inputs
+    inferred = {"title": results.title, "task": results.task, "positive": results.data.positive}
+    settings = inferred | config.model_dump(mode="json", exclude_unset=True, exclude={"models", "truth"})
+    lines = ["# Paths are relative to this file. `reportgen schema` describes every key."]
+    lines += [f"{key}: {_flow(value)}" for key, value in settings.items() if value is not None]
     lines.append(f"\n# {results.provenance.matching}")
-    for file in results.provenance.inputs:
-        lines += ["truth:", *_file(file, "  ")] if file.role == "truth" else []
+    if config.truth:
+        lines += ["truth:", *_file(config.truth, inputs[:1], "  ")]
     lines.append("models:")
-    for file in results.provenance.inputs:
-        if file.role == "model" and file.model is not None:
-            own = config.models[file.model].model_dump(mode="json", exclude_unset=True, exclude={"path", "columns"})
-            lines += [f"  {_scalar(file.model)}:", *_file(file, "    ")]
-            lines += [f"    {key}: {json.dumps(value, ensure_ascii=False)}" for key, value in own.items()]
-    examples = {"baseline": _scalar(next(iter(results.models))), "metric": results.verdict.metric}
-    for key, example in _SUGGESTIONS.items():
-        if key not in given:
-            lines += [f"\n# {Config.model_fields[key].description}", f"# {key}: {example or examples[key]}"]
+    for name, model in config.models.items():
+        lines += [
+            f"  {_scalar(name)}:",
+            *_file(model, [file for file in inputs if (file.role, file.model) == ("model", name)], "    "),
+        ]
+    examples = {
+        "baseline": next(iter(results.models)),
+        "metric": results.verdict.metric,
+        "confidence": 0.95,
+        "formats": config.formats,
+    }
+    for key, example in examples.items():
+        if key not in settings:
+            lines += [f"\n# {Config.model_fields[key].description}", f"# {key}: {_flow(example)}"]
     return "\n".join(lines) + "\n"

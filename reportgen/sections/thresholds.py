@@ -92,7 +92,11 @@ def sweeps(
         for model, sketch in counted.items():
             sweep = sketch.sweep
             flagged = (sweep.tp + sweep.fp) / (sweep.positives + sweep.negatives)
-            x = sketch.scale.orient(sweep.thresholds) if common_scale else flagged
+            x = (
+                sketch.scale.orient(sweep.thresholds.astype(np.float64).clip(-1e300, 1e300))
+                if common_scale
+                else flagged
+            )
             lines.append(Line(x, height(sweep), model, "post" if common_scale else "pre"))
         x_label = "Threshold" if common_scale else "Share of rows flagged"
         x_limits = None if common_scale and kind != "probability" else (0, 1)

@@ -116,6 +116,7 @@ class Binary(Task[BinaryCase, ScoreSketch | None]):
         cause = f"the scores are probably not those of the positive class {quoted(self.classes[1])}. Check `positive`"
         refuse_inverted_scores(self.job, board, "auroc", cause)
         yield from notes.below_chance(board, "auroc", "If its low scores mean positive, set direction: lower.")
+        yield from notes.too_good(board, self.compared[0])
         yield from notes.few_cases(board, self.dataset.unit_name("in the rarer class"))
         area = "aupr_negative" if self.recommendation.metric == "aupr_negative" else "aupr"
         why = "AUPR dwells on the most confident rows, while AUROC weighs the whole ranking."

@@ -84,6 +84,7 @@ class Multiclass(Task[MulticlassCase, MeanCurves]):
             self.job, board, "auroc", "the scores and the classes probably do not line up. Check `classes`"
         )
         yield from notes.below_chance(board, "auroc", "Check that its scores and the classes line up.")
+        yield from notes.too_good(board, self.compared[0])
         yield from notes.few_cases(board, self.dataset.unit_name("outside the largest class"))
         largest = max(self.shares, key=lambda name: self.shares[name])
         rule = f"always answering “{named(largest)}”"

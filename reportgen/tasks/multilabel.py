@@ -87,6 +87,7 @@ class Multilabel(Task[MultilabelCase, MeanCurves]):
             self.job, board, "auroc", "the scores and the labels probably do not line up. Check `classes`"
         )
         yield from notes.below_chance(board, "auroc", "Check that its scores and the labels line up.")
+        yield from notes.too_good(board, self.compared[0])
         yield from notes.few_cases(board, self.dataset.unit_name("with the rarer value of some label"))
         yield from class_notes(board, self.rows, "label", "labels")
         yield from notes.identical_models(board, ("auroc", "f1"), self.dataset.predict_alike, "give the same output")

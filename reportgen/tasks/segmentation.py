@@ -1,5 +1,6 @@
 """Anomaly segmentation: maps against masks."""
 
+import zlib
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -21,7 +22,7 @@ from reportgen.inputs.segmentation import open_image_set
 from reportgen.metrics import curves
 from reportgen.metrics.arrays import Floats, Ints, split_rows
 from reportgen.metrics.chain import mean
-from reportgen.metrics.evidence import assess
+from reportgen.metrics.evidence import assess, over_runs
 from reportgen.metrics.intervals import interval
 from reportgen.metrics.pixels import count_pixels, find_defects
 from reportgen.metrics.sample import Sample
@@ -40,6 +41,10 @@ _WHY_THEY_DIFFER = (
     "AU-PRO counts every defect alike, while pixel AUPR counts every pixel: finding a 99-pixel defect and missing a "
     "1-pixel one scores 0.50 and 0.99."
 )
+
+
+def _span(sizes: Ints) -> str:
+    return f"{sizes.min():,} to " * bool(np.ptp(sizes)) + count(int(sizes.max()), "pixel")
 
 
 class Segmentation(Task[SegmentationCase, None]):
@@ -72,7 +77,9 @@ class Segmentation(Task[SegmentationCase, None]):
                 for (name, part), digest in zip(parts, digests, strict=False)
             ]
         self.dataset = Dataset(
-            self.defects.per_image,
+            np.array(
+                [zlib.crc32(places.tobytes()) for places in self.defects.places]
+            ),  # The history tells masks apart by these.
             {name: [Output(case.images.scores) for case in cases] for name, cases in self.cases.items()},
             Sample(len(images.keys)),
             None,
@@ -85,10 +92,9 @@ class Segmentation(Task[SegmentationCase, None]):
         self.metrics = segmentation_metrics(self.max_fpr)
         self.compared = ["aupro", "pixel_auroc", "pixel_aupr"]
         self.defect_share = next(iter(self.cases.values()))[0].defect_share
-        smallest, largest = self.defects.region_sizes.min(), self.defects.region_sizes.max()
         self.recommendation = Recommendation(
             metric="aupro",
-            reason=f"Defects here cover {smallest:,} to {largest:,} pixels. {_WHY_THEY_DIFFER} It is taken up to a "
+            reason=f"Defects here cover {_span(self.defects.region_sizes)}. {_WHY_THEY_DIFFER} It is taken up to a "
             f"false positive rate of {self.max_fpr:g}, where guessing scores {number(self.max_fpr / 2)}.",
         )
 
@@ -125,11 +131,7 @@ class Segmentation(Task[SegmentationCase, None]):
         by_folder = dict(zip(folders.tolist(), split_rows(folder_codes[self.defects.region_images]), strict=False))
         sizes = self.defects.region_sizes
         quartiles = np.unique(np.quantile(sizes, [0.25, 0.5, 0.75], method="lower"))
-        by_size = {
-            " to ".join(dict.fromkeys([f"{sizes[part].min():,}", f"{sizes[part].max():,}"])) + " pixels": part
-            for part in split_rows(np.searchsorted(quartiles, sizes))
-            if len(part)
-        }
+        by_size = {_span(sizes[part]): part for part in split_rows(np.searchsorted(quartiles, sizes)) if len(part)}
         fullest = sorted(by_folder, key=lambda name: -len(by_folder[name]))[:_MOST_FOLDERS]
         by_folder = {name or "(top)": part for name, part in by_folder.items() if len(part) and name in fullest}
         cuts = {"defect folder": by_folder, "region size": by_size}
@@ -143,8 +145,10 @@ class Segmentation(Task[SegmentationCase, None]):
         sample = Sample(len(self.defects.region_images), groups=self.defects.region_images).take(regions)
 
         def scores(cases: list[SegmentationCase]) -> Scores:
-            estimate = mean(sample, np.mean([case.region_areas[regions] for case in cases], axis=0))
-            value = interval(assess(estimate, sample, sample.size()), self.metrics["aupro"], self.job.config.confidence)
+            runs = [
+                assess(mean(sample, case.region_areas[regions]), sample, sample.size(), paired=True) for case in cases
+            ]
+            value = interval(over_runs(runs), self.metrics["aupro"], self.job.config.confidence)
             return Scores(metrics={"aupro": value})
 
         return Slice(rows=len(regions), models={name: scores(cases) for name, cases in self.cases.items()})

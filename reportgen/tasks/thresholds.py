@@ -44,6 +44,11 @@ def validation_rows(job: Job, model: str, dataset: Dataset, held_out: HeldOut | 
         raise job.setting_error(model, "threshold", "one validation file cannot serve several `runs`. Give a number.")
     if held_out.output.scores is None or not len(held_out.truth):
         raise table.error("a threshold rule needs scores on some rows, and this validation file has none.")
+    if held_out.output.scale != runs[0].scale:
+        raise table.error(
+            f"only one of this file and the test file of {quoted(model)} has scores within 0 to 1, so a threshold may "
+            "not carry over. Save both on one scale, or set `scale` if they are."
+        )
     assert runs[0].scores is not None
     if _are_the_same_rows(held_out.truth, held_out.output.scores, dataset.truth, runs[0].scores):
         raise table.error(
@@ -56,11 +61,19 @@ def validation_rows(job: Job, model: str, dataset: Dataset, held_out: HeldOut | 
 def _are_the_same_rows(truth: Bools, scores: Floats, test_truth: Bools, test_scores: Floats) -> bool:
     """Judged by labels and scores, since files are copied and reordered, and ids often restart in each."""
 
-    def rows(labels: Bools, values: Floats) -> Floats:
-        first = np.ravel(values[:, :1] if values.ndim > 1 else values).astype(np.float32)
-        return np.sort(first + 1j * np.ravel(labels[:, :1] if labels.ndim > 1 else labels))
-
-    mine, theirs = rows(truth, scores), rows(test_truth, test_scores)
+    if scores.ndim > 1:
+        return _are_the_same_rows(truth[:, 0], scores[:, 0], test_truth[:, 0], test_scores[:, 0])
+    # In the same order, a copy shows even if it was rounded or a few rows were changed.
+    shared = min(len(truth), len(test_truth))
+    positive = np.flatnonzero(test_truth[:shared])
+    slack = np.ptp(test_scores[positive]) / 100 if len(positive) >= 10 else 0
+    varied = slack and np.std(test_scores[positive]) > 15 * slack
+    if varied and (truth[positive] & (np.abs(scores[positive] - test_scores[positive]) <= slack)).mean() > 0.9:
+        return True
+    mine, theirs = (
+        np.sort(values.astype(np.float32) + 1j * labels)
+        for labels, values in ((truth, scores), (test_truth, test_scores))
+    )
     if np.array_equal(mine, theirs):
         return True
     unique_mine, unique_theirs = np.unique(mine), np.unique(theirs)

@@ -24,7 +24,7 @@ def test_whole_weights_equal_repeated_rows():
 
 
 def test_copies_within_groups_do_not_make_a_winner():
-    y, a, b = (each.repeat(10) for each in binormal(1.2, 1, rows=200))
+    y, a, b = (each.repeat(10) for each in binormal(1, 1.35, rows=200))
     assert compare(y, {"a": a, "b": b}).verdict.winner is not None
     assert compare(y, {"a": a, "b": b}, group=np.arange(200).repeat(10)).verdict.winner is None
 

@@ -51,7 +51,8 @@ def test_many_models_get_the_same_tests_as_two():
 
 
 def test_a_clear_lead_wins_and_a_narrow_one_does_not():
-    y, weak, strong, twin = binormal(0.3, 2, 2)
+    y, weak, strong = binormal(0.3, 2)
+    twin = strong + np.cos(np.arange(400)) / 100
     assert compare(y, {"weak": weak, "strong": strong}).verdict.winner == "strong"
     verdict = compare(y, {"weak": weak, "strong": strong, "twin": twin}).verdict
     assert (verdict.winner, set(verdict.contenders)) == (None, {"strong", "twin"})

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from project import CLEAN, CLEAN_AUROC, FRAME, codes, value
 
@@ -76,3 +77,26 @@ def test_a_clipped_truth_cannot_flatter_its_own_model(project):
     results = project.results(TWO + "\ntask: regression\nlabels: first")
     assert value(results, "mae", "b") == pytest.approx(0.65)
     assert codes(results)[0] == "labels_disagree"
+
+
+@pytest.mark.parametrize(
+    ("truth", "model", "said"),
+    [
+        ('y_true\n""\n2.5\n3.5\n', 'y_pred\n1.5\n2.5\n""\n', "rows would slip"),
+        ("y_true\n1.5\n2.5\n3.5\n", ",y_pred\n2,3.5\n0,1.5\n1,2.5\n", "shuffled"),
+        ("shop,week,y_true\na,1,1.5\na,2,2.5\nb,1,3.5\n", "shop,week,y_pred\nb,1,3.5\na,1,1.5\na,2,2.5\n", "'shop'"),
+        ("UserId,y_true\n1,1.5\n2,2.5\n3,3.5\n", "user_id,y_pred\n3,3.5\n1,1.5\n2,2.5\n", "'user_id'"),
+        ("user_id,y_true\n1,1.5\n2,2.5\n3,3.5\n", "user_id,y_pred\n7,3.5\n8,1.5\n9,2.5\n", "'user_id'"),
+    ],
+    ids=["empty values", "a lone shuffled index", "a key of two columns", "a key spelt two ways", "other cases"],
+)
+def test_other_signs_that_positions_do_not_match(project, truth, model, said):
+    assert said in project.refusal("truth: t.csv\nmodels: [a.csv]\ntask: regression", {"t.csv": truth, "a.csv": model})
+
+
+def test_dates_and_a_range_index_are_ids_in_any_format(project):
+    for ids in (pd.date_range("2024-01-01", periods=5, name="id"), pd.RangeIndex(10, 15, name="id")):
+        frame = FRAME.drop(columns="id").set_axis(ids)
+        frame[["y_true"]].to_parquet("t.parquet")
+        results = project.results("truth: t.parquet\nmodels: [a.csv]", {"a.csv": frame[["y_score"]][::-1].to_csv()})
+        assert value(results) == pytest.approx(CLEAN_AUROC)

@@ -8,6 +8,7 @@ import zipfile
 import numpy as np
 import openpyxl
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pytest
 from project import CLEAN, CLEAN_AUROC, FRAME, value
@@ -35,6 +36,8 @@ SAVED = {
     "pandas' index": FRAME.to_csv(),
     "R's row names": '"y_true" "y_score"\n'
     + BODY.replace(",", " ").replace("k", '"').replace(" 0 ", '" 0 ').replace(" 1 ", '" 1 '),
+    "NumPy's commented header": "# " + CLEAN.replace(",", " "),
+    "known names as data": FRAME.assign(word=["the", "class", "score", "id", "far"]).to_csv(),
     "labels spelt many ways": "y_true,y_score\n0.0,0.1\n+1,0.8\nFalse,0.6\nTRUE,0.5\n0e+00,0.3\n",
     "words in any case": "y_true,y_score\nno,0.1\nYes,0.8\nNo,0.6\n yes ,0.5\nNO,0.3\n",
     "typographic numbers": "y_true,y_score\n0,−1\n1,\uff18\n0,6\n1,5\n0,3e0\n",
@@ -77,12 +80,13 @@ WRITERS = {
     "parts": parquet_parts,
     "partitioned": lambda path: FRAME.to_parquet(path, partition_cols=["y_true"]),
     "a.feather": FRAME.to_feather,
+    "polars.arrow": pl.DataFrame(FRAME.astype({"y_true": str})).cast({"y_true": pl.Categorical}).write_ipc,
     "a.xlsx": workbook_with_notes,
     "a.jsonl": lambda path: FRAME.to_json(path, orient="records", lines=True),
     "lines.json": lambda path: FRAME.to_json(path, orient="records", lines=True),
     **{
         f"{how}.json": lambda path, how=how: FRAME.to_json(path, orient=how)
-        for how in ("records", "columns", "split", "table")
+        for how in ("records", "columns", "split", "table", "index")
     },
     "a.npz": lambda path: np.savez(path, y_true=FRAME.y_true, y_score=FRAME.y_score.astype(">f2"), classes=["a", "b"]),
     "a.npy": lambda path: np.save(path, FRAME[["y_true", "y_score"]].to_records(index=False)),
@@ -110,6 +114,8 @@ def test_every_format_gives_one_result(project, name):
         ('y_true,y_score,note\n0,0.1,"x\ny"\n1,oops,z\n', ["line 4", "'oops'"]),
         ('y_true,y_score,note\n0,0.1,a\n1,0.8,"open\n0,0.6,b\n1,0.5,c\n', ["line 3", "quote"]),
         ("y_true;y_score\n0;1,234\n1;5\n", ["line 2", "decimal or a thousands comma"]),
+        ("y_true;y_score\n0;950\n1;1.200\n", ["line 3", "decimal or a thousands point"]),
+        ("y_true,y_pred\ncat,dog\ny_true,y_pred\nfox,fox\n", ["line 3", "header is repeated"]),
         (CLEAN + "Total,1,2.3\n", ["line 7", "totals"]),
         (BODY + CLEAN, ["line 6"]),
         ("id,y_true,y_score\n", ["no rows"]),
@@ -121,7 +127,8 @@ def test_every_format_gives_one_result(project, name):
 )
 def test_a_faulty_file_is_refused_at_its_line(project, text, said):
     error = project.refusal(
-        "models: {a: a.csv}\ncolumns: {label: 2}" if text == BODY + CLEAN else "models: {a: a.csv}", {"a.csv": text}
+        "models: {a: a.csv}\ncolumns: {label: 2, score: 3}" if text == BODY + CLEAN else "models: {a: a.csv}",
+        {"a.csv": text},
     )
     assert [text for text in ["a.csv", *said] if text not in error] == []
 

@@ -20,6 +20,7 @@ EXPORTS = {
     "a pandas Series": ("truth: t.csv", pd.Series(S).to_csv(index=False)),
     "any name beside the truth": ("truth: t.csv", {"y_true": S}),
     "lists": ("", {"label": Y, "probability": [str([1 - s, s]) for s in S.tolist()]}),
+    "numbered features": ("", {"0": Y, "1": 1 - Y, "2": Y, "y_true": Y, "y_pred": PREDICTED, "y_prob": S}),
     "two logits": ("scale: logit", {"label": Y, "p0": 9 * Y, "p1": 9 * Y + S}),
     "numbered columns": ("columns: {label: 2, score: 3}", CLEAN.partition("\n")[2]),
     "low means positive": ("direction: lower", {"label": Y, "score": -S}),
@@ -32,6 +33,19 @@ def test_tools_own_exports(project, tool):
     config, export = EXPORTS[tool]
     files = {"a.csv": export, "t.txt": "".join("+1\n" if y else "-1\n" for y in Y), **TRUTH}
     assert value(project.results(f"models: {{a: a.csv}}\n{config}", files)) == pytest.approx(CLEAN_AUROC)
+    assert project.command("init", "config.yaml") == 0
+    assert value(project.results(project.out)) == pytest.approx(CLEAN_AUROC)
+
+
+def test_a_files_own_predictions_decide(project):
+    assert value(project.results(files={"a.csv": {"y_true": Y, "predict": Y, "p0": 1 - S, "p1": S}}), "accuracy") == 1
+
+
+def test_init_leaves_an_arrays_columns_alone(project):
+    for name, content in {"a.npy": np.c_[1 - S, S], **TRUTH}.items():
+        project.write(name, content)
+    assert project.command("init", "a.npy", "--truth", "t.csv") == 0
+    assert value(project.results(project.out)) == pytest.approx(CLEAN_AUROC)
 
 
 @pytest.mark.parametrize(
@@ -44,6 +58,7 @@ def test_tools_own_exports(project, tool):
         ("", {"y_true": Y, "x1": S}, "no column holds scores"),
         ("", {"outcome": Y, "score": S}, "no column holds the labels"),
         ("", {"y_true": Y, "p1": S, "p2": S, "p3": S}, "no score"),
+        ("", {"y_true": Y, "pred_0": S, "pred_1": S, "pred_2": S}, "no score"),
         ("", {"y_true": Y, "p0": S}, "direction: lower"),
         ("positive: 1", {"y_true": Y + 1, "0": S, "1": 1 - S}, "`classes`"),
         ("", {"y_true": Y, "p0": 9 * Y, "p1": 9 * Y + S}, "scale: logit"),

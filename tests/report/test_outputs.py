@@ -25,7 +25,9 @@ def test_the_pdf_is_vector_text_with_bookmarks_numbers_and_its_results(project):
     for text in ("boosting is the best model", "Why AUPR", "False positive rate", f"1 / {len(pdf.pages)}"):
         assert text in first
     assert not any(page.images for page in pdf.pages)
-    assert {"Verdict", "Paired differences", "Provenance"} <= {item.title for item in pdf.outline[1]}
+    assert {"Verdict", "Paired differences", "Provenance"} <= {
+        item.title for item in pdf.outline[1] if not isinstance(item, list)
+    }
     assert pdf.attachments["results.json"] == [Path("out/results.json").read_bytes()]
 
 
@@ -95,7 +97,8 @@ def test_an_earlier_runs_outputs_go_and_strangers_stay(project):
 
 
 def test_an_output_never_overwrites_an_input(project):
-    error = project.refusal("models: [out/metrics.csv]", {"out/metrics.csv": CLEAN}, formats="csv")
+    project.write("out/metrics.csv", CLEAN)
+    error = project.refusal("models: [out/metrics.csv]", formats="csv")
     assert "an input of this run" in error
 
 

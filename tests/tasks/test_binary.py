@@ -41,6 +41,14 @@ def test_a_rule_never_sees_the_test_rows():
     for rows in (slice(None, None, -1), slice(100)):
         with pytest.raises(ReportgenError, match="are the test rows"):
             compare(y, {"a": {"score": a, "validation": (y[rows], a[rows])}}, threshold="youden")
+    for scores, said in ((a.round(3), "are the test rows"), (100 * a[::-1], "one scale")):
+        with pytest.raises(ReportgenError, match=said):
+            compare(y, {"a": {"score": a, "validation": (y, scores)}}, threshold="youden")
+
+
+def test_validation_rows_keep_their_weights():
+    models = {"a": {"score": TEST[1], "validation": (*VALIDATION, [1, 1, 9, 1, 1, 1])}}
+    assert compare(TEST[0], models, threshold="youden").results.models["a"].threshold == 0.35
 
 
 def test_logits_give_what_their_probabilities_give():

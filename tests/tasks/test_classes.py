@@ -83,7 +83,8 @@ def test_an_array_needs_its_classes_named():
     y, scores = ["dog", "cat", "ant"], np.eye(3) * 0.7 + 0.1
     with pytest.raises(ReportgenError, match="`classes`"):
         compare(y, {"a": scores})
-    assert compare(y, {"a": scores}, classes=y).to_frame().accuracy.item() == 1
+    for truth in (y, [0, 1, 2], np.eye(3)):
+        assert compare(truth, {"a": scores}, classes=y, task="multiclass").to_frame().accuracy.item() == 1
 
 
 def test_a_class_with_no_rows_is_skipped_but_can_still_be_predicted(project):

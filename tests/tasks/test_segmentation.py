@@ -148,3 +148,11 @@ def test_stacks(project, order):
 def test_a_faulty_image_is_refused_by_name(project, path, content, said):
     mvtec_layout(project, "channel-first.npy")
     assert said in project.refusal(CONFIG, {path: content})
+
+
+def test_linked_folders_and_camera_names_are_not_skipped(project):
+    mvtec_layout(project)
+    (project.folder / "maps/good").rename("elsewhere")
+    (project.folder / "elsewhere/0.png").rename("elsewhere/_DSC1.png")
+    (project.folder / "maps/good").symlink_to(project.folder / "elsewhere")
+    assert project.results(CONFIG)["data"]["rows"] == 6

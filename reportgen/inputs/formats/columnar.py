@@ -1,5 +1,6 @@
 """Parquet and Feather, read one column at a time, when it is asked for."""
 
+import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
+import numpy as np
 import pyarrow as pa
 
 from reportgen.errors import InputError
@@ -20,7 +22,7 @@ MAX_ROWS = 1_000_000_000
 def _reading(name: str, kind: str) -> Iterator[None]:
     try:
         yield
-    except (pa.ArrowException, OSError, UnicodeError) as error:
+    except (pa.ArrowException, OSError, ValueError) as error:
         raise InputError(f"{name}: this cannot be read as {kind} ({error}). Export it again.") from None
 
 
@@ -40,16 +42,28 @@ def _table(name: str, kind: str, names: list[str], rows: int, read: Callable[[st
 
 
 def parts_of(folder: Path) -> list[Path]:
-    """A folder's data files in natural order, less the markers and checksums that Spark leaves."""
-    files = [path for path in folder.rglob("*") if path.is_file()]
-    parts = [path for path in files if not any(step[0] in "._" for step in path.relative_to(folder).parts)]
-    return sorted(parts, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path)))
+    """A folder's files in natural order, through links, less hidden ones."""
+    files, seen = [], set()
+    for root, folders, names in os.walk(folder, followlinks=True):
+        seen.add(os.path.realpath(root))
+        folders[:] = sorted(
+            name for name in folders if name[0] != "." and os.path.realpath(Path(root, name)) not in seen
+        )
+        files += [Path(root, name) for name in names if name[0] != "."]
+    return sorted(files, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path)))
 
 
 def read_parquet(name: str, path: Path) -> Table:
     import pyarrow.parquet as parquet
 
     paths = parts_of(path) if path.is_dir() else [path]
+    paths = [
+        part for part in paths if not any(step[0] == "_" for step in part.relative_to(path).parts)
+    ]  # Spark's marks
+    if path.is_dir() and any(".csv" in part.suffixes or ".json" in part.suffixes for part in paths):
+        raise InputError(
+            f"{name}: a folder is read as the parts of one Parquet table. Name a file in it, or a glob of models."
+        )
     if not paths:
         raise InputError(f"{name}: the folder is empty. Name a file, or a folder of Parquet parts.")
     if any(part.suffix.lower() in (".png", ".tif", ".tiff", ".npy") for part in paths):
@@ -63,9 +77,15 @@ def read_parquet(name: str, path: Path) -> Table:
     ]
     with _reading(name, "Parquet"):
         footers = [parquet.read_metadata(part) for part in paths]
-        names = list(dict.fromkeys([*footers[0].schema.to_arrow_schema().names, *partitions[0]]))
+        schema = footers[0].schema.to_arrow_schema()
+        # pandas keeps an evenly spaced index in the metadata alone.
+        indexes = (schema.pandas_metadata or {}).get("index_columns", []) if len(paths) == 1 else []
+        ranges = {str(each["name"]): each for each in indexes if isinstance(each, dict) and each.get("name")}
+        names = list(dict.fromkeys([*schema.names, *partitions[0], *ranges]))
 
     def read(column: str) -> Column:
+        if column in ranges and column not in schema.names:
+            return pa.array(ranges[column]["start"] + ranges[column]["step"] * np.arange(footers[0].num_rows))
         pieces = []
         for part, footer, partition in zip(paths, footers, partitions, strict=True):
             if column in partition:

@@ -77,7 +77,23 @@ def read_delimited(name: str, content: bytes, encoding: str, known: frozenset[st
         raise InputError(f"{name}: there are over {MAX_COLUMNS:,} columns, which is the limit. Save fewer.")
     body = _parse(text, head[1][0], len(first)) if len(head) > 1 else [pa.chunked_array([], pa.string())] * len(first)
     columns = [pa.chunked_array([[cell], *rest.chunks], pa.string()) for cell, rest in zip(first, body, strict=True)]
-    return grid.table_of(name, columns, known, lambda row: f"line {next(islice(text.records(), start + row, None))[0]}")
+    table = grid.table_of(
+        name, columns, known, lambda row: f"line {next(islice(text.records(), start + row, None))[0]}"
+    )
+    commas = any(re.fullmatch(r"-?[\d.]+,(\d\d?|\d{4,})", cell) for _, row in head for cell in row)
+    table.decimal_commas = text.separator == ";" or commas
+    if len(first) == 1:
+        table.gaps = lambda: _gaps(bytes(text.from_line(head[0][0])), len(columns[0]) - table.rows)
+    return table
+
+
+def _gaps(content: bytes, header: int) -> list[int]:
+    """Writers save a missing value as an empty line, or as an empty pair of quotes."""
+    lines = content.rstrip().replace(b"\r\r", b"\r")
+    if not any(gap in lines for gap in (b"\n\n", b"\n\r\n", b'""')):
+        return []
+    empty = [number for number, line in enumerate(lines.splitlines()) if line.strip() in (b"", b'""')]
+    return [number - header - earlier for earlier, number in enumerate(empty)]
 
 
 def _separator(name: str, content: bytes, known: frozenset[str]) -> str:
@@ -93,7 +109,8 @@ def _separator(name: str, content: bytes, known: frozenset[str]) -> str:
         below = head[header or 0 :]
         even = sum(len(row) == width for row in below) / len(below) > 0.5
         fits = even and width - len(names) in (0, 1)
-        return sum(plain(cell) in known for cell in names) * (2 if fits else 1), len(names) == width, even and width > 1
+        found = sum(plain(cell) in known for cell in names) * (2 if fits else width > 1)
+        return found, len(names) == width, even and width > 1
 
     return max(_SEPARATORS, key=fitness)
 
@@ -101,6 +118,8 @@ def _separator(name: str, content: bytes, known: frozenset[str]) -> str:
 def _tidied(text: _Text) -> _Text:
     """Without the padding that aligns columns, or that hides a field's opening quote."""
     content, separator = text.content, text.separator.encode()
+    if content.startswith(b"# "):  # NumPy writes its header as a comment.
+        content = content[2:]
     if separator == b" ":
         content = content.replace(b"\t", b" ")
         while b"  " in content:
@@ -119,8 +138,9 @@ def _first_row(text: _Text, head: list[tuple[int, list[str]]]) -> list[str]:
     if below and all(len(row) == len(first) + 1 for row in below):
         if not any(row[-1].strip() for row in below):
             return [*first, ""]
-        r_row_names = all(bytes(text.from_line(line)[:1]) == b'"' for line, _ in head[:2]) and len(first) > 1
-        if r_row_names and len({row[0] for row in below}) == len(below):
+        r_row_names = all(bytes(text.from_line(line)[:1]) == b'"' for line, _ in head[:2])
+        numbered = text.separator == " " and all(row[0] == str(number) for number, row in enumerate(below, 1))
+        if numbered or (r_row_names and len({row[0] for row in below}) == len(below) and text.separator != ","):
             return ["", *first]
     return first
 

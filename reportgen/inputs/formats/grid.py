@@ -39,6 +39,11 @@ def known_header(head: Sequence[Row], known: frozenset[str]) -> int | None:
 
 def _holds_known_name(head: Sequence[Row], place: int, known: frozenset[str]) -> bool:
     row = head[place]
+    shape = [is_number(cell) for cell in row]
+    # A word such as "score" may be data, in a row with numbers like those around it.
+    like_the_last = place > 0 and any(shape) and shape == [is_number(cell) for cell in head[place - 1]]
+    if like_the_last or any(is_number(cell) and re.search(r"[.,]\d*[1-9]", cell) for cell in row):
+        return False
     for column, cell in enumerate(row):
         if plain(cell) in known:
             # A label such as "target" is data, not a name.
@@ -74,7 +79,9 @@ def _is_header(head: Sequence[Row], columns: Sequence[Column], known: frozenset[
     counted = first if first[0] else first[1:]
     if counted == [str(number) for number in range(len(counted))]:
         decimals = any(is_number(cell) and re.search(r"[.,]\d|e-", cell) for row in below for cell in row)
-        return decimals or not first[0]
+        wordy = bool(below) and not any(is_number(cell) for row in below for cell in row)
+        above_marks = len(counted) > 2 and all(cell.strip() in ("0", "1") for row in below for cell in row)
+        return decimals or wordy or above_marks or not first[0]
     if any(map(is_number, first)):
         return False
     return not any(cell.strip() and pc.index(columns[at][1:], cell).as_py() >= 0 for at, cell in enumerate(head[0]))
@@ -88,10 +95,9 @@ def table_of(name: str, columns: list[Column], known: frozenset[str], place: Cal
     skip = int(bool(used) and _is_header(head, columns, known))
     names = [cell.strip() for cell in head[0]] if skip else [""] * len(columns)
     table = Table.of(name, names, [column[skip:] for column in columns], place=lambda row: place(row + skip))
-    for column in columns:
-        last = column[-1].as_py()
-        if plain(last) in _TOTALS and pc.index(column, last).as_py() == len(column) - 1 and len(columns) > 1:
-            raise table.error(f"{quoted(last)} looks like a row of totals, not a case. Remove it.", table.rows - 1)
+    last = columns[0][-1].as_py()
+    if plain(last) in _TOTALS and pc.index(columns[0], last).as_py() == len(columns[0]) - 1 and len(columns) > 1:
+        raise table.error(f"{quoted(last)} looks like a row of totals, not a case. Remove it.", table.rows - 1)
     return table
 
 

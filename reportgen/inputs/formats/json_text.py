@@ -6,15 +6,15 @@ from itertools import chain
 from typing import Any
 
 from reportgen.errors import InputError
-from reportgen.inputs.table import Table, column_of
+from reportgen.inputs.table import Table, column_of, plain
 
 _SPACE = re.compile(r"\s*")
 
 
-def read_json(name: str, text: str) -> Table:
+def read_json(name: str, text: str, known: frozenset[str]) -> Table:
     values, starts = _values(name, text)
     if len(values) == 1 and isinstance(values[0], list | dict):
-        return _document(name, values[0])
+        return _document(name, values[0], known)
     table = _records(name, values)
     table.place = lambda row: f"line {text.count(chr(10), 0, starts[row]) + 1}"
     return table
@@ -36,7 +36,7 @@ def _values(name: str, text: str) -> tuple[list[Any], list[int]]:
     return values, starts
 
 
-def _document(name: str, value: list[Any] | dict[str, Any]) -> Table:
+def _document(name: str, value: list[Any] | dict[str, Any], known: frozenset[str]) -> Table:
     if isinstance(value, list):
         return _records(name, value)
     if isinstance(value.get("columns"), list) and isinstance(value.get("data"), list):  # pandas' "split"
@@ -52,7 +52,13 @@ def _document(name: str, value: list[Any] | dict[str, Any]) -> Table:
         return _records(name, wrapped[0])
     if lists:
         return _columns(name, lists)
-    if value and all(isinstance(item, dict) for item in value.values()):  # pandas' default: column, index, value
+    keyed_by_row = len(value) > 1 and not any(plain(key) in known for key in value)
+    row_key = "" if list(value) == [str(number) for number in range(len(value))] else "id"
+    if keyed_by_row and not any(isinstance(item, dict) for item in value.values()):
+        return _columns(name, {row_key: list(value), "value": list(value.values())})
+    if value and all(isinstance(item, dict) for item in value.values()):  # pandas' "index", or its default by column
+        if keyed_by_row and any(plain(key) in known for key in next(iter(value.values()))):
+            return _records(name, [{row_key: key} | record for key, record in value.items()])
         index = list(dict.fromkeys(chain.from_iterable(value.values())))
         if len(index) * len(value) <= 2 * sum(map(len, value.values())):
             return _columns(name, {"": index} | {key: list(map(item.get, index)) for key, item in value.items()})

@@ -25,7 +25,11 @@ def read_workbook(name: str, path: Path, sheet: str | None, known: frozenset[str
             titles = [title for title in book.sheet_names if sheet is None or folded(title) == folded(sheet)]
             if sheet is not None and not titles:
                 raise InputError(f"{name}: there is no sheet {quoted(sheet)}. {suggest(sheet, book.sheet_names)}")
-            sheets = {title: rows for title in titles if (rows := _rows(book.get_sheet_by_name(title)))}
+            sheets = {
+                title: rows
+                for title in titles
+                if (rows := _rows(book.get_sheet_by_name(title, load_merged_cells=False)))
+            }
     except (CalamineError, *DAMAGE) as error:
         raise InputError(f"{name}: this cannot be read as a workbook ({error}). Save it again as .xlsx.") from None
     heads = {title: [row for _, row in rows[: grid.HEAD_ROWS]] for title, rows in sheets.items()}
