@@ -55,7 +55,13 @@ def analyse(job: Job, task_name: str, task: Task[Any, Any], gated: list[str], pr
     ranked_by = ranking_metric(job, task)
     paired = list(dict.fromkeys([ranked_by, *task.compared]))
     work = partial(measure, task, keys=task.metrics, paired={*paired, *gated}, repeats=config.repeats)
-    measured = dict(zip(dataset.models, in_parallel(progress, "Measuring", work, list(dataset.models)), strict=True))
+    measured = dict(
+        zip(
+            dataset.models,
+            in_parallel(progress, "Measuring", work, list(dataset.models), dataset.sample.rows),
+            strict=True,
+        )
+    )
     comparisons = [
         pair
         for key in paired

@@ -70,9 +70,9 @@ class Report:
         return figures_of(self._analysis)
 
     def to_html(self) -> str:
-        from reportgen.report.html import render_html
+        from reportgen.report.html import draft_html
 
-        return render_html(self._analysis)
+        return draft_html(self._analysis).for_screen()
 
     def save(self, folder: PathLike, formats: Iterable[str] | str | None = None) -> list[Path]:
         """Write the report to a folder, in place of any that is there."""

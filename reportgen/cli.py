@@ -184,12 +184,21 @@ def execute(arguments: list[str] | None = None) -> int:
         return 3
 
 
+class _WithoutPandas:
+    """The command has no use for pandas, which pyarrow imports if it can, at a third of the time of a short run."""
+
+    def find_spec(self, name: str, path: object, target: object = None) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name=name)
+
+
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
     # Imports make many long-lived objects. Searching them for cycles, then and at exit, is a tenth of a short run.
     gc.set_threshold(200_000)
+    sys.meta_path.insert(0, _WithoutPandas())
     status = execute()
     gc.freeze()
     sys.exit(status)

@@ -4,10 +4,14 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from reportgen.inputs.dataset import pick
 from reportgen.metrics.arrays import Ints, split_rows
 from reportgen.metrics.evidence import Evidence, Finding, Missing, over_folds, over_runs, weigh
 from reportgen.tasks.task import Examined, Task
+
+_MANY_ROWS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,7 @@ def measure(
             findings = {key: over_folds([fold[key] for fold in by_fold], findings[key], repeats) for key in keys}
         by_run.append(findings)
     combined = {key: over_runs([run[key] for run in by_run]) for key in keys}
-    return Measured({key: each if key in paired else _light(each) for key, each in combined.items()}, size, examined)
+    return Measured({key: _lightened(each, key in paired) for key, each in combined.items()}, size, examined)
 
 
 def _in_fold(task: Task[Any, Any], model: str, run: int, rows: Ints, keys: Collection[str]) -> dict[str, Finding]:
@@ -51,8 +55,14 @@ def _in_fold(task: Task[Any, Any], model: str, run: int, rows: Ints, keys: Colle
     return {key: weigh(task.metrics[key], case) for key in keys}
 
 
-def _light(finding: Finding) -> Finding:
-    return replace(finding, influence=None) if isinstance(finding, Evidence) else finding
+def _lightened(finding: Finding, paired: bool) -> Finding:
+    """Influences are kept only for pairs. Over millions of rows their rounding errors cancel, so half the digits do."""
+    if not isinstance(finding, Evidence) or finding.influence is None:
+        return finding
+    if not paired:
+        return replace(finding, influence=None)
+    halved = len(finding.influence) > _MANY_ROWS and 1e-30 < (finding.variance or 0) < 1e30
+    return replace(finding, influence=finding.influence.astype(np.float32)) if halved else finding
 
 
 def _fold_rows(folds: Ints | None, rows: Ints | None) -> list[Ints]:

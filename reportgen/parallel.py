@@ -12,12 +12,15 @@ Result = TypeVar("Result")
 
 # Each thread holds its own working arrays, so more of them would cost more memory than they save time.
 _MOST_THREADS = 4
+_MOST_ROWS = 60_000_000
 
 
-def in_parallel(progress: Progress, doing: str, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """The results in order. Of several errors, the first item's is raised."""
+def in_parallel(
+    progress: Progress, doing: str, work: Callable[[Item], Result], items: Sequence[Item], rows: int = 0
+) -> list[Result]:
+    """The results in order, for items of up to so many rows. Of several errors, the first item's is raised."""
     done: list[Result] = []
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
+    pool = ThreadPoolExecutor(max(1, min(os.cpu_count() or 1, _MOST_THREADS, _MOST_ROWS // max(rows, 1))))
     try:
         progress(doing, 0, len(items))
         for result in pool.map(work, items):

@@ -37,7 +37,7 @@ def measure_slices(task: Task[Any, Any], board: Board, repeats: int, progress: P
         rivals = board.order[1:] if isinstance(own, Evidence) and own.size >= FEWEST_FOR_A_WINNER else []
         return scores, [compare_pair(key, (rival, leader), findings[rival], own, board.confidence) for rival in rivals]
 
-    examined = in_parallel(progress, "Slicing", examine, [rows for _, _, rows in parts])
+    examined = in_parallel(progress, "Slicing", examine, [rows for _, _, rows in parts], task.dataset.sample.rows)
     adjusted = iter(holm([pair.p for _, pairs in examined for pair in pairs]))
     slices: Slices = {}
     for (column, name, rows), (scores, pairs) in zip(parts, examined, strict=True):

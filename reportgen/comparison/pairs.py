@@ -26,7 +26,10 @@ def paired_spread(a: Evidence, b: Evidence, variance: float | None = None) -> Sp
 
 
 def _squared_distance(a: Floats, b: Floats) -> float:
-    gaps = (a[start : start + _CHUNK] - b[start : start + _CHUNK] for start in range(0, len(a), _CHUNK))
+    gaps = (
+        np.subtract(a[start : start + _CHUNK], b[start : start + _CHUNK], dtype=float)
+        for start in range(0, len(a), _CHUNK)
+    )
     return sum(dot(gap, gap) for gap in gaps)
 
 
@@ -41,7 +44,7 @@ def _variances(findings: dict[str, Finding]) -> dict[tuple[str, str], float]:
         return {}
     products = np.zeros((len(vectors), len(vectors)))
     for start in range(0, len(next(iter(vectors.values()))), _CHUNK):
-        chunk = np.stack([vector[start : start + _CHUNK] for vector in vectors.values()])
+        chunk = np.stack([vector[start : start + _CHUNK] for vector in vectors.values()], dtype=float)
         products += chunk @ chunk.T
     sums = np.add.outer(products.diagonal(), products.diagonal())
     gaps = sums - 2 * products

@@ -3,7 +3,7 @@
 import io
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 import matplotlib.style
@@ -16,18 +16,10 @@ from matplotlib.ticker import MaxNLocator
 from matplotlib.typing import LineStyleType
 
 from reportgen.content import Chart, Guide, Limits, Line, Mark, Picture
-from reportgen.figures.style import GRID, INK, MUTED, NEUTRAL, RULE, Pen
+from reportgen.figures.style import GRID, INCHES, INK, MUTED, NEUTRAL, RULE, Pen
 from reportgen.metrics.residuals import Cloud
 from reportgen.wording import tick
 
-INCHES = {
-    "tall": (3.35, 3.2),
-    "half": (3.35, 2.65),
-    "low": (3.35, 2.0),
-    "third": (2.2, 1.8),
-    "quarter": (1.7, 1.55),
-    "full": (6.9, 2.4),
-}
 MARKERS = {"circle": "o", "square": "s", "triangle": "^", "diamond": "D", "star": "*", "cross": "X", "dot": "o"}
 
 _LABEL, _DIGIT, _BOTTOM, _RIGHT, _TOP = 0.23, 0.06, 0.36, 0.1, 0.06
@@ -213,11 +205,23 @@ def _guide(axes: Axes, guide: Guide) -> None:
         )
 
 
-def as_svg(chart: Chart, pens: Mapping[str, Pen]) -> str:
-    text = io.StringIO()
+def as_svgs(charts: Iterable[Chart], pens: Mapping[str, Pen]) -> list[str]:
     with house_style():
-        metadata = dict.fromkeys(["Date", "Creator", "Format", "Type"])
-        draw(chart, pens, Figure(INCHES[chart.size])).savefig(text, format="svg", metadata=metadata, transparent=True)
+        return [_as_svg(draw(chart, pens, Figure(INCHES[chart.size], frameon=False))) for chart in charts]
+
+
+def _as_svg(figure: Figure) -> str:
+    text = io.StringIO()
+    figure.axes[0].patch.set_visible(False)
+    figure.savefig(text, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
     # A hundredth of a point is finer than any printer, and the rest is a third of the file.
     svg = re.sub(r"(?m)(\b[ML] -?\d+\.\d\d)\d*( -?\d+\.\d\d)\d* $", r"\1\2", text.getvalue())
-    return re.sub(r"\s*\n\s*", " ", svg[svg.index("<svg") :])
+    # Groups that only carry a name are half of the elements, and of the time that WeasyPrint spends on a figure.
+    lines, only_named = [], []
+    for line in map(str.strip, svg[svg.index("<svg") :].splitlines()):
+        named = bool(re.fullmatch(r'<g id="[\w.]+"/?>', line))
+        if line.startswith("<g") and not line.endswith("/>"):
+            only_named.append(named)
+        if not (named or (line == "</g>" and only_named.pop())):
+            lines.append(line)
+    return " ".join(lines)

@@ -14,8 +14,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from reportgen.content import Chart, Forest, Key
-from reportgen.figures.draw import INCHES, MARKERS, draw, house_style, line_style
-from reportgen.figures.style import NEUTRAL, RULE, Pen
+from reportgen.figures.draw import MARKERS, draw, house_style, line_style
+from reportgen.figures.style import INCHES, NEUTRAL, RULE, Pen
 from reportgen.wording import printable, tick
 
 _DPI = 300

@@ -3,6 +3,14 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+INCHES = {
+    "tall": (3.35, 3.2),
+    "half": (3.35, 2.65),
+    "low": (3.35, 2.0),
+    "third": (2.2, 1.8),
+    "quarter": (1.7, 1.55),
+    "full": (6.9, 2.4),
+}
 INK, MUTED, RULE, GRID, GREY = "#1c2128", "#59626d", "#9aa3ad", "#eceef1", "#8a939d"
 
 

@@ -32,19 +32,22 @@ _ABSENT = "other"
 def read_binary(sources: Sources) -> tuple[Dataset, Classes, dict[str, HeldOut]]:
     """The classes are the negative and then the positive one."""
     job = sources.job
-    labels = {source: read_labels(source.table, source.roles["label"][0]) for source in sources.labelled}
-    classes = _two_classes(sources, next(iter(labels.values())))
+    first = sources.labelled[0]
+    classes = _two_classes(sources, read_labels(first.table, first.roles["label"][0]))
     outputs = {source: _output(job, source, classes) for source in sources.runs}
-    truths = {source: classes.encode(own) == 1 for source, own in labels.items()}
+    truths = sources.read_truths(lambda source: _positives(source, classes))
     held_out = {name: _held_out(job, source, classes) for name, source in sources.validation.items()}
     return assemble(sources, truths, outputs), classes, held_out
+
+
+def _positives(source: Source, classes: Classes) -> Bools:
+    return np.equal(classes.encode(read_labels(source.table, source.roles["label"][0])), 1)
 
 
 def _held_out(job: Job, source: Source, classes: Classes) -> HeldOut:
     if "label" not in source.roles:
         raise source.lacks("the labels, which a validation file needs", "label")
-    positive = classes.encode(read_labels(source.table, source.roles["label"][0])) == 1
-    return hold_out(source, positive, _output(job, source, classes))
+    return hold_out(source, _positives(source, classes), _output(job, source, classes))
 
 
 def _two_classes(sources: Sources, labels: Labels) -> Classes:

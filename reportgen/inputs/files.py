@@ -1,6 +1,7 @@
 """Choosing a file's reader."""
 
 import hashlib
+from functools import partial
 from pathlib import Path
 
 from reportgen.errors import InputError
@@ -40,7 +41,7 @@ def read_table(
             return read_npz(name, path)
         if kind in (".json", ".jsonl", ".ndjson"):
             return read_json(name, decode(name, read_bytes(name, path), encoding), known)
-        return read_delimited(name, read_bytes(name, path), encoding, known)
+        return read_delimited(name, partial(read_bytes, name, path), encoding, known)
     except OSError as error:
         raise InputError(f"{name}: it cannot be read ({error.strerror}). Check its permissions.") from None
 

@@ -83,6 +83,12 @@ class Labels:
 
 
 def read_labels(table: Table, at: int) -> Labels:
+    if at not in table.labels:
+        table.labels[at] = _encoded(table, at)
+    return Labels(table, at, *table.labels[at])
+
+
+def _encoded(table: Table, at: int) -> tuple[list[str], Ints]:
     column = table.column(at)
     if pa.types.is_nested(column.type):
         raise table.error(
@@ -98,9 +104,9 @@ def read_labels(table: Table, at: int) -> Labels:
         )
     written = ["" if value is None or value != value else str(value) for value in encoded.dictionary.to_pylist()]
     places: dict[str, int] = {}
-    recode = np.array([places.setdefault(spelling(value), len(places)) for value in written], dtype=np.int32)
+    recode = np.array([places.setdefault(spelling(value), len(places)) for value in written], dtype=np.int16)
     codes = encoded.indices.to_numpy()
-    labels = Labels(table, at, list(places), codes if len(places) == len(written) else recode[codes])
+    labels = Labels(table, at, list(places), codes.astype(np.int16) if len(places) == len(written) else recode[codes])
     if "" in places:
         found = "is empty" if is_text(column) else "has no value"
         raise labels.error(places[""], f"{table.title(at)} {found}. Fill it in, or remove the row from every file.")
@@ -108,7 +114,7 @@ def read_labels(table: Table, at: int) -> Labels:
         row = int(np.argmax(labels.codes == places[table.names[at]]))
         if all(str(table.column(other)[row].as_py()).strip() == name for other, name in enumerate(table.names)):
             raise table.error("the header is repeated here, as when files are joined. Remove this line.", row)
-    return labels
+    return labels.values, labels.codes
 
 
 def read_one_hot(table: Table, at: int, classes: Sequence[str] | None) -> Labels:
@@ -157,8 +163,8 @@ class Classes:
                 f"{labels.table.title(labels.at)} holds {quoted(labels.values[stray])}, but the classes are "
                 f"{listing([quoted(name) for name in self.names])}. {advice}",
             )
-        lookup: Ints = np.array(places, dtype=np.int32)
-        return lookup.take(labels.codes)
+        lookup: Ints = np.array(places, dtype=np.int16)
+        return labels.codes if places == list(range(len(places))) else lookup[labels.codes]
 
 
 def stated_classes(job: Job) -> Classes | None:

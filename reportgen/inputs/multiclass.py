@@ -20,10 +20,8 @@ from reportgen.wording import listing, quoted
 
 def read_multiclass(sources: Sources) -> tuple[Dataset, Classes]:
     job = sources.job
-    labels = {source: _labels(job, source) for source in sources.labelled}
-    first = next(iter(labels.values()))
-    classes = stated_classes(job) or _classes_of(first)
-    truths = {source: classes.encode(own) for source, own in labels.items()}
+    classes = stated_classes(job) or _classes_of(_labels(job, sources.labelled[0]))
+    truths = sources.read_truths(lambda source: classes.encode(_labels(job, source)))
     with_rows = Classes([classes.names[place] for place in np.unique(next(iter(truths.values()))).tolist()])
     read = {source: _read(job, source, classes, with_rows) for source in sources.runs}
     # Only now are all the classes known, since any model may bring one that has no rows.

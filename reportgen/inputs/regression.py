@@ -15,7 +15,7 @@ _AGREEMENT = 1e-6
 
 
 def read_regression(sources: Sources) -> Dataset:
-    truths = {source: _values(source, source.roles["label"][0]) for source in sources.labelled}
+    truths = sources.read_truths(lambda source: _values(source, source.roles["label"][0]))
     outputs = {source: Output(None, _values(source, _prediction(source))) for source in sources.runs}
     return assemble(sources, truths, outputs, _AGREEMENT)
 

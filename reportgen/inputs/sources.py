@@ -2,10 +2,13 @@
 
 import os
 from collections import defaultdict
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
+
+from numpy.typing import NDArray
 
 from reportgen.config.job import Job
 from reportgen.config.schema import Columns, File
@@ -54,6 +57,13 @@ class Sources:
         if not holding:
             raise self.runs[0].lacks("the labels", "label", ", or give a file of labels as `truth`")
         return holding
+
+    def read_truths(self, read: Callable[[Source], NDArray[Any]]) -> dict[Source, NDArray[Any]]:
+        """Each file's labels. Those that are written just as the first file's are not read again."""
+        first, *others = self.labelled
+        truth, column = read(first), first.table.column(first.roles["label"][0])
+        copies = {source: source.table.column(source.roles["label"][0]).equals(column) for source in others}
+        return {first: truth} | {source: truth if copy else read(source) for source, copy in copies.items()}
 
     def describe(self) -> list[InputFile]:
         return [

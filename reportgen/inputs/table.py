@@ -46,6 +46,8 @@ class Table:
     """Whether the file may come from a locale in which 1.200 is twelve hundred."""
     gaps: Callable[[], list[int]] = list
     """In a file of one column, the rows that follow an empty value, which looks just like an empty line."""
+    labels: dict[int, Any] = field(default_factory=dict)
+    """The columns that have been read as labels."""
     _fetched: dict[int, Column] = field(default_factory=dict)
 
     def __post_init__(self) -> None:

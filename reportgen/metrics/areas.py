@@ -6,9 +6,11 @@ from reportgen.metrics.arrays import Floats, dot
 from reportgen.metrics.sample import Undefined
 from reportgen.metrics.tally import NEGATIVE, POSITIVE, Counts
 
+_CHUNK = 1 << 15
+
 
 def require_both_classes(counts: Counts) -> None:
-    if not (counts.positives and counts.negatives):
+    if not (counts.mass[POSITIVE].max() and counts.mass[NEGATIVE].max()):
         raise Undefined("only one class is present")
 
 
@@ -16,29 +18,36 @@ def roc_area(counts: Counts) -> tuple[float, Floats]:
     require_both_classes(counts)
     q, p = counts.mass
     positives, negatives = counts.positives, counts.negatives
-    positives_above = counts.tp - p / 2
-    value = min(dot(q, positives_above) / (positives * negatives), 1.0)
+    # For each class, the weight of the other that it is rightly ordered against, ties counting half.
     slopes = np.empty(counts.mass.shape)
-    slopes[NEGATIVE] = (positives_above / positives - value) / negatives
-    slopes[POSITIVE] = (1 - (counts.fp - q / 2) / negatives - value) / positives
+    np.subtract(counts.tp, np.divide(p, 2, out=slopes[NEGATIVE]), out=slopes[NEGATIVE])
+    np.subtract(np.divide(q, 2, out=slopes[POSITIVE]), counts.fp, out=slopes[POSITIVE])
+    value = min(dot(q, slopes[NEGATIVE]) / (positives * negatives), 1.0)
+    slopes -= [[value * positives], [(value - 1) * negatives]]
+    slopes /= positives * negatives
     return value, slopes
 
 
 def average_precision(counts: Counts) -> tuple[float, Floats]:
+    """A row is among the flagged at its own block and at every later one, and shifts the precision of each.
+
+    Those shifts are summed forward in one pass, a few blocks at a time, and taken from their total at the end.
+    """
     require_both_classes(counts)
-    p = counts.mass[POSITIVE]
-    flagged = counts.tp + counts.fp
-    precision = counts.tp / flagged
-    value = min(dot(p, precision) / counts.positives, 1.0)
-    # A row is among the flagged at its own block and at every later one, and shifts the precision of each.
-    share = np.divide(p, flagged, out=flagged)
     slopes = np.empty(counts.mass.shape)
-    np.cumsum((share * precision)[::-1], out=slopes[NEGATIVE, ::-1])
-    np.cumsum((share * (1 - precision))[::-1], out=slopes[POSITIVE, ::-1])
-    slopes[NEGATIVE] /= -counts.positives
-    precision -= value
-    slopes[POSITIVE] += precision
-    slopes[POSITIVE] /= counts.positives
+    tp = flagged = area = lowered = raised = 0.0
+    for start in range(0, len(counts.thresholds), _CHUNK):
+        (q, p), out = counts.mass[:, start : start + _CHUNK], slopes[:, start : start + _CHUNK]
+        tps, all_flagged = tp + np.cumsum(p), flagged + np.cumsum(p + q)
+        precision, share = tps / all_flagged, p / all_flagged
+        lowering = np.cumsum(np.append(lowered, share * precision))
+        raising = np.cumsum(np.append(raised, share * (1 - precision)))
+        out[NEGATIVE], out[POSITIVE] = lowering[:-1], precision - raising[:-1]
+        tp, flagged, lowered, raised = tps[-1], all_flagged[-1], lowering[-1], raising[-1]
+        area += dot(p, precision)
+    value = min(area / float(tp), 1.0)
+    slopes -= [[lowered], [value - raised]]
+    slopes /= tp
     return value, slopes
 
 

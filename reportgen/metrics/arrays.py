@@ -26,3 +26,31 @@ def split_rows(codes: Ints, length: int = 0) -> list[Ints]:
     # NumPy sorts 16-bit integers in linear time.
     order = np.argsort(codes.astype(np.uint16) if len(counts) <= 1 << 16 else codes, kind="stable")
     return np.split(order, np.cumsum(counts)[:-1])
+
+
+def sorting_order(scores: Floats) -> Ints:
+    """What np.argsort gives, in a third of the time.
+
+    Each score's bits are made to sort as an integer, and the last of them give way to its row number. One sort of
+    plain integers then orders the rows, but for scores that differ only in the bits that were given up.
+    """
+    rows = len(scores)
+    if not 10_000 <= rows < 2**31:
+        return np.argsort(scores)
+    row_bits = (rows - 1).bit_length()
+    keys = scores.astype(np.float64).view(np.int64)
+    if np.signbit(scores).any():
+        keys ^= (keys >> 63) & np.iinfo(np.int64).max
+    keys &= -1 << row_bits
+    keys |= np.arange(rows, dtype=np.int32)
+    keys.sort()
+    order = keys.astype(np.int32)
+    order &= (1 << row_bits) - 1
+    keys >>= row_bits
+    clash = np.append(keys[1:] == keys[:-1], False)
+    clash[1:] |= clash[:-1]
+    unsure = order[clash]
+    values = scores[unsure]
+    if (values[1:] < values[:-1]).any():
+        order[clash] = unsure[np.argsort(values)]
+    return order

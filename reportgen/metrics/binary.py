@@ -49,7 +49,9 @@ class BinaryCase:
         if self.scores is None:
             raise Undefined(NO_SCORES)
         probabilities = self.scale.probabilities(self.scores)
-        return np.where(self.positive, probabilities, 1 - probabilities)
+        of_truth = 1 - probabilities
+        np.copyto(of_truth, probabilities, where=self.positive)
+        return of_truth
 
     @cached_property
     def bins(self) -> calibration.Bins:

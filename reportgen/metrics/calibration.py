@@ -1,6 +1,8 @@
 """How well probabilities match what happened."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -16,42 +18,48 @@ DECISION_POINTS: Floats = np.arange(100) / 100
 
 
 def log_loss(sample: Sample, probability_of_truth: Floats) -> Estimate:
-    return mean(sample, -np.log(np.clip(probability_of_truth, EPSILON, 1 - EPSILON)))
+    losses = np.clip(probability_of_truth, EPSILON, 1 - EPSILON)
+    return mean(sample, np.negative(np.log(losses, out=losses), out=losses))
 
 
 @dataclass(frozen=True, eq=False)
 class Bins:
     """Up to ten bins of equal mass, from the highest scores down. Equal scores always share a bin."""
 
-    first_blocks: Ints
+    edges: Ints
+    """Where each bin's blocks start, and where the last one's end."""
     mass: Floats
+    """By class and bin."""
     predicted: Floats
     observed: Floats
 
     @property
     def expected_error(self) -> float:
-        return dot(self.mass, np.abs(self.predicted - self.observed)) / float(self.mass.sum())
+        return dot(self.mass.sum(axis=0), np.abs(self.predicted - self.observed)) / float(self.mass.sum())
 
 
 def reliability(counts: Counts, probabilities: Floats) -> Bins:
     """Bin a tally, given the probability that each of its blocks stands for."""
-    mass = counts.mass.sum(axis=0)
-    middles = np.cumsum(mass) - mass / 2
-    starts = np.unique(np.searchsorted(middles, np.arange(BINS) * (counts.positives + counts.negatives) / BINS))
-    starts = starts[starts < len(mass)]
-    totals = np.add.reduceat(mass, starts)
-    predicted = np.add.reduceat(mass * probabilities, starts) / totals
-    return Bins(starts, totals, predicted, np.add.reduceat(counts.mass[POSITIVE], starts) / totals)
+    blocks, whole = len(counts.tp), counts.positives + counts.negatives
+
+    def middle(block: int) -> float:
+        return float(counts.tp[block] + counts.fp[block] - counts.mass[:, block].sum() / 2)
+
+    edges = sorted({blocks, *(bisect_left(range(blocks), whole * edge / BINS, key=middle) for edge in range(BINS))})
+    mass = np.add.reduceat(counts.mass, edges[:-1], axis=1)
+    sums = [sum(dot(row[start:end], probabilities[start:end]) for row in counts.mass) for start, end in pairwise(edges)]
+    totals = mass.sum(axis=0)
+    return Bins(np.array(edges), mass, sums / totals, mass[POSITIVE] / totals)
 
 
 def observed_shares(tally: Tally, bins: Bins, size: float) -> list[Finding]:
     """The share of positives in each bin, as a proportion that weights and groups bear on like any other."""
-    mass, count = np.add.reduceat(tally.mass, bins.first_blocks, axis=1), len(bins.mass)
-    cells = Cells(tally.sample, mass, lambda: tally.locate(tally.last_ranks[np.append(bins.first_blocks[1:], 0) - 1]))
+    mass, count = bins.mass, len(bins.observed)
+    cells = Cells(tally.sample, mass, lambda: tally.locate(tally.thresholds[bins.edges[1:] - 1]))
 
     def share(place: int) -> Estimate:
         slopes = np.zeros(mass.shape)
-        slopes[:, place] = (np.array([0, 1]) - bins.observed[place]) / bins.mass[place]
+        slopes[:, place] = (np.array([0, 1]) - bins.observed[place]) / mass[:, place].sum()
         return Estimate(float(bins.observed[place]), slopes, cells, lambda: cells.index % count == place)
 
     return [assess(share(place), tally.sample, size) for place in range(count)]

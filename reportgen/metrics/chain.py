@@ -28,7 +28,9 @@ def differentiate(formula: Formula, totals: Sequence[float]) -> tuple[float, Flo
 
 def mean(sample: Sample, values: Floats | Bools) -> Estimate:
     value = sample.total(values) / sample.weight
-    return Estimate(value, (values - np.float64(value)) / sample.weight)
+    slopes = values - np.float64(value)
+    slopes /= sample.weight
+    return Estimate(value, slopes)
 
 
 def share_of_rows(sample: Sample, counted: Bools) -> Estimate:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.metrics.arrays import Bools, Ints, totals
+from reportgen.metrics.arrays import Bools, Floats, Ints, totals
 from reportgen.metrics.chain import Formula, differentiate
 from reportgen.metrics.sample import Cells, Estimate, Sample, Undefined
 
@@ -24,7 +24,11 @@ class Matrix:
     @classmethod
     def count(cls, positive: Bools, flagged: Bools, sample: Sample) -> "Matrix":
         index = outcomes(positive, flagged)
-        return cls(Cells(sample, totals(index, sample.weights, 4), lambda: index))
+        if sample.weights is None:
+            mass: Floats = np.array([np.count_nonzero(index == cell) for cell in range(4)], dtype=np.float64)
+        else:
+            mass = totals(index, sample.weights, 4)
+        return cls(Cells(sample, mass, lambda: index))
 
     def _estimate(self, formula: Formula, otherwise: str) -> Estimate:
         try:

@@ -1,5 +1,6 @@
 """Operating points: the block, and so the observed score, at which a rule sets the threshold."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,13 +18,18 @@ class Point:
     tn: float
 
 
-def _best(counts: Counts, merit: Floats, allowed: Bools | None = None) -> Point | None:
-    """The first of equal maxima has the highest threshold. Merits avoid division, so that ties are exact."""
-    if not (counts.positives and counts.negatives) or (allowed is not None and not allowed.any()):
+def _at(counts: Counts, block: int) -> Point | None:
+    if not (counts.positives and counts.negatives):
         return None
-    block = int(np.argmax(merit if allowed is None else np.where(allowed, merit, -np.inf)))
     tp, fp = float(counts.tp[block]), float(counts.fp[block])
     return Point(float(counts.thresholds[block]), tp, fp, counts.positives - tp, counts.negatives - fp)
+
+
+def _best(counts: Counts, merit: Floats, allowed: Bools | None = None) -> Point | None:
+    """The first of equal maxima has the highest threshold. Merits avoid division, so that ties are exact."""
+    if allowed is not None and not allowed.any():
+        return None
+    return _at(counts, int(np.argmax(merit if allowed is None else np.where(allowed, merit, -np.inf))))
 
 
 def youden(counts: Counts) -> Point | None:
@@ -32,7 +38,13 @@ def youden(counts: Counts) -> Point | None:
 
 
 def equal_error(counts: Counts) -> Point | None:
-    return _best(counts, -np.abs(counts.fp * counts.positives - (counts.positives - counts.tp) * counts.negatives))
+    """The gap between the two error rates only grows from block to block, so it is found by bisection."""
+
+    def gap(block: int) -> float:
+        return float(counts.fp[block] * counts.positives - (counts.positives - counts.tp[block]) * counts.negatives)
+
+    crossing = bisect_left(range(len(counts.tp) - 1), 0.0, key=gap)
+    return _at(counts, min(max(crossing - 1, 0), crossing, key=lambda block: abs(gap(block))))
 
 
 def closest_corner(counts: Counts) -> Point | None:

@@ -63,11 +63,13 @@ class Sample:
 
     def variance(self, estimate: "Estimate") -> float:
         assert estimate.slopes is not None
+        if estimate.cells is None and self.weights is None and self.groups is None:
+            return dot(estimate.slopes, estimate.slopes) * small_sample_factor(self.rows) ** 2
         if estimate.cells is None or self.groups is not None:
             influence = self.influence(estimate.row_slopes())
             return dot(influence, influence)
-        slopes = estimate.slopes.ravel()
-        squares = np.einsum("i,i,i", slopes, slopes, estimate.cells.square_mass)
+        slopes, mass = np.atleast_2d(estimate.slopes, estimate.cells.square_mass)
+        squares = np.einsum("ij,ij,ij", slopes, slopes, mass)
         return float(squares) * small_sample_factor(self.rows) ** 2
 
 
@@ -91,7 +93,7 @@ class Cells:
     @cached_property
     def square_mass(self) -> Floats:
         weights = self.sample.weights
-        return self.mass.ravel() if weights is None else totals(self.index, weights**2, self.mass.size)
+        return self.mass if weights is None else totals(self.index, weights**2, self.mass.size).reshape(self.mass.shape)
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,4 +110,4 @@ class Estimate:
 
     def row_slopes(self) -> Floats:
         assert self.slopes is not None
-        return self.slopes if self.cells is None else self.slopes.ravel().take(self.cells.index)
+        return self.slopes if self.cells is None else self.slopes.ravel()[self.cells.index]

@@ -6,7 +6,7 @@ from functools import cache, cached_property, partial
 
 import numpy as np
 
-from reportgen.metrics.arrays import Bools, Floats, Ints, totals
+from reportgen.metrics.arrays import Bools, Floats, Ints, sorting_order, totals
 from reportgen.metrics.sample import Cells, Sample
 
 NEGATIVE, POSITIVE = 0, 1
@@ -36,8 +36,8 @@ class Counts:
         return float(self.fp[-1])
 
     def swapped(self) -> "Counts":
-        """The classes swapped and the scores negated."""
-        return Counts(-self.thresholds[::-1], self.mass[::-1, ::-1])
+        """The classes swapped, and the blocks from the lowest score up."""
+        return Counts(self.thresholds[::-1], self.mass[::-1, ::-1])
 
     def flagged_at(self, thresholds: Floats) -> tuple[Floats, Floats]:
         """True and false positives at any thresholds."""
@@ -51,49 +51,59 @@ class Tally(Counts):
     """Counts that can say which block each row fell in."""
 
     sample: Sample
-    last_ranks: Ints
-    locate: Callable[[Ints], Ints]
+    locate: Callable[[Floats], Ints]
+    """Each row's class and block, given the lowest score of each block."""
 
     @cached_property
     def cells(self) -> Cells:
-        return Cells(self.sample, self.mass, partial(self.locate, self.last_ranks))
+        return Cells(self.sample, self.mass, partial(self.locate, self.thresholds))
 
-    @cached_property
+    @property
     def merged(self) -> "Tally":
         """Each run of negatives as one block: far shorter when positives are rare, with the same ROC and PR curves."""
+        return self._shortened or self
+
+    @cached_property
+    def _shortened(self) -> "Tally | None":
         keep = self.mass[POSITIVE] > 0
         keep[:-1] |= keep[1:]
         keep[-1] = True
+        if 2 * np.count_nonzero(keep) > len(keep):
+            return None  # Copying would cost more than it saves.
         ends = np.flatnonzero(keep)
         mass = np.empty((2, len(ends)))
         mass[POSITIVE] = self.mass[POSITIVE][ends]
         np.add.reduceat(self.mass[NEGATIVE], np.append(0, ends[:-1] + 1), out=mass[NEGATIVE])
-        return Tally(self.thresholds[ends], mass, self.sample, self.last_ranks[ends], self.locate)
+        return Tally(self.thresholds[ends], mass, self.sample, self.locate)
 
 
 def count_scores(scores: Floats, positive: Bools, sample: Sample) -> Tally:
     """Tally finite scores, compared exactly as given."""
     ranked = np.sort(scores)
-    first = np.ones(len(ranked), dtype=bool)
-    np.not_equal(ranked[1:], ranked[:-1], out=first[1:])
-    starts = np.flatnonzero(first)
-    distinct = ranked if len(starts) == len(ranked) else ranked[starts]
-    last_ranks = len(ranked) - starts[::-1]
+    repeats = np.flatnonzero(ranked[1:] == ranked[:-1])
+    distinct = np.delete(ranked, repeats) if len(repeats) else ranked
+    # Each repeat's block, counted from the lowest score.
+    repeats -= np.arange(len(repeats))
 
     # Sorting values is several times faster than sorting rows, which only weights, groups and pairs need.
-    descending = cache(lambda: np.argsort(scores)[::-1])
+    ascending = cache(partial(sorting_order, scores))
 
-    def locate(last_ranks: Ints) -> Ints:
-        blocks = len(last_ranks)
+    def locate(thresholds: Floats) -> Ints:
+        blocks = len(thresholds)
+        starts = np.arange(blocks) if blocks == len(distinct) else np.searchsorted(distinct, thresholds[::-1])
+        starts += np.searchsorted(repeats, starts)
         index: Ints = np.empty(len(scores), dtype=np.int32 if blocks < 2**30 else np.int64)
-        index[descending()] = np.repeat(np.arange(blocks, dtype=index.dtype), np.diff(last_ranks, prepend=0))
+        index[ascending()] = np.repeat(np.arange(blocks, dtype=index.dtype)[::-1], np.diff(starts, append=len(scores)))
         index += np.multiply(positive, blocks, dtype=index.dtype)
         return index
 
-    if sample.weights is None:
-        mass = np.zeros((2, len(distinct)))
-        np.add.at(mass[POSITIVE, ::-1], np.searchsorted(distinct, np.sort(scores[positive])), 1.0)
-        np.subtract(np.diff(last_ranks, prepend=0), mass[POSITIVE], out=mass[NEGATIVE])
-        return Tally(distinct[::-1], mass, sample, last_ranks, locate)
-    weighed = totals(locate(last_ranks), sample.weights, 2 * len(distinct))
-    return Tally(distinct[::-1], weighed.reshape(2, -1), sample, last_ranks, locate)
+    if sample.weights is not None:
+        mass = totals(locate(distinct[::-1]), sample.weights, 2 * len(distinct)).reshape(2, -1)
+        return Tally(distinct[::-1], mass, sample, locate)
+    mass = np.zeros((2, len(distinct)))
+    of_positives = scores[positive]
+    of_positives.sort()
+    np.add.at(mass[POSITIVE, ::-1], np.searchsorted(distinct, of_positives), 1.0)
+    np.subtract(1.0, mass[POSITIVE], out=mass[NEGATIVE])
+    np.add.at(mass[NEGATIVE, ::-1], repeats, 1.0)
+    return Tally(distinct[::-1], mass, sample, locate)

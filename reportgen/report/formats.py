@@ -35,9 +35,12 @@ def render(
     texts = {"json": results.to_json()}
     if "html" in formats or printer:
         progress("Drawing", 0, None)
-        from reportgen.report.html import render_html
+        from reportgen.report.html import draft_html
 
-        texts["html"] = render_html(analysis)
+        draft = draft_html(analysis)
+        if printer:
+            printer.begin(draft.for_print(), texts["json"], results.provenance.time)
+        texts["html"] = draft.for_screen()
     if "csv" in formats:
         texts["csv"] = render_csv(results)
     if "md" in formats:
@@ -48,7 +51,7 @@ def render(
     if printer:
         progress("Laying out the PDF", 0, None)
         try:
-            made["pdf"], missing = printer.print(texts["html"], texts["json"], results.provenance.time)
+            made["pdf"], missing = printer.finish(draft.figures)
             rendered.warn_of_glyphs(missing, "report.pdf")
         except ReportgenError as failure:
             rendered.failure = failure

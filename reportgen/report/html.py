@@ -2,6 +2,9 @@
 
 import base64
 import hashlib
+import re
+from dataclasses import dataclass
+from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -13,13 +16,13 @@ from markupsafe import Markup
 from reportgen import __version__
 from reportgen.analysis import Analysis
 from reportgen.content import Chart
-from reportgen.figures.draw import as_svg
-from reportgen.figures.style import NEUTRAL
+from reportgen.figures.style import INCHES, NEUTRAL, Pen
 from reportgen.report.folder import SIGNATURE
 from reportgen.report.page import compose
 from reportgen.wording import named, printable
 
 _BUILT_IN = Path(str(files("reportgen.templates")))
+_FIGURE = re.compile(r'src="figure:(\d+)"')
 _OURS = "built-in"
 
 
@@ -35,6 +38,10 @@ def _shown(value: Any) -> Any:
     return printable(value) if type(value) is str else value
 
 
+def _longest_word(text: str) -> int:
+    return max(map(len, text.split()), default=0)
+
+
 def _alt_text(chart: Chart) -> str:
     if chart.picture:
         return f"The anomaly map of {named(chart.model or '')}, with the defect outlined. {chart.caption}"
@@ -44,15 +51,49 @@ def _alt_text(chart: Chart) -> str:
     return f"{subject}{f', {named(chart.heading)}' * bool(chart.heading)}. {chart.caption}".strip()
 
 
-def render_html(analysis: Analysis) -> str:
+@dataclass(frozen=True)
+class Draft:
+    """The page with its figures yet to be drawn, so that the PDF can be laid out meanwhile."""
+
+    text: str
+    charts: list[Chart]
+    pens: dict[str, Pen]
+
+    @cached_property
+    def figures(self) -> list[str]:
+        from reportgen.figures.draw import as_svgs
+
+        return as_svgs(self.charts, self.pens)
+
+    def for_screen(self) -> str:
+        return _FIGURE.sub(lambda found: f'src="{_data_uri(self.figures[int(found[1])])}"', self.text)
+
+    def for_print(self) -> str:
+        """Each figure is the background of a blank image, since backgrounds are fetched only after layout."""
+
+        def blank(found: re.Match[str]) -> str:
+            width, height = INCHES[self.charts[int(found[1])].size]
+            svg = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}"/>'
+            return f'src="{_data_uri(svg)}" style="background: url(figure:{found[1]}) 0 0 / 100% 100% no-repeat"'
+
+        return _FIGURE.sub(blank, self.text)
+
+
+def _data_uri(svg: str) -> str:
+    return "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
+
+
+def draft_html(analysis: Analysis) -> Draft:
     job, page = analysis.job, compose(analysis)
+    charts: list[Chart] = []
     own = [job.locate(job.config.templates)] if job.config.templates else []
 
     if own and not any(path.suffix in (".css", ".j2") for path in own[0].iterdir()):
         raise job.error("templates", "the folder holds no .css or .j2 file. The page's template is report.html.j2.")
 
     def image(chart: Chart) -> str:
-        return "data:image/svg+xml;base64," + base64.b64encode(as_svg(chart, page.pens).encode()).decode()
+        charts.append(chart)
+        return f"figure:{len(charts) - 1}"
 
     built_in = jinja2.FileSystemLoader(_BUILT_IN)
     environment = _Environment(
@@ -65,7 +106,9 @@ def render_html(analysis: Analysis) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(image=image, alt_text=_alt_text, kind=lambda block: type(block).__name__)
+    environment.filters.update(
+        image=image, alt_text=_alt_text, unbroken=_longest_word, kind=lambda block: type(block).__name__
+    )
     environment.globals.update(pens=page.pens, neutral=NEUTRAL)
     # A team's style sheets come last, so that a few lines of theirs override ours.
     sheets = [
@@ -89,4 +132,4 @@ def render_html(analysis: Analysis) -> str:
             raise
         place = f"{error.name}, line {error.lineno}: " if isinstance(error, jinja2.TemplateSyntaxError) else ""
         raise job.error("templates", f"a template cannot be used ({place}{error}). Mend it.") from None
-    return f"{html}\n{SIGNATURE}\n"
+    return Draft(f"{html}\n{SIGNATURE}\n", charts, page.pens)

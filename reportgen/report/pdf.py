@@ -5,6 +5,8 @@ import json
 import re
 import subprocess
 import sys
+from contextlib import suppress
+from threading import Thread
 from types import TracebackType
 from typing import Self
 
@@ -29,13 +31,26 @@ class Printer:
         self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
         self._process.kill()
-        self._process.__exit__(kind, error, trace)
+        with suppress(OSError):
+            self._process.__exit__(kind, error, trace)
 
-    def print(self, html: str, results: str, time: str) -> tuple[bytes, set[str]]:
+    def begin(self, html: str, results: str, time: str) -> None:
+        """Start the layout. The worker may still be loading, so the request is handed over by a thread."""
+        identifier = IDENTIFIER + hashlib.sha256((html + results).encode()).hexdigest()[:24]
+        request = json.dumps({"html": html, "results": results, "time": time, "identifier": identifier})
+        self._sending = Thread(target=self._send, args=[request.encode() + b"\n"])
+        self._sending.start()
+
+    def _send(self, request: bytes) -> None:
+        assert self._process.stdin is not None
+        with suppress(OSError, ValueError):  # A worker that has died says why through its exit status.
+            self._process.stdin.write(request)
+            self._process.stdin.flush()
+
+    def finish(self, figures: list[str]) -> tuple[bytes, set[str]]:
         """The PDF, and the characters that no font has."""
-        identifier = IDENTIFIER + hashlib.sha256(html.encode()).hexdigest()[:24]
-        request = {"html": html, "results": results, "time": time, "identifier": identifier}
-        pdf, log = self._process.communicate(json.dumps(request).encode())
+        self._sending.join()
+        pdf, log = self._process.communicate(json.dumps(figures).encode())
         said = log.decode(errors="replace").strip()
         if self._process.returncode == pdf_worker.NO_PANGO:
             raise ReportgenError(f"report.pdf needs the Pango library. To get it: {pango.install_line()}")

@@ -1,6 +1,11 @@
-"""A script that turns HTML into PDF: a JSON request on standard input, the PDF on standard output."""
+"""A script that turns HTML into PDF.
+
+Standard input brings a line of JSON with the request, and later a JSON list of the figures. The PDF goes to standard
+output.
+"""
 
 import contextlib
+import functools
 import gc
 import json
 import logging
@@ -20,10 +25,19 @@ def main() -> None:
     except OSError:
         sys.exit(NO_PANGO)
     logging.basicConfig(format="%(message)s")
-    fonts, fetcher = FontConfiguration(), weasyprint.URLFetcher(allowed_protocols={"data"})
+    fonts, figures = FontConfiguration(), functools.cache(lambda: json.load(sys.stdin.buffer))
+
+    class Fetcher(weasyprint.URLFetcher):  # type: ignore[misc]
+        def fetch(self, url: str, headers: object = None) -> object:
+            if not url.startswith("figure:"):
+                return super().fetch(url, headers)
+            svg = figures()[int(url.removeprefix("figure:"))]
+            return weasyprint.urls.URLFetcherResponse(url, svg, {"Content-Type": "image/svg+xml"})
+
+    fetcher = Fetcher(allowed_protocols={"data"})
     # Loading the fonts now overlaps with the work that produces the request.
-    weasyprint.HTML(string="<p style='font-family: DejaVu Sans'>a <b>b</b>").write_pdf(font_config=fonts)
-    request = json.load(sys.stdin.buffer)
+    weasyprint.HTML(string="<p style='font-family: DejaVu Sans'>a <b>b</b> <svg/>").write_pdf(font_config=fonts)
+    request = json.loads(sys.stdin.buffer.readline())
     time = datetime.fromisoformat(request["time"])
     results = weasyprint.Attachment(
         string=request["results"].encode(), name="results.json", created=time, modified=time, relationship="Data"

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+import pyarrow as pa
+
 from reportgen.config.job import Job
 from reportgen.inputs.infer import infer_task
 from reportgen.inputs.sources import Sources, open_sources
@@ -28,4 +30,8 @@ def start_task(job: Job, progress: Progress) -> tuple[str, Task[Any, Any]]:
         return "segmentation", Segmentation(job, progress)
     sources = open_sources(job, progress)
     name = job.config.task or infer_task(sources)
-    return name, _ON_TABLES[name](sources)
+    task = _ON_TABLES[name](sources)
+    # Arrow would otherwise sit on the memory of the files' columns all through the measuring.
+    del sources
+    pa.default_memory_pool().release_unused()
+    return name, task

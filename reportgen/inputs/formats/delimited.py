@@ -1,23 +1,23 @@
 """CSV, TSV and whitespace-separated text.
 
-pyarrow parses every field as text, so nothing is converted before its role is known. The csv module reads the
+pyarrow parses fields as text, so that no id or label is converted before its role is known. The csv module reads the
 first rows, and reads on only to find the line of a fault.
 """
 
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from reportgen.errors import InputError
 from reportgen.inputs.formats import grid
 from reportgen.inputs.formats.unpack import decode
+from reportgen.inputs.numbers import is_text
 from reportgen.inputs.table import Column, Table, plain
 from reportgen.wording import count, quoted
 
@@ -25,6 +25,8 @@ MAX_COLUMNS = 50_000
 
 _SEPARATORS = "\t;|, "
 _HEAD_BYTES = 1 << 21
+_DECIMAL_COMMA = re.compile(r"-?[\d.]+,(\d\d?|\d{4,})")
+_LONG_DECIMAL = re.compile(r"-?\d\.\d{6,}(e[+-]?\d+)?|-?\d+\.\d{9,}", re.ASCII)
 _QUOTE_ADVICE = "a quote opens here and does not close where its field ends. Close it, or double it."
 
 
@@ -61,46 +63,50 @@ def _next_row(reader: Iterator[list[str]]) -> list[str] | None:
         csv.field_size_limit(usual)
 
 
-def read_delimited(name: str, content: bytes, encoding: str, known: frozenset[str]) -> Table:
-    if encoding != "utf-8" or not content.isascii():
-        content = decode(name, content, encoding).encode(errors="replace")
-    if b"\0" in content[:4]:
-        raise InputError(f"{name}: this is not {encoding} text. Save the file as UTF-8, or set `encoding`.")
-    text = _tidied(_Text(name, content, _separator(name, content[:_HEAD_BYTES], known)))
+def read_delimited(name: str, load: Callable[[], bytes], encoding: str, known: frozenset[str]) -> Table:
+    """`load` gives the file's bytes. They are not kept, and are loaded again if a line has to be found."""
+
+    def read() -> _Text:
+        content = load()
+        if encoding != "utf-8" or not content.isascii():
+            content = decode(name, content, encoding).encode(errors="replace")
+        if b"\0" in content[:4]:
+            raise InputError(f"{name}: this is not {encoding} text. Save the file as UTF-8, or set `encoding`.")
+        return _tidied(_Text(name, content, _separator(name, content[:_HEAD_BYTES], known)))
+
+    text = read()
     head = list(islice(text.records(), grid.HEAD_ROWS))
     if not head:
         raise InputError(f"{name}: the file is empty. Check that the export finished.")
     start = grid.first_row([row for _, row in head], known)
     head = head[start:]
-    first = _first_row(text, head)
+    first_line, first = head[0][0], _first_row(text, head)
     if len(first) > MAX_COLUMNS:
         raise InputError(f"{name}: there are over {MAX_COLUMNS:,} columns, which is the limit. Save fewer.")
-    body = _parse(text, head[1][0], len(first)) if len(head) > 1 else [pa.chunked_array([], pa.string())] * len(first)
-    columns = [pa.chunked_array([[cell], *rest.chunks], pa.string()) for cell, rest in zip(first, body, strict=True)]
+    body = _parse(text, head[1:], len(first)) if len(head) > 1 else [pa.chunked_array([], pa.string())] * len(first)
+    rows = [first, *(row for _, row in head[1:])]
     table = grid.table_of(
-        name, columns, known, lambda row: f"line {next(islice(text.records(), start + row, None))[0]}"
+        name, rows, body, known, lambda row: f"line {next(islice(read().records(), start + row, None))[0]}"
     )
-    commas = any(re.fullmatch(r"-?[\d.]+,(\d\d?|\d{4,})", cell) for _, row in head for cell in row)
-    table.decimal_commas = text.separator == ";" or commas
-    if len(first) == 1:
-        table.gaps = lambda: _gaps(bytes(text.from_line(head[0][0])), len(columns[0]) - table.rows)
+    table.decimal_commas = text.separator == ";" or any(map(_DECIMAL_COMMA.fullmatch, chain.from_iterable(rows)))
+    header = len(body[0]) + 1 - table.rows
+    if len(first) == 1 and text.content.count(b"\n") > first_line + len(body[0]):
+        table.gaps = lambda: _gaps(bytes(read().from_line(first_line)), header)
     return table
 
 
 def _gaps(content: bytes, header: int) -> list[int]:
     """Writers save a missing value as an empty line, or as an empty pair of quotes."""
-    lines = content.rstrip().replace(b"\r\r", b"\r")
-    if not any(gap in lines for gap in (b"\n\n", b"\n\r\n", b'""')):
-        return []
-    empty = [number for number, line in enumerate(lines.splitlines()) if line.strip() in (b"", b'""')]
+    lines = content.rstrip().replace(b"\r\r", b"\r").splitlines()
+    empty = [number for number, line in enumerate(lines) if line.strip() in (b"", b'""')]
     return [number - header - earlier for earlier, number in enumerate(empty)]
 
 
 def _separator(name: str, content: bytes, known: frozenset[str]) -> str:
     """The separator that splits out the most known names, and then the one that splits the rows evenly."""
+    lines = b"\n".join(content.splitlines()[: grid.HEAD_ROWS])
 
     def fitness(separator: str) -> tuple[float, ...]:
-        lines = b"\n".join(content.splitlines()[: grid.HEAD_ROWS])
         head = [row for _, row in _tidied(_Text(name, lines, separator)).records()]
         if not head:
             return ()
@@ -145,27 +151,44 @@ def _first_row(text: _Text, head: list[tuple[int, list[str]]]) -> list[str]:
     return first
 
 
-def _parse(text: _Text, line: int, width: int) -> list[Column]:
-    names = [str(number) for number in range(width)]
-    quotes = b'"' in text.content
+def _parse(text: _Text, head: list[tuple[int, list[str]]], width: int) -> list[Column]:
+    line, quotes = head[0][0], b'"' in text.content
+    # Long decimals are never labels, and take three times the memory as text.
+    sampled = [row for _, row in head[:40] if len(row) == width]
+    decimals = [sum(bool(_LONG_DECIMAL.fullmatch(row[at])) for row in sampled) > 30 for at in range(width)]
+    columns = _read_columns(text, line, decimals, quotes)
+    if columns is None and any(decimals):
+        columns = _read_columns(text, line, [False] * width, quotes)
+    if columns is None:
+        _check_rows(text, line, width)
+        raise InputError(f"{text.name}: a row is over {2 * _HEAD_BYTES:,} bytes long. Is this a table?")
+    # An unclosed quote swallows the rows below it into one field.
+    if quotes and any(_spans_lines(column) for column in columns if is_text(column)):
+        _check_rows(text, line, width)
+    return grid.without_empty_rows(columns)
+
+
+def _read_columns(text: _Text, line: int, decimals: list[bool], quotes: bool) -> list[Column] | None:
+    types = {str(at): pa.float64() if decimal else pa.string() for at, decimal in enumerate(decimals)}
     try:
         columns: list[Column] = arrow_csv.read_csv(
             pa.BufferReader(text.from_line(line)),
-            arrow_csv.ReadOptions(column_names=names, block_size=max(2 * _HEAD_BYTES, 4096 * width)),
+            arrow_csv.ReadOptions(column_names=list(types), block_size=max(2 * _HEAD_BYTES, 4096 * len(types))),
             arrow_csv.ParseOptions(
                 delimiter=text.separator,
                 newlines_in_values=quotes,
                 invalid_row_handler=lambda row: "error" if row.text.replace(text.separator, "").strip() else "skip",
             ),
-            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+            arrow_csv.ConvertOptions(column_types=types, null_values=[""], check_utf8=False),
         ).columns
     except pa.ArrowInvalid:
-        _check_rows(text, line, width)
-        raise InputError(f"{text.name}: a row is over {2 * _HEAD_BYTES:,} bytes long. Is this a table?") from None
-    # An unclosed quote swallows the rows below it into one field.
-    if quotes and any(pc.any(pc.match_substring_regex(column, "[\r\n]")).as_py() for column in columns):
-        _check_rows(text, line, width)
-    return grid.without_empty_rows(columns)
+        return None
+    return columns
+
+
+def _spans_lines(column: Column) -> bool:
+    characters = (chunk.buffers()[2].to_pybytes() for chunk in column.chunks if len(chunk))
+    return any(b"\n" in each or b"\r" in each for each in characters)
 
 
 def _check_rows(text: _Text, first_line: int, width: int) -> None:

@@ -5,8 +5,10 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
+from reportgen.inputs.numbers import is_text
 from reportgen.inputs.table import Column, Table, plain
 from reportgen.wording import quoted
 
@@ -69,7 +71,7 @@ def first_row(head: Sequence[Row], known: frozenset[str]) -> int:
     return 0 if data_above else header
 
 
-def _is_header(head: Sequence[Row], columns: Sequence[Column], known: frozenset[str]) -> bool:
+def _is_header(head: Sequence[Row], body: Sequence[Column], known: frozenset[str]) -> bool:
     first, below = [cell.strip() for cell in head[0]], head[1:]
     if _holds_known_name(head, 0, known):
         return True
@@ -84,32 +86,46 @@ def _is_header(head: Sequence[Row], columns: Sequence[Column], known: frozenset[
         return decimals or wordy or above_marks or not first[0]
     if any(map(is_number, first)):
         return False
-    return not any(cell.strip() and pc.index(columns[at][1:], cell).as_py() >= 0 for at, cell in enumerate(head[0]))
+    return not any(cell.strip() and pc.index(body[at], cell).as_py() >= 0 for at, cell in enumerate(head[0]))
 
 
-def table_of(name: str, columns: list[Column], known: frozenset[str], place: Callable[[int], str]) -> Table:
-    """A table from columns of text that start at its first row and hold no empty rows."""
-    head = [list(row) for row in zip(*(column[:HEAD_ROWS].to_pylist() for column in columns), strict=True)]
-    used = [at for at, column in enumerate(columns) if any(row[at].strip() for row in head) or _any_text(column)]
-    head, columns = [[row[at] for at in used] for row in head], [columns[at] for at in used]
-    skip = int(bool(used) and _is_header(head, columns, known))
-    names = [cell.strip() for cell in head[0]] if skip else [""] * len(columns)
-    table = Table.of(name, names, [column[skip:] for column in columns], place=lambda row: place(row + skip))
-    last = columns[0][-1].as_py()
-    if plain(last) in _TOTALS and pc.index(columns[0], last).as_py() == len(columns[0]) - 1 and len(columns) > 1:
+def table_of(
+    name: str, head: Sequence[Row], body: list[Column], known: frozenset[str], place: Callable[[int], str]
+) -> Table:
+    """A table from its first rows as text, and from its columns below the first row. Neither holds an empty row."""
+    used = [at for at, column in enumerate(body) if head[0][at].strip() or not _is_blank(column)]
+    head, body = [[row[at] for at in used] for row in head], [body[at] for at in used]
+    skip = int(_is_header(head, body, known))
+    if skip:
+        names, columns = [cell.strip() for cell in head[0]], body
+    else:
+        names, columns = [""] * len(body), [_below(cell, column) for cell, column in zip(head[0], body, strict=True)]
+    table = Table.of(name, names, columns, place=lambda row: place(row + skip))
+    last = str(columns[0][-1].as_py())
+    if plain(last) in _TOTALS and pc.index(columns[0], last).as_py() == table.rows - 1 and len(columns) > 1:
         raise table.error(f"{quoted(last)} looks like a row of totals, not a case. Remove it.", table.rows - 1)
     return table
 
 
-def _any_text(column: Column) -> bool:
-    return bool(pc.max(pc.binary_length(pc.utf8_trim_whitespace(column))).as_py())
+def _below(cell: str, column: Column) -> Column:
+    try:
+        return pa.chunked_array([pa.array([cell]).cast(column.type), *column.chunks])
+    except pa.ArrowInvalid:
+        return _below(cell, column.cast(pa.string()))
+
+
+def _blanks(column: Column) -> Column:
+    return pc.or_(pc.equal(column, ""), pc.utf8_is_space(column)) if is_text(column) else pc.is_null(column)
+
+
+def _is_blank(column: Column) -> bool:
+    return all(pc.all(_blanks(part)).as_py() is not False for part in (column[:HEAD_ROWS], column))
 
 
 def without_empty_rows(columns: list[Column]) -> list[Column]:
     empty = None
-    for column in columns:
-        blank = pc.or_(pc.equal(column, ""), pc.utf8_is_space(column))
-        empty = blank if empty is None else pc.and_(empty, blank)
+    for column in sorted(columns, key=is_text):
+        empty = _blanks(column) if empty is None else pc.and_(empty, _blanks(column))
         if not pc.any(empty).as_py():
             return columns
     return [column.filter(pc.invert(empty)) for column in columns]

@@ -41,8 +41,10 @@ def read_workbook(name: str, path: Path, sheet: str | None, known: frozenset[str
         raise InputError(f"{name}: the sheets {choices} could each hold the table. Choose one with `sheet`.")
     title = tables[0]
     numbers, cells = zip(*sheets[title][grid.first_row(heads[title], known) :], strict=True)
-    columns = [pa.chunked_array([column], pa.string()) for column in zip(*cells, strict=True)]
-    return grid.table_of(name, columns, known, lambda row: f"sheet {quoted(title)}, line {numbers[row]}")
+    body = [pa.chunked_array([column[1:]], pa.string()) for column in zip(*cells, strict=True)]
+    return grid.table_of(
+        name, cells[: grid.HEAD_ROWS], body, known, lambda row: f"sheet {quoted(title)}, line {numbers[row]}"
+    )
 
 
 def _rows(sheet: CalamineSheet) -> Rows:
