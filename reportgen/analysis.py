@@ -3,6 +3,7 @@
 import os
 import platform
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property, partial
@@ -21,6 +22,7 @@ from reportgen.config.job import Job
 from reportgen.content import Outline
 from reportgen.errors import InputError, suggest
 from reportgen.evaluation import Measured, measure
+from reportgen.inputs.files import fingerprint
 from reportgen.metrics.evidence import Evidence, Finding
 from reportgen.metrics.intervals import interval
 from reportgen.nightly.record import Run
@@ -54,6 +56,9 @@ def analyse(job: Job, task_name: str, task: Task[Any, Any], gated: list[str], pr
     config, dataset = job.config, task.dataset
     ranked_by = ranking_metric(job, task)
     paired = list(dict.fromkeys([ranked_by, *task.compared]))
+    hasher = ThreadPoolExecutor(1)
+    digests = {path: hasher.submit(fingerprint, path) for path in dict.fromkeys(job.inputs)}
+    hasher.shutdown(wait=False)
     work = partial(measure, task, keys=task.metrics, paired={*paired, *gated}, repeats=config.repeats)
     measured = dict(
         zip(
@@ -91,7 +96,11 @@ def analyse(job: Job, task_name: str, task: Task[Any, Any], gated: list[str], pr
             time=_now().strftime("%Y-%m-%dT%H:%M:%SZ"),
             versions=_versions(),
             config=config.model_dump(mode="json", exclude_none=True, exclude={"output", "formats"}),
-            inputs=dataset.inputs,
+            inputs=[
+                file.model_copy(update={"sha256": digests[path].result()})
+                for file, path in zip(dataset.inputs, job.inputs, strict=False)
+            ]
+            or dataset.inputs,
             matching=dataset.matching,
         ),
     )

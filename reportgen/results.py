@@ -157,7 +157,8 @@ class Note(Record):
 
 class InputFile(Record):
     path: str
-    sha256: str
+    sha256: str = ""
+    """Empty for arrays given to the Python API."""
     role: Literal["truth", "model", "validation"]
     model: str | None = None
     rows: int

@@ -61,12 +61,13 @@ class Dataset:
     slices: dict[str, Slicing] = field(default_factory=dict)
     positions: Ints | None = None
     """Each row's place in the files, where some were left out."""
+    from_files: bool = True
 
     def row_name(self, row: int) -> str:
         if self.ids is not None:
             return printable(str(self.ids[row].as_py()))[:200]
         place = row if self.positions is None else int(self.positions[row])
-        return f"row {place + 1}" if self.inputs[0].sha256 else f"position {place}"
+        return f"row {place + 1}" if self.from_files else f"position {place}"
 
     def sample_of(self, rows: Ints | None) -> Sample:
         return self.sample if rows is None else self.sample.take(rows)
@@ -167,6 +168,7 @@ def assemble(
             for name, (source, at) in sources.slices.items()
         },
         kept,
+        not sources.job.in_memory,
     )
 
 

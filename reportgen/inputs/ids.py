@@ -8,6 +8,10 @@ import pyarrow.compute as pc
 
 from reportgen.inputs.numbers import first_where, is_text
 from reportgen.inputs.table import Column, Table
+from reportgen.parallel import in_parallel
+from reportgen.progress import unwatched
+
+_PIECE = 1 << 20
 
 
 def read_ids(table: Table, at: int) -> Column:
@@ -39,14 +43,26 @@ def read_ids(table: Table, at: int) -> Column:
 def _as_integers(column: Column) -> Column | None:
     if not (is_text(column) or pa.types.is_integer(column.type) or pa.types.is_floating(column.type)):
         return None
+    if _whole(column[:100]) is None:  # A failing cast is slow, so try a few first.
+        return None
+    pieces = in_parallel(
+        unwatched, "", _whole, [column[start : start + _PIECE] for start in range(0, len(column), _PIECE)]
+    )
+    if any(piece is None for piece in pieces):
+        return None
+    return pa.chunked_array([chunk for piece in pieces for chunk in piece.chunks])
+
+
+def _whole(column: Column) -> Column:
+    """None if a value is not a whole number, or is one written with leading zeros."""
     try:
-        column[:100].cast(pa.int64())  # A failing cast is slow, so try a few first.
         whole = column.cast(pa.int64())
     except pa.ArrowInvalid:
         return None
     if is_text(column):
         for prefix in ("0", "-0") if pc.min(whole).as_py() <= 0 else ("0",):
-            if pc.any(pc.not_equal(column.filter(pc.starts_with(column, prefix)), "0")).as_py():
+            padded = pc.starts_with(column, prefix)
+            if pc.any(padded).as_py() and pc.any(pc.not_equal(column.filter(padded), "0")).as_py():
                 return None
     return whole
 

@@ -3,9 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, Literal
 
 from numpy.typing import NDArray
@@ -13,7 +11,7 @@ from numpy.typing import NDArray
 from reportgen.config.job import Job
 from reportgen.config.schema import Columns, File
 from reportgen.errors import suggest
-from reportgen.inputs.files import fingerprint, read_table
+from reportgen.inputs.files import read_table
 from reportgen.inputs.source import (
     LESSER_NAMES,
     OUTPUT_ROLES,
@@ -36,7 +34,6 @@ class Sources:
     models: dict[str, list[Source]]
     """One source for each run."""
     validation: dict[str, Source]
-    digests: dict[Path, Future[str]] = field(default_factory=dict)
     slices: dict[str, tuple[Source, int]] = field(default_factory=dict)
 
     @property
@@ -69,7 +66,6 @@ class Sources:
         return [
             InputFile(
                 path=source.table.name,
-                sha256=self.digests[source.path].result() if source.path in self.digests else "",
                 role=source.part,
                 model=source.model,
                 rows=source.table.rows,
@@ -81,13 +77,11 @@ class Sources:
 
 
 class _Opener:
-    """Reads each file once, however many models share it, and hashes it meanwhile."""
+    """Reads each file once, however many models share it."""
 
     def __init__(self, job: Job, progress: Progress) -> None:
         self.job, self.progress = job, progress
         self.tables: dict[tuple[object, ...], Table] = {}
-        self.digests: dict[Path, Future[str]] = {}
-        self.hasher = ThreadPoolExecutor(1)
 
     def open(self, file: File, part: Literal["truth", "model", "validation"], model: str | None = None) -> Source:
         config, path = self.job.config, self.job.locate(file.path)
@@ -103,7 +97,6 @@ class _Opener:
             self.tables[key] = read_table(
                 printable(file.path), path, encoding=encoding, sheet=sheet, known=frozenset(known), numbered=numbered
             )
-            self.digests[path] = self.hasher.submit(fingerprint, path)
         return Source(self.tables[key], path, part, model, file.columns, config.columns)
 
 
@@ -121,8 +114,7 @@ def open_sources(job: Job, progress: Progress) -> Sources:
             outputs = {role: getattr(model.columns, role) for role in ("label", *OUTPUT_ROLES)}
             inherited = {"columns": Columns(**outputs | own), "encoding": held_out.encoding or model.encoding}
             validation[name] = opener.open(held_out.model_copy(update=inherited), "validation", name)
-    opener.hasher.shutdown(wait=False)
-    return settle_roles(Sources(job, truth, models, validation, opener.digests))
+    return settle_roles(Sources(job, truth, models, validation))
 
 
 def settle_roles(sources: Sources) -> Sources:

@@ -2,10 +2,8 @@
 
 import zlib
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
-from itertools import repeat
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +14,6 @@ from reportgen.config.job import Job
 from reportgen.content import Balance, Chart, Guide, Line, Outline, Panels, Picture, Section
 from reportgen.errors import InputError
 from reportgen.inputs.dataset import Dataset, Output
-from reportgen.inputs.files import fingerprint
 from reportgen.inputs.images import Images
 from reportgen.inputs.segmentation import open_image_set
 from reportgen.metrics import curves
@@ -52,30 +49,19 @@ class Segmentation(Task[SegmentationCase, None]):
         unused = ("positive", "classes", "threshold", "scale", "focus", "costs", "validation", "slices", "columns")
         refuse_keys(job, "segmentation", *unused, "rows", "repeats", "beta")
         self.job, self.max_fpr, self.images = job, job.config.max_fpr or 0.3, open_image_set(job)
-        images, paths = self.images, job.inputs
-        with ThreadPoolExecutor(1) as hasher:
-            digests = repeat("") if job.in_memory else hasher.map(fingerprint, paths)
-            self.defects = find_defects(images.mask, len(images.keys), partial(in_parallel, progress, "Reading masks"))
-            if not len(self.defects.regions):
-                raise InputError(
-                    f"{images.masks.name}: no mask marks a defect, so there is nothing to find. Check `truth`."
-                )
-            # One model at a time, so that memory holds one tally.
-            self.cases = {
-                name: [self._count(name, run, progress) for run in runs] for name, runs in images.maps.items()
-            }
-            parts = [(None, images.masks), *((name, run) for name, runs in images.maps.items() for run in runs)]
-            inputs = [
-                InputFile(
-                    path=part.name,
-                    sha256=digest,
-                    role="model" if name else "truth",
-                    model=name,
-                    rows=len(part.places),
-                    columns={},
-                )
-                for (name, part), digest in zip(parts, digests, strict=False)
-            ]
+        images = self.images
+        self.defects = find_defects(images.mask, len(images.keys), partial(in_parallel, progress, "Reading masks"))
+        if not len(self.defects.regions):
+            raise InputError(
+                f"{images.masks.name}: no mask marks a defect, so there is nothing to find. Check `truth`."
+            )
+        # One model at a time, so that memory holds one tally.
+        self.cases = {name: [self._count(name, run, progress) for run in runs] for name, runs in images.maps.items()}
+        parts = [(None, images.masks), *((name, run) for name, runs in images.maps.items() for run in runs)]
+        inputs = [
+            InputFile(path=part.name, role="model" if name else "truth", model=name, rows=len(part.places), columns={})
+            for name, part in parts
+        ]
         self.dataset = Dataset(
             np.array(
                 [zlib.crc32(places.tobytes()) for places in self.defects.places]

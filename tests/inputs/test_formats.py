@@ -1,6 +1,7 @@
 import bz2
 import gzip
 import io
+import json
 import lzma
 import pickle
 import zipfile
@@ -11,7 +12,8 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from project import CLEAN, CLEAN_AUROC, FRAME, value
+from project import CLEAN, CLEAN_AUROC, FRAME, binormal, value
+from sklearn.metrics import roc_auc_score
 
 BODY = CLEAN.partition("\n")[2]
 
@@ -191,3 +193,20 @@ def test_files_that_unpack_out_of_proportion_are_refused(project):
     with zipfile.ZipFile("lying.npz", "w") as archive:
         archive.writestr("y_score.npy", header.getvalue())
     assert "cut short" in project.refusal("models: [lying.npz]")
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.jsonl"])
+def test_large_files_take_quick_paths_to_the_same_result_and_errors(project, name):
+    y, scores = binormal(1, rows=60_000)
+    frame = pd.DataFrame({"id": np.arange(60_000).astype(str), "y_true": y, "y_score": scores})
+    frame.loc[59_000, "id"] = "007"
+
+    def save(frame):
+        lines = (json.dumps(record) + "\n" for record in frame.to_dict("records"))
+        return {name: frame if name == "a.csv" else "".join(lines)}
+
+    results = project.results(f"models: {{a: {name}}}", save(frame))
+    assert value(results) == pytest.approx(roc_auc_score(y, scores), abs=1e-15)
+    for fault in ("oops", np.nan):
+        faulty = frame.assign(y_score=frame.y_score.astype(object).where(frame.index != 50_000, fault))
+        assert f"line {50_001 + (name == 'a.csv')}:" in project.refusal(f"models: [{name}]", save(faulty))

@@ -3,7 +3,8 @@ import pytest
 from scipy import stats
 from sklearn import metrics as sk
 
-from reportgen.metrics import curves, points
+from reportgen.metrics import areas, curves, points
+from reportgen.metrics.arrays import sorting_order
 from reportgen.metrics.binary import BinaryCase, binary_metrics
 from reportgen.metrics.confusion import Matrix
 from reportgen.metrics.evidence import Missing, weigh
@@ -148,3 +149,24 @@ def test_thinned_curves_are_short_and_keep_their_areas():
     assert max(len(short_roc.x), len(short_pr.x)) <= 650
     assert np.trapezoid(short_roc.y, short_roc.x) == pytest.approx(np.trapezoid(roc.y, roc.x), abs=1e-3)
     assert np.diff(short_pr.x) @ short_pr.y[1:] == pytest.approx(np.diff(pr.x) @ pr.y[1:], abs=3e-3)
+
+
+@pytest.mark.parametrize("kind", ["normal", "ties", "neighbours", "single"])
+def test_the_quick_sorting_order_sorts(kind):
+    values = np.random.default_rng(0).normal(size=50_000)
+    scores = {
+        "normal": np.r_[values, 0.0, -0.0, 1e308, -1e308, 5e-324],
+        "ties": values.round(1),
+        "neighbours": np.sign(values) * (1 + np.abs(values) * 1e-14),
+        "single": values.astype(np.float32),
+    }[kind]
+    order = sorting_order(scores)
+    assert np.array_equal(np.sort(order), np.arange(len(scores)))
+    assert np.array_equal(scores[order], np.sort(scores))
+
+
+def test_average_precision_carries_over_between_pieces(monkeypatch):
+    case = case_of(*draw(3))
+    whole = case.aupr_negative()
+    monkeypatch.setattr(areas, "_CHUNK", 3)
+    assert case.aupr_negative().slopes == pytest.approx(whole.slopes, abs=1e-15)

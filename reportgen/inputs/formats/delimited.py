@@ -11,12 +11,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv as arrow_csv
 
 from reportgen.errors import InputError
 from reportgen.inputs.formats import grid
-from reportgen.inputs.formats.unpack import decode
+from reportgen.inputs.formats.unpack import Bytes, decode
 from reportgen.inputs.numbers import is_text
 from reportgen.inputs.table import Column, Table, plain
 from reportgen.wording import count, quoted
@@ -25,6 +26,7 @@ MAX_COLUMNS = 50_000
 
 _SEPARATORS = "\t;|, "
 _HEAD_BYTES = 1 << 21
+_LONGEST_ROW = 16_000_000
 _DECIMAL_COMMA = re.compile(r"-?[\d.]+,(\d\d?|\d{4,})")
 _LONG_DECIMAL = re.compile(r"-?\d\.\d{6,}(e[+-]?\d+)?|-?\d+\.\d{9,}", re.ASCII)
 _QUOTE_ADVICE = "a quote opens here and does not close where its field ends. Close it, or double it."
@@ -33,12 +35,12 @@ _QUOTE_ADVICE = "a quote opens here and does not close where its field ends. Clo
 @dataclass(frozen=True)
 class _Text:
     name: str
-    content: bytes
+    content: Bytes
     separator: str
 
     def records(self, *, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
         """Each non-empty row, with the line that it starts on."""
-        lines = io.TextIOWrapper(io.BytesIO(self.content), "utf-8", errors="replace", newline="")
+        lines = io.TextIOWrapper(pa.BufferReader(self.content), "utf-8", errors="replace", newline="")
         reader = csv.reader(lines, delimiter=self.separator, strict=strict)
         line = 1
         try:
@@ -56,19 +58,19 @@ class _Text:
 
 def _next_row(reader: Iterator[list[str]]) -> list[str] | None:
     """The csv module's limit on a field is a global, and too low for a column of documents."""
-    usual = csv.field_size_limit(2 * _HEAD_BYTES)
+    usual = csv.field_size_limit(_LONGEST_ROW)
     try:
         return next(reader, None)
     finally:
         csv.field_size_limit(usual)
 
 
-def read_delimited(name: str, load: Callable[[], bytes], encoding: str, known: frozenset[str]) -> Table:
+def read_delimited(name: str, load: Callable[[], Bytes], encoding: str, known: frozenset[str]) -> Table:
     """`load` gives the file's bytes. They are not kept, and are loaded again if a line has to be found."""
 
     def read() -> _Text:
         content = load()
-        if encoding != "utf-8" or not content.isascii():
+        if encoding != "utf-8" or np.frombuffer(content, np.uint8).max(initial=0) > 127:
             content = decode(name, content, encoding).encode(errors="replace")
         if b"\0" in content[:4]:
             raise InputError(f"{name}: this is not {encoding} text. Save the file as UTF-8, or set `encoding`.")
@@ -90,7 +92,7 @@ def read_delimited(name: str, load: Callable[[], bytes], encoding: str, known: f
     )
     table.decimal_commas = text.separator == ";" or any(map(_DECIMAL_COMMA.fullmatch, chain.from_iterable(rows)))
     header = len(body[0]) + 1 - table.rows
-    if len(first) == 1 and text.content.count(b"\n") > first_line + len(body[0]):
+    if len(first) == 1 and bytes(text.content).count(b"\n") > first_line + len(body[0]):
         table.gaps = lambda: _gaps(bytes(read().from_line(first_line)), header)
     return table
 
@@ -124,17 +126,17 @@ def _separator(name: str, content: bytes, known: frozenset[str]) -> str:
 def _tidied(text: _Text) -> _Text:
     """Without the padding that aligns columns, or that hides a field's opening quote."""
     content, separator = text.content, text.separator.encode()
-    if content.startswith(b"# "):  # NumPy writes its header as a comment.
+    if content[:2] == b"# ":  # NumPy writes its header as a comment.
         content = content[2:]
     if separator == b" ":
-        content = content.replace(b"\t", b" ")
+        content = bytes(content).replace(b"\t", b" ")
         while b"  " in content:
             content = content.replace(b"  ", b" ")
         for end in (b"\n", b"\r"):
             content = content.replace(b" " + end, end).replace(end + b" ", end)
         content = content.strip(b" ")
     elif separator + b' "' in content[:_HEAD_BYTES] and separator + b'"' not in content[:_HEAD_BYTES]:
-        content = content.replace(separator + b' "', separator + b'"')
+        content = bytes(content).replace(separator + b' "', separator + b'"')
     return _Text(text.name, content, text.separator)
 
 
@@ -152,28 +154,29 @@ def _first_row(text: _Text, head: list[tuple[int, list[str]]]) -> list[str]:
 
 
 def _parse(text: _Text, head: list[tuple[int, list[str]]], width: int) -> list[Column]:
-    line, quotes = head[0][0], b'"' in text.content
+    line, quotes = head[0][0], text.content.find(b'"') >= 0
     # Long decimals are never labels, and take three times the memory as text.
     sampled = [row for _, row in head[:40] if len(row) == width]
     decimals = [sum(bool(_LONG_DECIMAL.fullmatch(row[at])) for row in sampled) > 30 for at in range(width)]
-    columns = _read_columns(text, line, decimals, quotes)
-    if columns is None and any(decimals):
-        columns = _read_columns(text, line, [False] * width, quotes)
+    # Small blocks stay in the processor's cache, but no row may be longer than one.
+    columns = _read_columns(text, line, decimals, quotes, 1 << 20) or _read_columns(
+        text, line, [False] * width, quotes, _LONGEST_ROW
+    )
     if columns is None:
         _check_rows(text, line, width)
-        raise InputError(f"{text.name}: a row is over {2 * _HEAD_BYTES:,} bytes long. Is this a table?")
+        raise InputError(f"{text.name}: a row is over {_LONGEST_ROW:,} bytes long. Is this a table?")
     # An unclosed quote swallows the rows below it into one field.
     if quotes and any(_spans_lines(column) for column in columns if is_text(column)):
         _check_rows(text, line, width)
     return grid.without_empty_rows(columns)
 
 
-def _read_columns(text: _Text, line: int, decimals: list[bool], quotes: bool) -> list[Column] | None:
+def _read_columns(text: _Text, line: int, decimals: list[bool], quotes: bool, block: int) -> list[Column] | None:
     types = {str(at): pa.float64() if decimal else pa.string() for at, decimal in enumerate(decimals)}
     try:
         columns: list[Column] = arrow_csv.read_csv(
             pa.BufferReader(text.from_line(line)),
-            arrow_csv.ReadOptions(column_names=list(types), block_size=max(2 * _HEAD_BYTES, 4096 * len(types))),
+            arrow_csv.ReadOptions(column_names=list(types), block_size=max(block, 4096 * len(types))),
             arrow_csv.ParseOptions(
                 delimiter=text.separator,
                 newlines_in_values=quotes,

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import mmap
 import zipfile
 import zlib
 from collections.abc import Callable
@@ -16,6 +17,10 @@ from reportgen.errors import InputError
 
 ALWAYS_ALLOWED = 100_000_000
 MAX_RATIO = 200
+
+_MAPPED_FROM = 1 << 20
+
+Bytes = bytes | mmap.mmap
 
 
 def _only_member(file: IO[bytes]) -> IO[bytes]:
@@ -48,9 +53,12 @@ def check_archive(name: str, path: Path, archive: zipfile.ZipFile) -> None:
     check_proportion(name, path.stat().st_size, sum(member.file_size for member in archive.infolist()))
 
 
-def read_bytes(name: str, path: Path) -> bytes:
-    content = path.read_bytes()
+def read_bytes(name: str, path: Path) -> Bytes:
     unpack = UNPACKERS.get(path.suffix.lower())
+    if unpack is None and path.stat().st_size > _MAPPED_FROM:
+        with path.open("rb") as file:
+            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    content = path.read_bytes()
     if unpack is None:
         return content
     unpacked = io.BytesIO()
@@ -64,11 +72,11 @@ def read_bytes(name: str, path: Path) -> bytes:
     return unpacked.getvalue()
 
 
-def decode(name: str, content: bytes, encoding: str) -> str:
+def decode(name: str, content: Bytes, encoding: str) -> str:
     try:
-        return content.decode(encoding).removeprefix("\ufeff")
+        return str(content, encoding).removeprefix("\ufeff")
     except UnicodeError as error:
-        line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        line = content[: getattr(error, "start", 0)].count(b"\n") + 1
         raise InputError(
             f"{name}, line {line}: this is not {encoding} text. "
             "Save the file as UTF-8, or set `encoding` (such as cp1252, utf-16 or gbk)."
