@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -28,6 +28,7 @@ class Evidence:
     runs: int = 1
     run_variance: float = 0.0
     """From training: the variance of the mean over runs."""
+    tail_freedom: float = math.inf
 
     @property
     def freedom(self) -> float:
@@ -53,11 +54,20 @@ def weigh(metric: Metric[CaseT], case: CaseT, *, paired: bool = False) -> Findin
     """`paired` keeps each unit's influence, which a paired test or a mean over runs needs."""
     try:
         with np.errstate(over="ignore", invalid="ignore"):
-            return assess(metric.compute(case), case.sample, case.size, paired=paired)
+            finding = assess(metric.compute(case), case.sample, case.size, paired=paired or metric.heavy_tailed)
+            return _allowing_for_tails(finding) if metric.heavy_tailed else finding
     except Undefined as reason:
         return Missing(str(reason))
     except (OverflowError, ZeroDivisionError):
         return _OUT_OF_RANGE
+
+
+def _allowing_for_tails(finding: Finding) -> Finding:
+    """Satterthwaite's degrees of freedom for a sum of squares, from how much the squares themselves vary."""
+    if isinstance(finding, Missing) or finding.influence is None or not finding.variance:
+        return finding
+    shares = finding.influence**2 / finding.variance
+    return replace(finding, tail_freedom=2 / max(dot(shares, shares) - 1 / len(shares), 1e-300))
 
 
 def assess(estimate: Estimate, sample: Sample, size: float, *, paired: bool = False) -> Finding:

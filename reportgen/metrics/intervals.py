@@ -52,7 +52,12 @@ def combine(spreads: Iterable[Spread]) -> Spread:
 def spread_of(evidence: Evidence) -> Spread | None:
     if evidence.variance is None or evidence.size < 2:
         return None
-    return combine([Spread(evidence.variance, evidence.freedom), Spread(evidence.run_variance, evidence.runs - 1)])
+    return combine(
+        [
+            Spread(evidence.variance, min(evidence.freedom, evidence.tail_freedom)),
+            Spread(evidence.run_variance, evidence.runs - 1),
+        ]
+    )
 
 
 def wilson(share: float, trials: float, quantile: float) -> tuple[float, float]:

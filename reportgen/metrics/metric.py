@@ -37,6 +37,8 @@ class Metric(Generic[CaseT]):
     range: tuple[float, float] = UNIT
     widen_below: int = 0
     """With fewer cases than this, the interval is widened to hold Wilson's."""
+    heavy_tailed: bool = False
+    """A few rows can carry most of the variance, so that it rests on fewer degrees of freedom than there are rows."""
     percent: bool = False
     """Shown as a percentage, though stored as a fraction."""
 

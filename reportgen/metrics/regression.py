@@ -69,6 +69,7 @@ REGRESSION_METRICS: dict[str, Metric[RegressionCase]] = catalogue(
         RegressionCase.rmse,
         "lower",
         LOSS,
+        heavy_tailed=True,
     ),
     Metric("mae", "MAE", "Mean absolute error, in the truth’s units.", lambda case: case.absolute_error, "lower", LOSS),
     Metric(
@@ -95,6 +96,7 @@ REGRESSION_METRICS: dict[str, Metric[RegressionCase]] = catalogue(
         "The share of the truth’s variance that is explained. Always predicting the mean scores 0.",
         RegressionCase.r2,
         range=(-np.inf, 1.0),
+        heavy_tailed=True,
     ),
     Metric(
         "bias",

@@ -60,7 +60,9 @@ def rule_on_drop(
         return Ruling("inconclusive", f"{change}, on too few cases to test", moved.difference)
     spreads = [spread for spread in (noise, moved.spread) if spread]
     spread = combine(spreads) if spreads else None
-    status = decide(board.metrics[key].merit(moved.difference), spread, max_drop, board.confidence)
+    # A model has two references in its history, and so two chances of a false alarm, which share the risk.
+    confidence = (1 + board.confidence) / 2 if noise else board.confidence
+    status = decide(board.metrics[key].merit(moved.difference), spread, max_drop, confidence)
     if spread and spread.variance:
         return Ruling(status, f"{change}; a drop of over {allowed} {_FINDINGS[status]}", moved.difference)
     return Ruling(status, f"{change}, where a drop of {allowed} is allowed", moved.difference)
