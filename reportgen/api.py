@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-    from reportgen.analysis import Analysis
+    from reportgen.analysis.analyse import Analysis
     from reportgen.results import Gate, Results, Verdict
 
 PathLike = str | os.PathLike[str]

@@ -13,7 +13,7 @@ from reportgen.report.folder import FILE_NAMES, check_folder, write_folder
 from reportgen.report.pdf import Printer
 
 if TYPE_CHECKING:
-    from reportgen.analysis import Analysis
+    from reportgen.analysis.analyse import Analysis
     from reportgen.nightly.night import Night
 
 
@@ -68,7 +68,7 @@ def _printer(formats: Collection[str]) -> AbstractContextManager[Printer | None]
 
 
 def _measure(job: Job, progress: Progress) -> tuple["Night", "Analysis"]:
-    from reportgen.analysis import analyse, ranking_metric
+    from reportgen.analysis.analyse import analyse, ranking_metric
     from reportgen.nightly.night import Night
     from reportgen.tasks import start_task
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from reportgen.config.schema import MAX_CLASSES
 from reportgen.errors import InputError
 from reportgen.inputs.labels import Classes, as_number, identity, usual_pair
 from reportgen.inputs.numbers import holds_lists, looks_numeric, matrix, numbers
@@ -50,6 +51,10 @@ class ClassScores:
 
     def classes(self, present: Classes, stated: list[str] | None) -> list[str]:
         """The class of each score. Entries with no name are 0, 1, 2, ... unless `classes` says otherwise."""
+        if self.width > MAX_CLASSES:
+            raise self.source.table.error(
+                f"it has over {MAX_CLASSES:,} scores a row, which is the limit. Save one row a case."
+            )
         if self.names is not None:
             return self.names
         pair = usual_pair(present.names) if self.width == 2 else None

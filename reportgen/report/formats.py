@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from reportgen.analysis import Analysis
+from reportgen.analysis.analyse import Analysis
 from reportgen.errors import ReportgenError
 from reportgen.progress import Progress
 from reportgen.report.folder import FILE_NAMES

@@ -2,7 +2,7 @@
 
 from matplotlib.figure import Figure
 
-from reportgen.analysis import Analysis
+from reportgen.analysis.analyse import Analysis
 from reportgen.content import Chart, Forest, Panels
 from reportgen.figures.standalone import save, standalone
 from reportgen.report.folder import figure_signature

@@ -14,7 +14,7 @@ from jinja2.sandbox import SandboxedEnvironment
 from markupsafe import Markup
 
 from reportgen import __version__
-from reportgen.analysis import Analysis
+from reportgen.analysis.analyse import Analysis
 from reportgen.content import Chart
 from reportgen.figures.style import INCHES, NEUTRAL, Pen
 from reportgen.report.folder import SIGNATURE

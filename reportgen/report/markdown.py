@@ -2,7 +2,7 @@
 
 import re
 
-from reportgen.analysis import Analysis
+from reportgen.analysis.analyse import Analysis
 from reportgen.content import Cell, Table
 from reportgen.report.folder import SIGNATURE
 from reportgen.report.page import facts, full_leaderboard, reason

@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from reportgen.analysis import Analysis
+from reportgen.analysis.analyse import Analysis
 from reportgen.content import Balance, Chart, ChartSize, Panels, Section, Table
 from reportgen.figures.style import Pen, pens_for
 from reportgen.results import Note, Results

@@ -3,7 +3,7 @@
 import json
 import re
 
-from reportgen.analysis import Analysis
+from reportgen.analysis.analyse import Analysis
 from reportgen.config.schema import Config, File
 from reportgen.results import InputFile
 from reportgen.wording import printable

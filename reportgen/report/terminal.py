@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from reportgen.analysis import Analysis
+from reportgen.analysis.analyse import Analysis
 from reportgen.content import Cell, Table
 from reportgen.report.page import facts, reason
 from reportgen.sections.appendix import column_roles, reading, used_as

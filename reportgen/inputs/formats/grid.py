@@ -41,18 +41,17 @@ def known_header(head: Sequence[Row], known: frozenset[str]) -> int | None:
 
 def _holds_known_name(head: Sequence[Row], place: int, known: frozenset[str]) -> bool:
     row = head[place]
-    shape = [is_number(cell) for cell in row]
+    names = [(column, cell) for column, cell in enumerate(row) if cell.strip("0123456789.,;-") and plain(cell) in known]
+    if not names:
+        return False
     # A word such as "score" may be data, in a row with numbers like those around it.
+    shape = [is_number(cell) for cell in row]
     like_the_last = place > 0 and any(shape) and shape == [is_number(cell) for cell in head[place - 1]]
     if like_the_last or any(is_number(cell) and re.search(r"[.,]\d*[1-9]", cell) for cell in row):
         return False
-    for column, cell in enumerate(row):
-        if plain(cell) in known:
-            # A label such as "target" is data, not a name.
-            recurs = sum(other[column : column + 1] == [cell] for other in head) > 1
-            if not (recurs and (len(row) == 1 or any(map(is_number, row)))):
-                return True
-    return False
+    # So may a label such as "target", which recurs in its column.
+    alone = (sum(list(other[column : column + 1]) == [cell] for other in head) == 1 for column, cell in names)
+    return (len(row) > 1 and not any(shape)) or any(alone)
 
 
 def first_row(head: Sequence[Row], known: frozenset[str]) -> int:

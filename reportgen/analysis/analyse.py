@@ -14,6 +14,8 @@ import pyarrow
 import scipy
 
 from reportgen import __version__
+from reportgen.analysis.measure import Measured, measure
+from reportgen.analysis.slices import measure_slices
 from reportgen.comparison.board import Board
 from reportgen.comparison.disagreements import disagreements
 from reportgen.comparison.pairs import compare_all
@@ -21,7 +23,6 @@ from reportgen.comparison.verdict import decide
 from reportgen.config.job import Job
 from reportgen.content import Outline
 from reportgen.errors import InputError, suggest
-from reportgen.evaluation import Measured, measure
 from reportgen.inputs.files import fingerprint
 from reportgen.metrics.evidence import Evidence, Finding
 from reportgen.metrics.intervals import interval
@@ -29,7 +30,6 @@ from reportgen.nightly.record import Run
 from reportgen.parallel import in_parallel
 from reportgen.progress import Progress
 from reportgen.results import ModelResult, Provenance, Results
-from reportgen.slicing import measure_slices
 from reportgen.tasks.task import Task
 from reportgen.wording import quoted
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from reportgen.analysis.measure import measure
 from reportgen.comparison.board import Board
 from reportgen.comparison.pairs import compare_pair, holm
 from reportgen.comparison.verdict import FEWEST_FOR_A_WINNER
-from reportgen.evaluation import measure
 from reportgen.metrics.arrays import Ints, split_rows
 from reportgen.metrics.evidence import Evidence
 from reportgen.metrics.intervals import interval

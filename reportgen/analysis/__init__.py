@@ -1,0 +1,1 @@
+"""Measuring a task's models, and gathering the results."""

@@ -1,0 +1,57 @@
+"""Rewrite the tables in docs/ that come from the code: the config's keys and the metrics. A test keeps them current."""
+
+import re
+from pathlib import Path
+from typing import Literal, get_args, get_origin
+
+from reportgen.config import schema
+from reportgen.metrics.binary import binary_metrics
+from reportgen.metrics.multiclass import multiclass_metrics
+from reportgen.metrics.multilabel import multilabel_metrics
+from reportgen.metrics.regression import REGRESSION_METRICS
+from reportgen.metrics.segmentation import segmentation_metrics
+
+DOCS = Path(__file__).parent.parent / "docs"
+BINARY = binary_metrics()
+METRICS = {
+    "binary": BINARY,
+    "multiclass": multiclass_metrics(BINARY),
+    "multilabel": multilabel_metrics(BINARY),
+    "regression": REGRESSION_METRICS,
+    "segmentation": segmentation_metrics(0.3),
+}
+
+
+def choices(annotation):
+    if get_origin(annotation) is Literal:
+        return list(get_args(annotation))
+    return [choice for argument in get_args(annotation) for choice in choices(argument)]
+
+
+def keys_table(section):
+    yield "| Key | Meaning | Default |\n|---|---|---|"
+    for key, field in section.model_fields.items():
+        listed = ", ".join(f"`{choice}`" for choice in choices(field.annotation)) if key != "threshold" else ""
+        default = ", ".join(field.default) if isinstance(field.default, list) else field.default
+        shown = f"`{default}`" if default and isinstance(default, str | int | float) else ""
+        yield f"| `{key}` | {f'{listed}. ' * bool(listed)}{field.description} | {shown} |"
+
+
+def metrics_table(metrics):
+    yield "| Key | Better | Definition, at the default settings |\n|---|---|---|"
+    for key, metric in metrics.items():
+        meaning = "F1, with recall counting `beta` times as much as precision." if key == "fbeta" else metric.meaning
+        yield f"| `{key}` | {metric.better} | {meaning} |"
+
+
+def updated(text):
+    def table(match):
+        rows = metrics_table(METRICS[match[1]]) if match[1] in METRICS else keys_table(getattr(schema, match[1]))
+        return "\n".join([f"<!-- {match[1]} -->", *rows, "<!-- end -->"])
+
+    return re.sub(r"(?s)<!-- (\w+) -->.*?<!-- end -->", table, text)
+
+
+if __name__ == "__main__":
+    for page in DOCS.glob("*.md"):
+        page.write_text(updated(page.read_text("utf-8")), "utf-8")

@@ -1,0 +1,29 @@
+"""A quick slice of the simulations in benchmarks/. The bounds allow for the few trials."""
+
+import numpy as np
+import pytest
+from gate import one_history
+from intervals import simulate
+
+
+@pytest.mark.parametrize(
+    ("name", "population"),
+    [
+        ("100 positives of 1,000, AUROC 0.92", 300),
+        ("Weights, 60 positives", 500),
+        ("100 groups of 6", 500),
+        ("3 runs of each model", None),
+        ("Regression, 300 rows", 500),
+    ],
+)
+def test_intervals_cover_and_equal_models_tie(name, population):
+    coverage, rejected, winners = simulate(name, 100, population)
+    assert {key: share for key, share in coverage.items() if not 0.89 <= share <= 0.995} == {}
+    assert rejected <= 0.1
+    assert winners <= 0.06
+
+
+def test_the_gate_is_quiet_until_a_real_drop():
+    _, false_alarms, caught = np.mean([one_history(seed, churn=0) for seed in range(25)], axis=0)
+    assert false_alarms <= 0.08
+    assert caught >= 0.75
