@@ -84,7 +84,13 @@ class Board:
             else:
                 usual = 2 - math.floor(math.log10(max(sizes) if floor < 0 else max(min(sizes), max(sizes) / 100)))
             errors = [se for name in self.models if (se := self.value(name, key).se)]
-            needed = -math.floor(math.log10(2 * max(errors))) if errors else 0
+            steps = [2 * max(errors)] if errors else []
+            # A lead that is beyond the noise must not have an interval that seems to reach 0.
+            ranking = self.ranking(key)
+            if key == self.ranked_by and len(ranking) > 1 and self.differ(key, *ranking[:2]):
+                pair = self.pair(key, *ranking[:2])
+                steps += [2 * abs(end) for end in (pair.low, pair.high) if end]
+            needed = -math.floor(math.log10(min(steps))) if steps else 0
             self._decimals[key] = max(0, min(max(usual, needed), usual + 2))
         return self._decimals[key]
 

@@ -68,7 +68,7 @@ def accuracy_paradox(board: Board, majority: float, rule: str, chance: float) ->
         return f"{named(name)} scores {number(accuracy[name])} with a balanced accuracy of {number(balanced[name])}"
 
     if outscored:
-        detail = f"{figures(outscored[0])}, and is the far better model"
+        detail = f"{figures(outscored[0])}, yet it is the better classifier"
     elif flattered:
         detail = f"{figures(flattered[0])}, which is near guessing"
     elif balanced[fairest] > balanced[most_accurate] + 0.05 and accuracy[most_accurate] > accuracy[fairest]:

@@ -195,7 +195,7 @@ def _guide(axes: Axes, guide: Guide) -> None:
         axes.annotate(
             guide.label,
             (x0 + guide.along * (x1 - x0), y0 + guide.along * (y1 - y0)),
-            (0, -3 if below else 1.5),
+            (3 * (y0 != y1), -3.5 if below else 1.5),
             textcoords="offset points",
             color=MUTED,
             fontsize=7,
@@ -214,8 +214,9 @@ def _as_svg(figure: Figure) -> str:
     text = io.StringIO()
     figure.axes[0].patch.set_visible(False)
     figure.savefig(text, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
-    # A hundredth of a point is finer than any printer, and the rest is a third of the file.
+    # A hundredth of a point is finer than any printer, and a line's further points need no letter.
     svg = re.sub(r"(?m)(\b[ML] -?\d+\.\d\d)\d*( -?\d+\.\d\d)\d* $", r"\1\2", text.getvalue())
+    svg = re.sub(r"(?m)(?:^L .*\n){2,}", lambda run: "L " + run[0].replace("L ", ""), svg)
     # Groups that only carry a name are half of the elements, and of the time that WeasyPrint spends on a figure.
     lines, only_named = [], []
     for line in map(str.strip, svg[svg.index("<svg") :].splitlines()):

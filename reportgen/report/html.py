@@ -3,11 +3,13 @@
 import base64
 import hashlib
 import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import jinja2
 from jinja2.sandbox import SandboxedEnvironment
@@ -15,7 +17,7 @@ from markupsafe import Markup
 
 from reportgen import __version__
 from reportgen.analysis.analyse import Analysis
-from reportgen.content import Chart
+from reportgen.content import Cell, Chart
 from reportgen.figures.style import INCHES, NEUTRAL, Pen
 from reportgen.report.folder import SIGNATURE
 from reportgen.report.page import compose
@@ -40,6 +42,12 @@ def _shown(value: Any) -> Any:
 
 def _longest_word(text: str) -> int:
     return max(map(len, text.split()), default=0)
+
+
+def _interval_widths(rows: Iterable[Sequence[Cell]], on_the_line: bool = True) -> list[float]:
+    """For each column, the room in ems that its longest interval needs."""
+    longest = (max(len(cell.small) * (not cell.words) for cell in column) for column in zip(*rows, strict=True))
+    return [0.57 * length + 0.3 if length and on_the_line else 0 for length in longest]
 
 
 def _alt_text(chart: Chart) -> str:
@@ -80,7 +88,7 @@ class Draft:
 
 
 def _data_uri(svg: str) -> str:
-    return "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
+    return "data:image/svg+xml," + quote(svg.replace("'", "&apos;").replace('"', "'"), safe=" '=/:;,()+")
 
 
 def draft_html(analysis: Analysis) -> Draft:
@@ -107,7 +115,11 @@ def draft_html(analysis: Analysis) -> Draft:
         lstrip_blocks=True,
     )
     environment.filters.update(
-        image=image, alt_text=_alt_text, unbroken=_longest_word, kind=lambda block: type(block).__name__
+        image=image,
+        alt_text=_alt_text,
+        unbroken=_longest_word,
+        interval_widths=_interval_widths,
+        kind=lambda block: type(block).__name__,
     )
     environment.globals.update(pens=page.pens, neutral=NEUTRAL)
     # A team's style sheets come last, so that a few lines of theirs override ours.

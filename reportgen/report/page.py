@@ -65,9 +65,19 @@ def reason(analysis: Analysis) -> str:
     """The recommendation, and why another metric ranks if one does."""
     recommendation, board = analysis.results.recommendation, analysis.board
     if board.ranked_by == recommendation.metric:
-        return recommendation.reason
+        return recommendation.reason + _second_opinion(analysis)
     cause = "as the config asks" if analysis.job.config.metric else "since none gives scores"
     return f"{recommendation.reason} The models are ranked by {board.metrics[board.ranked_by].term} instead, {cause}."
+
+
+def _second_opinion(analysis: Analysis) -> str:
+    """What the next metric says, where it agrees. A note speaks up where it does not."""
+    board, key = analysis.board, analysis.task.compared[1]
+    ranking = board.ranking(key)
+    if len(ranking) < 2 or ranking[0] != board.order[0] or not board.is_better(key, *ranking[:2]):
+        return ""
+    doubt = "" if board.differ(key, *ranking[:2]) else ", but cannot separate it from the runner-up"
+    return f" {board.metrics[key].label} puts the same model first{doubt}."
 
 
 def full_leaderboard(analysis: Analysis) -> Table:
@@ -110,7 +120,9 @@ def compose(analysis: Analysis) -> Page:
         appendix.definitions(board, results),
         appendix.provenance(results),
     ]
-    return replace(_fitted(page), sections=[section for section in sections if section.blocks])
+    return replace(
+        _fitted(page, analysis.job.config.paper), sections=[section for section in sections if section.blocks]
+    )
 
 
 def _gravest(notes: list[Note]) -> list[Note]:
@@ -140,7 +152,7 @@ def _first_table(analysis: Analysis) -> Table:
     return replace(table, caption=caption, style="dense" if dense else "plain")
 
 
-def _fitted(page: Page) -> Page:
+def _fitted(page: Page, paper: str) -> Page:
     """Page one's figures, made lower and stripped of their legends when the text above leaves less room."""
 
     def lines(text: str, across: int) -> int:
@@ -155,6 +167,7 @@ def _fitted(page: Page) -> Page:
         + 4.7 * sum(lines(text, 98) for text in (results.description or "", page.verdict_detail, page.reason))
         + sum(2.2 + 3.9 * (each if dense else max(each, 2)) for each in name_lines)
         + 4.2 * sum(lines(note, 108) for note in page.notes)
+        + 18 * (paper == "letter")
         + 9 * bool(page.notes)
         + (8 + 4.7 * lines(" ".join(page.gate), 95) if page.gate else 0)
     )
@@ -165,7 +178,8 @@ def _fitted(page: Page) -> Page:
         if isinstance(item, Table):
             return item
         legend = [key for key in item.legend if not (crowded and key.model)]
-        return replace(item, size=size, legend=legend)
+        caption = item.caption + " Lines as in the table." * (len(legend) < len(item.legend))
+        return replace(item, size=size, legend=legend, caption=caption)
 
     blocks = [
         replace(block, items=[fit(item) for item in block.items]) if isinstance(block, Panels) else block

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from reportgen.comparison.board import Board
-from reportgen.content import Block, Cell, Chart, ChartSize, Guide, Line, Mark, Panels, Section, Table
+from reportgen.content import Block, Cell, Chart, ChartSize, Guide, Key, Line, Mark, Panels, Section, Table
 from reportgen.metrics.calibration import DECISION_POINTS, net_benefit
 from reportgen.metrics.sketch import ScoreSketch
 from reportgen.sections.cells import metric_label, model_cell, model_keys, value_cell, words
@@ -65,7 +65,7 @@ def calibration(board: Board, sketches: Mapping[str, ScoreSketch], prevalence: f
         flag_all = Line(DECISION_POINTS, net_benefit(prevalence, 1 - prevalence).clip(min=-prevalence))
         decision = Chart(
             "decision-curve",
-            "Net benefit: a model helps where it beats flagging all (grey) and none (0).",
+            "Net benefit: a model helps where it beats flagging all, and none (0).",
             "Probability to act at",
             "Net benefit",
             [
@@ -76,6 +76,7 @@ def calibration(board: Board, sketches: Mapping[str, ScoreSketch], prevalence: f
                 flag_all,
             ],
             guides=[Guide((0, 0), (1, 0))],
+            legend=[Key("Flag every row")],
             y_limits=(-0.15 * prevalence, 1.05 * prevalence),
             size="third",
         )

@@ -1,7 +1,6 @@
 """Results by class, kept short however many classes there are."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from itertools import chain, islice
 
 from reportgen.comparison.board import Board
@@ -80,7 +79,7 @@ def by_class(board: Board, rows: Mapping[str, int], unit: str, units: str) -> Se
             f"Of the {len(rows):,} {units}, these stand out. They are picked from the results, so their figures are "
             "more extreme than they would be on new rows. results.json holds every one.",
             *tables(worst, key, f"{label} of the {units} that {named(board.order[0])} does worst on"),
-            *tables(differing, key, f"{label} of the other {units} on which the models differ most."),
+            *tables(differing, key, f"{label} of the other {units} on which the models differ most"),
         ]
     return Section(f"Results by {unit}", blocks)
 
@@ -128,7 +127,13 @@ def confusion(board: Board, classes: list[str]) -> Section:
         confused = set(islice(dict.fromkeys(chain(chain.from_iterable(worst_first), classes)), _MATRIX_SIDE))
         shown = [name for name in classes if name in confused]
         caption += f" Only the {len(shown)} most confused classes are shown."
-    blocks: list[Block] = [Panels([_matrix(model, matrix, shown) for model, matrix in matrices.items()], caption)]
+    heads = shown
+    if max(map(len, shown)) * (len(shown) + 1) > 54:  # Too long to head a narrow column.
+        heads = [chr(ord("A") + place) for place in range(len(shown))]
+        caption += f" {'; '.join(f'{head}: {named(name)}' for head, name in zip(heads, shown, strict=True))}."
+    blocks: list[Block] = [
+        Panels([_matrix(model, matrix, shown, heads) for model, matrix in matrices.items()], caption)
+    ]
 
     def pair_cell(model: str, true: str, predicted: str) -> Cell:
         row = matrices[model].get(true, {})
@@ -148,10 +153,7 @@ def confusion(board: Board, classes: list[str]) -> Section:
     return Section("Confusion", blocks)
 
 
-def _matrix(model: str, matrix: dict[str, dict[str, float]], shown: list[str]) -> Table:
-    # Names too long to head a narrow column are numbered instead.
-    numbered = max(map(len, shown)) * (len(shown) + 2) > 48
-    heads = [str(place) if numbered else name for place, name in enumerate(shown, 1)]
+def _matrix(model: str, matrix: dict[str, dict[str, float]], shown: list[str], heads: list[str]) -> Table:
     as_shares = len(shown) > 5 and max(amount for row in matrix.values() for amount in row.values()) >= 1000
 
     def cells(row: dict[str, float]) -> list[Cell]:
@@ -166,9 +168,6 @@ def _matrix(model: str, matrix: dict[str, dict[str, float]], shown: list[str]) -
         ]
         return [Cell(text, heat=row.get(name, 0) / total) for text, name in zip(texts, shown, strict=True)]
 
-    rows = [
-        [words(f"{head}. {named(name)}" if numbered else name), *cells(matrix.get(name, {}))]
-        for head, name in zip(heads, shown, strict=True)
-    ]
-    table = Table([Cell(), *map(Cell, heads)], rows, "", "matrix", model, "half")
-    return replace(table, size="third") if len(shown) <= 4 and not numbered else table
+    rows = [[words(head), *cells(matrix.get(name, {}))] for head, name in zip(heads, shown, strict=True)]
+    small = len(shown) <= 4 and max(map(len, heads)) * (len(shown) + 1) <= 34
+    return Table([Cell(), *map(Cell, heads)], rows, "", "matrix", model, "third" if small else "half")

@@ -1,33 +1,42 @@
 """Where the models' decisions differ from the baseline's."""
 
 from reportgen.comparison.board import Board
-from reportgen.content import Cell, Section, Table
+from reportgen.content import Block, Cell, Section, Table
 from reportgen.results import Mistake, Results
 from reportgen.sections.cells import model_cell, words
 from reportgen.wording import named, number, score
 
-
-def _mistake(mistake: Mistake) -> str:
-    scored = "" if mistake.score is None else f", {score(mistake.score, 3)}"
-    return f"{named(mistake.id)} ({named(mistake.label)} as {named(mistake.predicted)}{scored})"
+_MISTAKES_SHOWN = 10
 
 
 def fixed_and_broken(board: Board, results: Results) -> Section:
     shown = {name: results.disagreements[name] for name in board.drawn if name in results.disagreements}
     if not shown:
         return Section("Disagreements", [])
-    rows = [
+    counts = [
         [
             model_cell(name),
             *(Cell(f"{amount:,}", order=amount) for amount in (each.fixes, each.breaks)),
             Cell(number(each.fixes - each.breaks, 0, signed=True), order=each.fixes - each.breaks),
-            words(" · ".join(map(_mistake, each.mistakes))),
         ]
         for name, each in shown.items()
     ]
-    header = [words("Model"), Cell("Fixes"), Cell("Breaks"), Cell("Net"), words("Most confident new mistakes")]
-    caption = (
-        f"A model fixes a row that {named(next(iter(shown.values())).against)} gets wrong, and breaks one that it gets "
-        "right. Each mistake is the row, its label, what it was taken for, and the score."
-    )
-    return Section("Disagreements", [Table(header, rows, caption, "prose")])
+    baseline = named(next(iter(shown.values())).against)
+    caption = f"A model fixes a row that {baseline} gets wrong, and breaks one that {baseline} gets right."
+    blocks: list[Block] = [Table([words("Model"), *map(Cell, ["Fixes", "Breaks", "Net"])], counts, caption, "dense")]
+    mistakes = [
+        [Cell() if place else model_cell(name), *_cells(mistake)]
+        for name, each in shown.items()
+        for place, mistake in enumerate(each.mistakes[: max(2, _MISTAKES_SHOWN // len(shown))])
+    ]
+    if mistakes:
+        header = [*map(words, ["Model", "Row", "Label", "Taken for"]), Cell("Score")]
+        blocks.append(Table(header, mistakes, style="dense", title="The most confident new mistakes"))
+    return Section("Disagreements", blocks)
+
+
+def _cells(mistake: Mistake) -> list[Cell]:
+    return [
+        *map(words, [mistake.id, mistake.label, mistake.predicted]),
+        Cell("—" if mistake.score is None else score(mistake.score, 3)),
+    ]

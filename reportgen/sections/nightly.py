@@ -49,6 +49,8 @@ def trend(board: Board, summary: Trend | None, runs: Sequence[Run]) -> Section:
     def change(each: Change | None) -> Cell:
         if each is None:
             return Cell("—")
+        if not each.difference and each.low is None:
+            return Cell("no change", order=0)
         span = board.show_span(key, each) + ", unpaired" * (not each.paired and each.low is not None)
         return Cell(board.show(key, each.difference, signed=True), span, order=each.difference)
 
