@@ -98,7 +98,7 @@ def run(output: Path | None, strict: bool, quiet: bool, **settings: Any) -> int:
 
         from reportgen.report.terminal import print_summary
 
-        print_summary(Console(), outcome.analysis, output or job.output, outcome.written)
+        print_summary(Console(), outcome.analysis, output or job.output, outcome.written, outcome.removed)
     for warning in outcome.warnings:
         click.echo(f"Warning: {warning}", err=True)
     results = outcome.analysis.results
@@ -106,7 +106,10 @@ def run(output: Path | None, strict: bool, quiet: bool, **settings: Any) -> int:
     failed = [check for check in (results.gate.checks if results.gate else []) if check.status in stopping]
     if quiet:
         damage = [note.text for note in results.notes if note.code == "damaged_history"]
-        for line in [*damage, *(f"Gate: {check.text}" for check in failed)]:
+        for line in [
+            *damage,
+            *(f"Gate {'failed' if check.status == 'fail' else check.status}. {check.text}" for check in failed),
+        ]:
             click.echo(line, err=True)
     if outcome.failure:
         click.echo(f"Error: {printable(str(outcome.failure))}", err=True)
@@ -150,7 +153,10 @@ def pin(config: str, assignments: tuple[str, ...]) -> None:
     from reportgen.nightly.night import Night
 
     pinned = Night(job).pin()
-    click.echo(f"Pinned run {pinned.number}, made at {pinned.results.provenance.time}.")
+    results = pinned.results
+    click.echo(f"Pinned run {pinned.number}, made at {results.provenance.time}.")
+    for failure in (check for model in results.models for check in pinned.failures(model)):
+        click.echo(f"It failed the gate, and is the reference all the same. {failure.text}")
 
 
 @commands.command()
@@ -172,6 +178,10 @@ def execute(arguments: list[str] | None = None) -> int:
         return 130
     except ReportgenError as error:
         click.echo(f"Error: {printable(str(error))}", err=True)
+        if "`" in str(error) and not any(each.lower().endswith((".yaml", ".yml")) for each in arguments or sys.argv):
+            click.echo(
+                "With no config, give a key as an option: --set task=regression, --set columns.label=NAME.", err=True
+            )
         return error.exit_status
     except MemoryError:
         click.echo("Error: there is not enough memory for these inputs.", err=True)

@@ -22,6 +22,9 @@ def job_of(y_true: Any, models: Mapping[Any, Any], settings: dict[str, Any]) -> 
         raise InputError("two models have the same name. Rename one.")
     if "truth" in settings:
         raise InputError("the truth is the first argument. For files, use reportgen.run.")
+    for typed, meant in {"sample_weight": "weight", "weights": "weight", "groups": "group", "folds": "fold"}.items():
+        if typed in settings:
+            raise InputError(f"unknown key {quoted(typed)}. Did you mean {quoted(meant)}?")
     truth, columns = _truth(y_true, settings)
     parts: dict[str, Parts] = {_TRUTH: truth}
     tables: dict[str, Table] = {}

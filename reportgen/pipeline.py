@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 class Outcome:
     analysis: "Analysis"
     written: list[Path]
+    removed: list[Path]
     warnings: list[str]
     failure: ReportgenError | None
     """Why a format is missing."""
@@ -48,7 +49,12 @@ def compare(job: Job, progress: Progress) -> "Analysis":
 
 def examine(job: Job, progress: Progress) -> "Analysis":
     """A run that writes nothing at all."""
-    return _judge(*_measure(job, progress))
+    analysis = _judge(*_measure(job, progress))
+    if job.config.templates:
+        from reportgen.report.html import draft_html
+
+        draft_html(analysis)  # Only rendering shows a template's mistakes.
+    return analysis
 
 
 def save(analysis: "Analysis", folder: Path, formats: Collection[str]) -> Outcome:
@@ -93,5 +99,5 @@ def _write(
     from reportgen.report.formats import render
 
     rendered = render(analysis, formats, printer, progress, strict=strict)
-    written = write_folder(folder, rendered.files, analysis.job.inputs) if rendered.files else []
-    return Outcome(analysis, written, rendered.warnings, rendered.failure)
+    removed = write_folder(folder, rendered.files, analysis.job.inputs) if rendered.files else []
+    return Outcome(analysis, [folder / name for name in rendered.files], removed, rendered.warnings, rendered.failure)

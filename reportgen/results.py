@@ -166,6 +166,8 @@ class InputFile(Record):
     """Role to the column that took it."""
     settings: dict[str, str] = Field(default_factory=dict, exclude=True)
     """The roles that one column took, as `columns` would name them."""
+    unused: list[str] = Field(default_factory=list, exclude=True)
+    """Columns with no role. Not even their names are stored, since reports get passed around."""
 
 
 class Provenance(Record):

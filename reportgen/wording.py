@@ -16,7 +16,7 @@ def printable(text: str) -> str:
 
 def _printable(character: str) -> str:
     if character.isspace():
-        return " "
+        return character if character == "\u00a0" else " "
     unsafe = unicodedata.category(character) in ("Cc", "Cs") or character in "\ufffe\uffff"
     return "\ufffd" if unsafe or unicodedata.bidirectional(character) in _DIRECTION_OVERRIDES else character
 
@@ -60,7 +60,7 @@ def number(value: float, decimals: int = 3, *, signed: bool = False) -> str:
     ('−0.034', '+1,234.5', '0.000')
     """
     form = ".3g" if abs(value) >= 1e12 or decimals > 8 else f",.{decimals}f"
-    return format(value, f"{'+' if signed else ''}z{form}").replace("-", "−")
+    return format(value, f"{'+' if signed and value else 'z'}{form}").replace("-", "−")
 
 
 def score(value: float, digits: int = 6) -> str:
@@ -92,6 +92,11 @@ def level(confidence: float) -> str:
 
 def p_value(p: float | None) -> str:
     return "—" if p is None else "< 0.001" if p < 0.001 else f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
+
+
+def when(condition: object, text: str) -> str:
+    """Words that belong in a sentence only sometimes."""
+    return text if condition else ""
 
 
 def sentence(text: str) -> str:

@@ -9,7 +9,7 @@ from reportgen.metrics.binary import binary_metrics
 from reportgen.metrics.multiclass import multiclass_metrics
 from reportgen.metrics.multilabel import multilabel_metrics
 from reportgen.metrics.regression import REGRESSION_METRICS
-from reportgen.metrics.segmentation import segmentation_metrics
+from reportgen.metrics.segmentation import DEFAULT_MAX_FPR, segmentation_metrics
 
 DOCS = Path(__file__).parent.parent / "docs"
 BINARY = binary_metrics()
@@ -18,7 +18,7 @@ METRICS = {
     "multiclass": multiclass_metrics(BINARY),
     "multilabel": multilabel_metrics(BINARY),
     "regression": REGRESSION_METRICS,
-    "segmentation": segmentation_metrics(0.3),
+    "segmentation": segmentation_metrics(DEFAULT_MAX_FPR),
 }
 
 

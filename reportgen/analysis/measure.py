@@ -42,7 +42,8 @@ def measure(
             examined = task.examine(model, case) if rows is None else None
         if folds:
             by_fold = [_in_fold(task, model, run, fold, keys) for fold in folds]
-            findings = {key: over_folds([fold[key] for fold in by_fold], findings[key], repeats) for key in keys}
+            averaged = [key for key in keys if not task.metrics[key].extreme]
+            findings |= {key: over_folds([fold[key] for fold in by_fold], findings[key], repeats) for key in averaged}
         by_run.append(findings)
     combined = {key: over_runs([run[key] for run in by_run]) for key in keys}
     return Measured({key: _lightened(each, key in paired) for key, each in combined.items()}, size, examined)

@@ -49,6 +49,8 @@ def ranking_differs(board: Board, one: str, other: str, why: str) -> Iterator[No
     if first and board.is_better(one, first[0], second[0]) and board.is_better(other, second[0], first[0]):
         terms = [board.metrics[key].term for key in (one, other)]
         text = f"{named(first[0])} leads on {terms[0]}, but {named(second[0])} leads on {terms[1]}. {why}"
+        if not (board.differ(one, first[0], second[0]) or board.differ(other, first[0], second[0])):
+            text += " Neither lead is beyond the noise."
         yield Note(code="ranking_differs", text=text)
 
 
@@ -68,7 +70,7 @@ def accuracy_paradox(board: Board, majority: float, rule: str, chance: float) ->
         return f"{named(name)} scores {number(accuracy[name])} with a balanced accuracy of {number(balanced[name])}"
 
     if outscored:
-        detail = f"{figures(outscored[0])}, yet it is the better classifier"
+        detail = f"{figures(outscored[0])}, and is of far more use than that"
     elif flattered:
         detail = f"{figures(flattered[0])}, which is near guessing"
     elif balanced[fairest] > balanced[most_accurate] + 0.05 and accuracy[most_accurate] > accuracy[fairest]:
@@ -120,6 +122,6 @@ def clipped_log_loss(model: str, rows: int) -> Iterator[Note]:
     if rows:
         text = (
             f"{named(model)} gives the true class a probability of 0 in {rows:,} of the rows. "
-            "Log loss counts each as 36, not as infinite."
+            "That would make log loss infinite, so it is taken as 2e-16 there."
         )
         yield Note(code="log_loss_clipped", model=model, text=text)

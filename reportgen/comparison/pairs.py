@@ -57,7 +57,7 @@ def compare_pair(
 ) -> Comparison:
     if not (isinstance(a, Evidence) and isinstance(b, Evidence)):
         return Comparison(metric=metric, a=names[0], b=names[1])
-    difference = 0.0 if is_noise(a.value - b.value, a.value) else a.value - b.value
+    difference = a.minus(b)
     tested: dict[str, float | None] = {}
     if spread := paired_spread(a, b, variance):
         tested = {"se": spread.se}

@@ -1,6 +1,7 @@
 """A validated config, with what is needed to find its files and to point at its lines."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,6 +17,7 @@ from reportgen.errors import InputError, suggest
 from reportgen.wording import printable, quoted
 
 _SECTIONS: dict[str, type[Section]] = {"columns": Columns, "costs": Costs, "truth": File, "validation": File}
+_UNION_BRANCH = re.compile(r"\[key\]|constrained-str|(function-\w+|dict)\[.*\]")
 _NO_CONFIG = "comparison"
 
 
@@ -140,9 +142,10 @@ def plain_values(value: Any) -> Any:
 
 
 def _explain(error: ErrorDetails) -> str:
-    keys = [printable(str(key)) for key in error["loc"] if "[" not in str(key)]
+    keys = [printable(str(key)) for key in error["loc"] if not _UNION_BRANCH.fullmatch(str(key))]
     dotted, kind, found = ".".join(keys), error["type"], error["input"]
     if kind == "extra_forbidden":
+        keys = list(map(str, error["loc"]))
         section = Config if len(keys) == 1 else Model if keys[:-2] == ["models"] else _SECTIONS.get(keys[-2], GateRule)
         return f"unknown key {quoted(keys[-1])}. {suggest(keys[-1], section.model_fields)}"
     if kind == "missing":

@@ -11,9 +11,9 @@ from reportgen.inputs.ids import comparable, first_repeat, read_ids
 from reportgen.inputs.numbers import first_where
 from reportgen.inputs.position import check_lengths, check_order
 from reportgen.inputs.source import Source
-from reportgen.inputs.table import Column
+from reportgen.inputs.table import Column, encode
 from reportgen.metrics.arrays import Ints
-from reportgen.wording import count, listing, quoted
+from reportgen.wording import count, listing, quoted, when
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,8 +88,8 @@ def _check_unique(source: Source, keys: Column) -> None:
         row, earlier = repeat
         raise source.table.error(
             f"the id {quoted(keys[row].as_py())} is already on {source.table.place(earlier)}. Keep one row for "
-            f"each id. "
-            "or name another column with `columns: {id: ...}`. For repeated cross-validation, set `repeats` and "
+            "each id, or name another column with `columns: {id: ...}`. For repeated cross-validation, set "
+            "`repeats` and "
             "`columns: {fold: ...}`.",
             row,
         )
@@ -97,7 +97,7 @@ def _check_unique(source: Source, keys: Column) -> None:
 
 def _check_repeats(source: Source, repeats: int) -> None:
     ids = read_ids(source.table, source.roles["id"][0])
-    codes = pc.dictionary_encode(ids).combine_chunks().indices.to_numpy()
+    codes = encode(ids)[1]
     times = np.bincount(codes)[codes]
     if (times != repeats).any():
         row = int(np.argmax(times != repeats))
@@ -119,11 +119,11 @@ def _join(job: Job, first: Source, source: Source, keys: dict[Source, Column]) -
         examples = listing([quoted(key) for key in keys[first].filter(pc.is_null(rows))[:3].to_pylist()])
         raise source.table.error(
             f"it lacks {count(rows.null_count, 'id')} of {first.table.name}: {examples}"
-            f"{' and more' * (rows.null_count > 3)} (the first is on {first.table.place(row)} there). {advice}"
+            f"{when(rows.null_count > 3, ' and more')} (the first is on {first.table.place(row)} there). {advice}"
         )
     row = first_where(pc.invert(pc.is_in(keys[source], value_set=keys[first].combine_chunks())))
     extra = len(keys[source]) - len(rows)
-    others = f", nor are {extra - 1:,} more" * (extra > 1)
+    others = when(extra > 1, f", nor are {extra - 1:,} more")
     raise source.table.error(
         f"the id {quoted(keys[source][row].as_py())} is not in {first.table.name}{others}. {advice}", row
     )

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from reportgen.config.job import Job
 from reportgen.errors import suggest
-from reportgen.inputs.class_scores import ClassScores, all_within_unit, find_class_scores
+from reportgen.inputs.class_scores import ClassScores, all_within_unit, find_class_scores, within_unit
 from reportgen.inputs.dataset import Dataset, HeldOut, Output, assemble, hold_out
 from reportgen.inputs.labels import (
     Classes,
@@ -24,7 +24,8 @@ from reportgen.inputs.scales import scored
 from reportgen.inputs.source import LESSER_NAMES, USUAL_NAMES, Source
 from reportgen.inputs.sources import Sources
 from reportgen.metrics.arrays import Bools, Floats
-from reportgen.wording import listing, quoted
+from reportgen.results import Note
+from reportgen.wording import listing, named, quoted
 
 _ABSENT = "other"
 
@@ -37,7 +38,19 @@ def read_binary(sources: Sources) -> tuple[Dataset, Classes, dict[str, HeldOut]]
     outputs = {source: _output(job, source, classes) for source in sources.runs}
     truths = sources.read_truths(lambda source: _positives(source, classes))
     held_out = {name: _held_out(job, source, classes) for name, source in sources.validation.items()}
-    return assemble(sources, truths, outputs), classes, held_out
+    dataset = assemble(sources, truths, outputs)
+    for name, (source, *_) in sources.models.items():
+        if outputs[source].scores is None and any(_could_be_scores(source, at, classes) for at in source.spare()):
+            text = (
+                f"{named(name)} is judged on its predictions alone, though its file has an unused column of numbers "
+                "within 0 to 1. If those are scores, name the column with columns: {score: ...}."
+            )
+            dataset.notes.append(Note(code="unused_scores", model=name, text=text))
+    return dataset, classes, held_out
+
+
+def _could_be_scores(source: Source, at: int, classes: Classes) -> bool:
+    return within_unit(source, at) and _holds_scores(source, at, classes)
 
 
 def _positives(source: Source, classes: Classes) -> Bools:

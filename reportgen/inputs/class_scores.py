@@ -19,6 +19,7 @@ _PREFIXED = re.compile(
     r"\W?(prediction[_ ]score|probability|prediction|proba|prob|pred|score|logit|p)((?-i:[^a-z]).*)",
     re.IGNORECASE | re.DOTALL,
 )
+_SUFFIXED = re.compile(r"(.+?)[_ .-](probability|proba|prob|score)", re.IGNORECASE)
 _USUAL = frozenset(name for names in USUAL_NAMES.values() for name in names)
 
 
@@ -104,8 +105,8 @@ def find_class_scores(source: Source, present: Classes, *, trust_bare: bool = Fa
     return None if source.sole_output is not None else _named_after_classes(source, present)
 
 
-def _readings(name: str) -> list[tuple[str, str]]:
-    """Each way to read a column's name as a prefix and a class."""
+def _readings(name: str, *, suffixes: bool = False) -> list[tuple[str, str]]:
+    """Each way to read a column's name as a prefix, or a suffix, and a class."""
     readings = [("", name)]
     if match := _PREFIXED.fullmatch(name):
         prefix, rest = match[1].casefold(), match[2]
@@ -115,6 +116,8 @@ def _readings(name: str) -> list[tuple[str, str]]:
             for text in dict.fromkeys([unwrapped, rest[1:]])
             if text == unwrapped or not rest[0].isalnum()
         ]
+    if suffixes and (match := _SUFFIXED.fullmatch(name)):
+        readings.append((f"_{match[2].casefold()}", match[1]))
     return readings
 
 
@@ -123,7 +126,7 @@ def prefixed_names(source: Source) -> list[str]:
     return list({text: None for at in source.spare() for prefix, text in _readings(source.table.names[at]) if prefix})
 
 
-def _named_after_classes(source: Source, present: Classes) -> ClassScores | None:
+def _named_after_classes(source: Source, present: Classes, *, suffixes: bool = False) -> ClassScores | None:
     table = source.table
     loosely: dict[str, list[int]] = defaultdict(list)
     for number, name in enumerate(present.names):
@@ -133,7 +136,7 @@ def _named_after_classes(source: Source, present: Classes) -> ClassScores | None
     for at in source.spare():
         if not table.names[at] or (table.plain_names[at] in _USUAL and present.find(table.names[at]) is None):
             continue
-        for prefix, text in _readings(table.names[at]):
+        for prefix, text in _readings(table.names[at], suffixes=suffixes):
             alike = loosely.get(plain(text) or "?", [])
             place = present.find(text)
             if place is None and len(alike) == 1:
@@ -145,8 +148,9 @@ def _named_after_classes(source: Source, present: Classes) -> ClassScores | None
             else:
                 others[prefix].pop(at, None)
                 break
-    if not families:
-        return None
+    if not families:  # A name such as fraud_score may be a feature's, so it counts only where nothing else does.
+        scored = suffixes or source.called(*USUAL_NAMES["score"], *LESSER_NAMES["score"])
+        return None if scored else _named_after_classes(source, present, suffixes=True)
     fullest = max(map(len, families.values()))
     prefixes = [prefix for prefix, family in families.items() if len(family) == fullest]
     if "" not in prefixes and len(prefixes) > 1:
@@ -163,11 +167,11 @@ def _classes_without_rows(source: Source, present: Classes, found: list[int], ot
         return {at: name for at, name in others.items() if name.isascii() and name.isdigit()}
     if len(found) < len(present) or _add_up(source, found):
         return {}
-    shares = {at: name for at, name in others.items() if _within_unit(source, at)}
+    shares = {at: name for at, name in others.items() if within_unit(source, at)}
     return shares if shares and _add_up(source, [*found, *shares]) else {}
 
 
-def _within_unit(source: Source, at: int) -> bool:
+def within_unit(source: Source, at: int) -> bool:
     try:
         return looks_numeric(source.table.column(at)) and all_within_unit(numbers(source.table, at))
     except InputError:

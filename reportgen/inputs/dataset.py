@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from reportgen.errors import InputError
@@ -16,12 +15,12 @@ from reportgen.inputs.numbers import numbers
 from reportgen.inputs.slices import Slicing, read_slicing
 from reportgen.inputs.source import Source
 from reportgen.inputs.sources import Sources
-from reportgen.inputs.table import Column
+from reportgen.inputs.table import Column, encode
 from reportgen.metrics.arrays import Floats, Ints
 from reportgen.metrics.sample import Sample
 from reportgen.metrics.scores import Scale
 from reportgen.results import Data, InputFile, Note
-from reportgen.wording import count, listing, named, printable, quoted
+from reportgen.wording import count, listing, named, printable, quoted, when
 
 _WEIGHT_RANGE = (1e-30, 1e30)
 
@@ -188,8 +187,7 @@ def _codes_of(role: str) -> Callable[[list[Source]], list[NDArray[Any]]]:
     def codes(holding: list[Source]) -> list[NDArray[Any]]:
         columns = comparable([read_ids(source.table, source.roles[role][0]) for source in holding])
         together = pa.chunked_array([chunk for column in columns for chunk in column.chunks])
-        encoded = pc.dictionary_encode(together).combine_chunks().indices.to_numpy()
-        return np.split(encoded, np.cumsum([len(column) for column in columns[:-1]], dtype=int))
+        return np.split(encode(together)[1], np.cumsum([len(column) for column in columns[:-1]], dtype=int))
 
     return codes
 
@@ -219,8 +217,8 @@ def _agreed(role: str, values: dict[Source, NDArray[Any]], alignment: Alignment,
         raise source.table.error(
             f"{subject} is {mine}, but {theirs} in {first.table.name}, {first.table.place(their_row)} "
             f"({count(disagreeing, 'row')} in all). Check that the files are of one test set"
-            f"{', in one order' * (alignment.ids is None)}, and that `columns` gives each column its role, such "
-            f"as `prediction`." + " If the first file is right, set `labels: first`." * (role == "label"),
+            f"{when(alignment.ids is None, ', in one order')}, and that `columns` gives each column its role, such "
+            f"as `prediction`." + when(role == "label", " If the first file is right, set `labels: first`."),
             my_row,
         )
     return agreed

@@ -12,6 +12,7 @@ from reportgen.inputs.formats.json_text import read_json
 from reportgen.inputs.formats.unpack import UNPACKERS, decode, read_bytes
 from reportgen.inputs.formats.workbook import read_workbook
 from reportgen.inputs.table import Table
+from reportgen.wording import printable, when
 
 _PICKLES = (".pkl", ".pickle", ".joblib", ".pt", ".pth")
 _UNREAD = (".xls", ".xlsb", ".ods", ".numbers", ".rds", ".rdata", ".h5", ".hdf5", ".mat", ".tar", ".tgz")
@@ -52,7 +53,8 @@ def require_file(name: str, path: Path) -> None:
     except OSError as error:
         raise InputError(f"{name}: it cannot be opened ({error.strerror}). Check the path.") from None
     if not found:
-        raise InputError(f"{name}: there is no such file. Check the path: in a config, it is relative to the config.")
+        elsewhere = when(Path(name) != path, f" ({printable(str(path))}, since paths are relative to the config)")
+        raise InputError(f"{name}: there is no such file{elsewhere}. Check the path.")
 
 
 def fingerprint(path: Path) -> str:

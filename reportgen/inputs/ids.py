@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.inputs.numbers import first_where, is_text
-from reportgen.inputs.table import Column, Table
+from reportgen.inputs.table import Column, Table, encode
 from reportgen.parallel import in_parallel
 from reportgen.progress import unwatched
 
@@ -35,8 +35,7 @@ def read_ids(table: Table, at: int) -> Column:
         text = pc.replace_substring_regex(text, r"^(.{10})[ T](\d\d:\d\d:\d\d)(\.0+)?$", r"\1 \2")
         text = pc.replace_substring_regex(text, " 00:00:00$", "")
     if pc.any(pc.ends_with(text, "0")).as_py() and pc.all(pc.match_substring_regex(text[:100], r"^-?\d")).as_py():
-        decimals = pc.any(pc.match_substring_regex(text, r"[.,]0*[1-9]")).as_py()
-        text = text if decimals else pc.replace_substring_regex(text, r"^(-?\d+)[.,]0+$", r"\1")
+        text = pc.replace_substring_regex(text, r"^(-?\d+)[.,]0+$", r"\1")
     return text
 
 
@@ -48,12 +47,11 @@ def _as_integers(column: Column) -> Column | None:
     pieces = in_parallel(
         unwatched, "", _whole, [column[start : start + _PIECE] for start in range(0, len(column), _PIECE)]
     )
-    if any(piece is None for piece in pieces):
-        return None
-    return pa.chunked_array([chunk for piece in pieces for chunk in piece.chunks])
+    whole = [piece for piece in pieces if piece is not None]
+    return pa.chunked_array([chunk for piece in whole for chunk in piece.chunks]) if len(whole) == len(pieces) else None
 
 
-def _whole(column: Column) -> Column:
+def _whole(column: Column) -> Column | None:
     """None if a value is not a whole number, or is one written with leading zeros."""
     try:
         whole = column.cast(pa.int64())
@@ -79,7 +77,7 @@ def first_repeat(ids: Column) -> tuple[int, int] | None:
         values = ids.to_numpy()
         if (values[1:] > values[:-1]).all() or np.diff(np.sort(values)).all():
             return None
-    codes = pc.dictionary_encode(ids).combine_chunks().indices.to_numpy()
+    codes = encode(ids)[1]
     if codes[-1] == len(codes) - 1:
         return None
     row = int(np.argmax(codes != np.arange(len(codes))))

@@ -9,13 +9,12 @@ from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from reportgen.config.job import Job
 from reportgen.config.schema import MAX_CLASSES
 from reportgen.errors import InputError
 from reportgen.inputs.numbers import is_text, matrix
-from reportgen.inputs.table import Table, folded
+from reportgen.inputs.table import Table, as_text, encode, folded
 from reportgen.metrics.arrays import Ints
 from reportgen.wording import listing, quoted
 
@@ -96,16 +95,15 @@ def _encoded(table: Table, at: int) -> tuple[list[str], Ints]:
         )
     if pa.types.is_floating(column.type) or pa.types.is_null(column.type):
         column = column.cast(pa.float64())
-    encoded = pc.dictionary_encode(column, null_encoding="encode").combine_chunks()
-    if len(encoded.dictionary) > MAX_CLASSES:
+    values, codes = encode(column)
+    if len(values) > MAX_CLASSES:
         raise table.error(
             f"{table.title(at)} holds over {MAX_CLASSES:,} different values, which is the limit for classes. "
             "Check `columns` and `task`."
         )
-    written = ["" if value is None or value != value else str(value) for value in encoded.dictionary.to_pylist()]
+    written = as_text(values)
     places: dict[str, int] = {}
     recode = np.array([places.setdefault(spelling(value), len(places)) for value in written], dtype=np.int16)
-    codes = encoded.indices.to_numpy()
     labels = Labels(table, at, list(places), codes.astype(np.int16) if len(places) == len(written) else recode[codes])
     if "" in places:
         found = "is empty" if is_text(column) else "has no value"

@@ -49,9 +49,10 @@ def check_order(sources: list[Source]) -> None:
             index = source.table.is_index(at)
             if at not in outputs and (name or index):
                 holders.setdefault("" if index else name.replace("_", ""), []).append((source, at))
-    for holding in holders.values():
-        for (one, mine), (other, theirs) in combinations(_one_of_each(holding), 2):
-            if (row := _first_moved((one, mine), (other, theirs))) is not None:
+    for (one, mine), *others in holders.values():
+        for other, theirs in others:
+            differs = one.table is not other.table and not one.table.column(mine).equals(other.table.column(theirs))
+            if differs and (row := _first_moved((one, mine), (other, theirs))) is not None:
                 name = other.table.names[theirs]
                 raise other.table.error(
                     f"{other.table.title(theirs) if name else 'the unnamed index'} does not follow that of "
@@ -59,10 +60,11 @@ def check_order(sources: list[Source]) -> None:
                     f"`columns: {{id: {name or theirs + 1}}}` or by another id, or {_TRUST}.",
                     row,
                 )
-    indexed = holders.get("", [])
-    for source, at in indexed:
-        for other in sources:
-            if other not in dict(indexed) and not _both_labelled(source, other) and _is_shuffled(source, at):
+    indexed = dict(holders.get("", []))
+    unindexed = [source for source in sources if source not in indexed]
+    for source, at in indexed.items():
+        for other in [other for other in unindexed if not _both_labelled(source, other)][:1]:
+            if _is_shuffled(source, at):
                 raise source.table.error(
                     f"its unnamed index is shuffled, and {other.table.name} has none to show that it was shuffled "
                     f"alike. Save both with an id, or {_TRUST}."
@@ -72,17 +74,6 @@ def check_order(sources: list[Source]) -> None:
 def _both_labelled(one: Source, other: Source) -> bool:
     """Labels in both files must agree row by row, which tests the order by itself."""
     return "label" in one.roles and "label" in other.roles
-
-
-def _one_of_each(holding: list[Held]) -> list[Held]:
-    """Less the columns that equal an earlier one, which is all but the first in the usual case."""
-    if all(source.table is holding[0][0].table for source, _ in holding):
-        return []
-    kept: list[Held] = []
-    for source, at in holding:
-        if not any(source.table.column(at).equals(other.table.column(theirs)) for other, theirs in kept):
-            kept.append((source, at))
-    return kept
 
 
 def _values(source: Source, at: int) -> Column | None:

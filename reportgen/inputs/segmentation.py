@@ -6,7 +6,7 @@ from reportgen.config.job import Job
 from reportgen.errors import InputError
 from reportgen.inputs.images import Images, images_in_memory, open_images
 from reportgen.metrics.arrays import Bools, Floats
-from reportgen.wording import count, printable
+from reportgen.wording import count, printable, when
 
 
 @dataclass(eq=False)
@@ -87,7 +87,7 @@ def _check_against_masks(maps: Images, masks: Images) -> None:
 
 def _require_all(maps: Images, others: Images, what: str) -> None:
     if lacking := [key for key in others.places if key not in maps.places]:
-        more = f", nor have {len(lacking) - 1:,} more" * (len(lacking) > 1)
+        more = when(len(lacking) > 1, f", nor have {len(lacking) - 1:,} more")
         raise others.error(
             lacking[0],
             f"this {what} has no map of the same name in {maps.name}{more}. Score every model on every image.",

@@ -8,9 +8,9 @@ import pyarrow.compute as pc
 
 from reportgen.inputs.labels import natural_order, spelling
 from reportgen.inputs.numbers import is_text, numbers_or_gaps
-from reportgen.inputs.table import Table
+from reportgen.inputs.table import Table, as_text, encode
 from reportgen.metrics.arrays import Floats, Ints
-from reportgen.wording import printable, score
+from reportgen.wording import printable, score, when
 
 MOST_VALUES = 20
 
@@ -39,16 +39,11 @@ def read_slicing(table: Table, at: int) -> Slicing:
         padded = is_text(column) and pc.any(pc.match_substring_regex(column[:1000], r"^0\d")).as_py()
         if not padded and (values := numbers_or_gaps(table, at)) is not None:
             return _by_quantiles(values)
-    encoded = pc.dictionary_encode(column, null_encoding="encode").combine_chunks()
-    codes = encoded.indices.to_numpy()
+    distinct, codes = encode(column)
     commonest = np.argsort(-np.bincount(codes), kind="stable")[: 50 * MOST_VALUES]
-    written = encoded.dictionary.take(commonest).to_pylist()
-    spelt = [
-        printable(spelling("" if value is None or value != value else str(value)))[:200] or _MISSING
-        for value in written
-    ]
+    spelt = [printable(spelling(text))[:200] or _MISSING for text in as_text(distinct.take(commonest))]
     names = natural_order(list(dict.fromkeys(spelt))[:MOST_VALUES])
-    lookup = np.full(len(encoded.dictionary), len(names), np.int16)
+    lookup = np.full(len(distinct), len(names), np.int16)
     lookup[commonest] = [names.index(name) if name in names else len(names) for name in spelt]
     return Slicing([*names, "(all others)"], lookup[codes])
 
@@ -62,7 +57,7 @@ def _by_quantiles(values: Floats) -> Slicing:
     shown = [score(end) for end in ends]
     if len(set(shown)) < len(set(ends)):
         shown = [repr(float(end)) for end in ends]
-    names = [f"{'over ' * (place > 0)}{shown[place]} to {shown[place + 1]}" for place in range(len(edges) + 1)]
+    names = [f"{when(place > 0, 'over ')}{shown[place]} to {shown[place + 1]}" for place in range(len(edges) + 1)]
     names[0] = shown[0] if ends[0] == ends[1] else names[0]
     codes = np.zeros(len(values), np.int16)
     for edge in edges:

@@ -1,7 +1,6 @@
 """A file in the part that it plays, and the roles of its columns."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, Literal
 
 from reportgen.config.schema import Columns
@@ -16,9 +15,9 @@ USUAL_NAMES = {
     "prediction": ("y_pred", "prediction", "predictions", "pred", "predicted", "prediction_label"),
 }
 LESSER_NAMES = {
-    "label": ("labels", "true_label"),
+    "label": ("labels", "true_label", "y_test"),
     "score": ("y_prob", "y_proba", "y_pred_proba", "pred_proba", "probabilities", "probs", "scores", "logit", "logits"),
-    "prediction": ("predict", "pred_class", "pred_label", "predicted_class", "predicted_label"),
+    "prediction": ("predict", "pred_class", "pred_label", "predicted_class", "predicted_label", "y_hat"),
 }
 """Taken only when nothing else has the role."""
 OUTPUT_ROLES = ("score", "prediction", "confidence")
@@ -37,7 +36,6 @@ def names_output(columns: Columns) -> bool:
 @dataclass(eq=False)
 class Source:
     table: Table
-    path: Path
     part: Literal["truth", "model", "validation"]
     model: str | None
     own: Columns

@@ -71,6 +71,7 @@ class Sources:
                 rows=source.table.rows,
                 columns=source.describe_roles(),
                 settings=source.as_settings(),
+                unused=[source.table.names[at] for at in source.spare() if source.table.names[at]],
             )
             for source in [*self.test_set, *self.validation.values()]
         ]
@@ -91,13 +92,13 @@ class _Opener:
         known = {plain(name) for name in given if not name.isdigit()}.union(*USUAL_NAMES.values()) - {""}
         key = (path, encoding, sheet, numbered)
         if self.job.in_memory:
-            return Source(self.job.in_memory[file.path], path, part, model, file.columns, config.columns)
+            return Source(self.job.in_memory[file.path], part, model, file.columns, config.columns)
         if key not in self.tables:
             self.progress(f"Reading {printable(file.path)}", 0, None)
             self.tables[key] = read_table(
                 printable(file.path), path, encoding=encoding, sheet=sheet, known=frozenset(known), numbered=numbered
             )
-        return Source(self.tables[key], path, part, model, file.columns, config.columns)
+        return Source(self.tables[key], part, model, file.columns, config.columns)
 
 
 def open_sources(job: Job, progress: Progress) -> Sources:

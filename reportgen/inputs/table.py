@@ -11,7 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.errors import InputError
-from reportgen.wording import listing, quoted
+from reportgen.metrics.arrays import Ints
+from reportgen.wording import listing, quoted, when
 
 Column = Any
 """A pyarrow ChunkedArray. pyarrow ships no types."""
@@ -81,7 +82,7 @@ class Table:
 
     def overview(self) -> str:
         if not any(self.names):
-            return f"It has no header and {len(self.names)} column{'s' * (len(self.names) > 1)}, numbered from 1."
+            return f"It has no header and {len(self.names)} column{when(len(self.names) > 1, 's')}, numbered from 1."
         return f"Its columns are {listing([quoted(name) for name in self.names if name], most=12)}."
 
     def error(self, message: str, row: int | None = None) -> InputError:
@@ -113,3 +114,14 @@ def column_of(values: list[Any]) -> Column:
         return pa.array(
             [None if value is None else str(value).encode(errors="replace") for value in values], pa.string()
         )
+
+
+def encode(column: Column) -> tuple[Column, Ints]:
+    """A column's distinct values as they first appear, and each row's place among them."""
+    encoded = pc.dictionary_encode(column, null_encoding="encode").combine_chunks()
+    return encoded.dictionary, encoded.indices.to_numpy()
+
+
+def as_text(values: Column) -> list[str]:
+    """A few values, with empty text for nulls and NaN."""
+    return ["" if value is None or value != value else str(value) for value in values.to_pylist()]

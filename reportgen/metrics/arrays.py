@@ -1,4 +1,4 @@
-"""Names for the kinds of array that the core passes around."""
+"""The kinds of array that the core passes around, and quick ways to sum, split and order them."""
 
 from typing import Any
 

@@ -15,6 +15,7 @@ from reportgen.metrics.sample import Estimate, Sample, Undefined
 from reportgen.metrics.scores import Scale
 from reportgen.metrics.tally import NEGATIVE, POSITIVE, Tally, count_scores
 
+DEFAULT_MAX_FPR = 0.1
 NO_SCORES = "the model gives no scores"
 NO_THRESHOLD = "raw scores have no default threshold"
 
@@ -81,7 +82,7 @@ def _of_matrix(estimate: Callable[[Matrix], Estimate]) -> Callable[[BinaryCase],
 
 
 def binary_metrics(
-    beta: float = 1.0, max_fpr: float = 0.1, costs: tuple[float, float] | None = None
+    beta: float = 1.0, max_fpr: float = DEFAULT_MAX_FPR, costs: tuple[float, float] | None = None
 ) -> dict[str, Metric[BinaryCase]]:
     def cost(case: BinaryCase) -> Estimate:
         if costs is None:

@@ -48,8 +48,8 @@ def reliability(counts: Counts, probabilities: Floats) -> Bins:
     edges = sorted({blocks, *(bisect_left(range(blocks), whole * edge / BINS, key=middle) for edge in range(BINS))})
     mass = np.add.reduceat(counts.mass, edges[:-1], axis=1)
     sums = [sum(dot(row[start:end], probabilities[start:end]) for row in counts.mass) for start, end in pairwise(edges)]
-    totals = mass.sum(axis=0)
-    return Bins(np.array(edges), mass, sums / totals, mass[POSITIVE] / totals)
+    sizes = mass.sum(axis=0)
+    return Bins(np.array(edges), mass, sums / sizes, mass[POSITIVE] / sizes)
 
 
 def observed_shares(tally: Tally, bins: Bins, size: float) -> list[Finding]:

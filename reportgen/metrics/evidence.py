@@ -34,6 +34,9 @@ class Evidence:
     def freedom(self) -> float:
         return (self.folds or self.size) - 1
 
+    def minus(self, other: "Evidence") -> float:
+        return 0.0 if is_noise(self.value - other.value, self.value) else self.value - other.value
+
 
 @dataclass(frozen=True)
 class Missing:
@@ -122,6 +125,7 @@ def over_runs(runs: Sequence[Finding]) -> Finding:
         influence,
         folds=first.folds,
         pooled=float(np.mean(pooled)) if pooled else None,
+        tail_freedom=min(run.tail_freedom for run in found),
         runs=len(found),
         run_variance=float(np.var(values, ddof=1)) / len(found),
     )

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from reportgen.errors import InputError, suggest
 from reportgen.metrics import areas, curves
 from reportgen.metrics.arrays import Floats
-from reportgen.metrics.binary import BinaryCase, binary_metrics
+from reportgen.metrics.binary import DEFAULT_MAX_FPR, BinaryCase, binary_metrics
 from reportgen.metrics.confusion import Matrix
 from reportgen.metrics.evidence import weigh
 from reportgen.metrics.intervals import Value, interval
@@ -82,7 +82,7 @@ def score_binary(
     *,
     threshold: float | None = None,
     beta: float = 1.0,
-    max_fpr: float = 0.1,
+    max_fpr: float = DEFAULT_MAX_FPR,
     weights: ArrayLike | None = None,
     groups: ArrayLike | None = None,
     confidence: float = 0.95,

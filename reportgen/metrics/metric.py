@@ -39,6 +39,8 @@ class Metric(Generic[CaseT]):
     """With fewer cases than this, the interval is widened to hold Wilson's."""
     heavy_tailed: bool = False
     """A few rows can carry most of the variance, so that it rests on fewer degrees of freedom than there are rows."""
+    extreme: bool = False
+    """The worst of the rows, which is taken over all folds and not averaged over them."""
     percent: bool = False
     """Shown as a percentage, though stored as a fraction."""
 

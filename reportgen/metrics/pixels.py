@@ -13,7 +13,7 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
-from reportgen.metrics.arrays import Bools, Floats, Ints, totals
+from reportgen.metrics.arrays import Bools, Floats, Ints, dot, totals
 from reportgen.metrics.tally import NEGATIVE, POSITIVE, Counts
 
 T = TypeVar("T")
@@ -98,12 +98,12 @@ class PixelTally:
         """The derivative by each image's weight: the sum of its pixels'.
 
         Normal pixels take the mean slope of their band, which spares a second pass over every image. That is exact
-        up to 2,048 distinct defect scores, and beyond that moves a standard error by well under 1%.
+        up to 2,048 distinct defect scores, and beyond that moves a standard error by about 0.01% at most.
         """
         own = slopes[POSITIVE][self.blocks]
         of_defects = self.defects.by_image(self.defects.by_region(own if weights is None else own * weights))
         ends = np.append(self.band_starts[1:], len(self.normal))
-        sums = [np.dot(slopes[NEGATIVE, a:b], self.normal[a:b]) for a, b in zip(self.band_starts, ends, strict=True)]
+        sums = [dot(slopes[NEGATIVE, a:b], self.normal[a:b]) for a, b in zip(self.band_starts, ends, strict=True)]
         of_normal: Floats = np.einsum("ib,b->i", self.bands, sums / self.bands.sum(axis=0).clip(min=1))
         return of_defects + of_normal
 
@@ -139,12 +139,20 @@ def count_pixels(defects: Defects, map_of: Callable[[int], Floats], each: Mapper
     for _ in each(count, [range(start, min(start + per_batch, images)) for start in range(0, images, per_batch)]):
         pass
 
-    normal = np.diff(cumulative, prepend=0)[::-1]
+    return _in_blocks(defects, levels, ranks, np.diff(cumulative, prepend=0)[::-1], edges, bands, maxima)
+
+
+def _in_blocks(
+    defects: Defects, levels: Floats, ranks: Ints, normal: Ints, edges: Ints, bands: Ints, maxima: Floats
+) -> PixelTally:
+    """From the top, `normal` counts a gap, a level, a gap, and so on. Empty gaps are dropped."""
     kept = normal > 0
     kept[1::2] = True
     renumbered: Ints = (np.cumsum(kept) - kept).astype(np.int32)
+    # Each edge level is a band of its own, and so is each stretch between two of them.
     level_blocks = 2 * (len(levels) - 1 - edges[::-1]) + 1
     starts = np.append(0, np.column_stack([level_blocks, level_blocks + 1]))
+    # A gap has no one score, and borrows a neighbouring level's.
     thresholds = np.append(np.repeat(levels[::-1], 2), levels[:1])[kept]
     blocks = renumbered[1::2][::-1][ranks]
     return PixelTally(defects, thresholds, normal[kept].astype(np.float64), blocks, renumbered[starts], bands, maxima)

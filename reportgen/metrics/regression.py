@@ -113,5 +113,6 @@ REGRESSION_METRICS: dict[str, Metric[RegressionCase]] = catalogue(
         lambda case: Estimate(float(np.abs(case.errors).max())),
         "lower",
         LOSS,
+        extreme=True,
     ),
 )

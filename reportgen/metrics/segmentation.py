@@ -14,6 +14,8 @@ from reportgen.metrics.pixels import PixelTally
 from reportgen.metrics.sample import Estimate, Sample
 from reportgen.metrics.tally import POSITIVE
 
+DEFAULT_MAX_FPR = 0.3
+
 
 @dataclass(frozen=True, eq=False)
 class SegmentationCase:

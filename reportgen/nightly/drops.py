@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 from reportgen.comparison.board import Board
 from reportgen.metrics.intervals import Spread, combine
-from reportgen.nightly.references import Movement
+from reportgen.nightly.movement import Movement
 from reportgen.results import Status
 
 _SEVERITY: list[Status] = ["pass", "inconclusive", "fail"]
 _FINDINGS = {
-    "pass": "is ruled out",
-    "fail": "is beyond the noise",
-    "inconclusive": "can be neither shown nor ruled out",
+    "pass": "clearly no more of a drop than the {} allowed",
+    "fail": "clearly more than the {} allowed",
+    "inconclusive": "and the noise leaves it open whether it has dropped by more than the {} allowed",
 }
 
 
@@ -31,13 +31,9 @@ def decide(gain: float, spread: Spread | None, max_drop: float, confidence: floa
     """`gain` is the change for the better."""
     margin = spread.margin(confidence) if spread else 0.0
     slack = 1e-12 * max_drop
-    return (
-        "fail"
-        if gain + margin < -max_drop - slack
-        else "pass"
-        if gain - margin >= -max_drop - slack
-        else "inconclusive"
-    )
+    if gain + margin < -max_drop - slack:
+        return "fail"
+    return "pass" if gain - margin >= -max_drop - slack else "inconclusive"
 
 
 def show_limit(board: Board, key: str, limit: float) -> str:
@@ -64,5 +60,5 @@ def rule_on_drop(
     confidence = (1 + board.confidence) / 2 if noise else board.confidence
     status = decide(board.metrics[key].merit(moved.difference), spread, max_drop, confidence)
     if spread and spread.variance:
-        return Ruling(status, f"{change}; a drop of over {allowed} {_FINDINGS[status]}", moved.difference)
+        return Ruling(status, f"{change}, {_FINDINGS[status].format(allowed)}", moved.difference)
     return Ruling(status, f"{change}, where a drop of {allowed} is allowed", moved.difference)

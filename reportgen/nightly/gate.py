@@ -10,8 +10,8 @@ from reportgen.config.schema import GateRule
 from reportgen.errors import suggest
 from reportgen.metrics.evidence import Evidence, Finding
 from reportgen.metrics.metric import Metric
-from reportgen.nightly import references
 from reportgen.nightly.drops import Ruling, gravest, rule_on_drop, show_limit
+from reportgen.nightly.movement import between
 from reportgen.nightly.past import Past
 from reportgen.nightly.record import Run
 from reportgen.results import Check, Gate
@@ -86,7 +86,7 @@ class Judge:
         rival = self.findings[rule.against][key]
         if not isinstance(rival, Evidence):
             return Ruling("fail", f"{term} is undefined for {named(rule.against)}, since {rival.reason}")
-        moved = references.between(own, rival)
+        moved = between(own, rival)
         return rule_on_drop(self.board, key, moved, rule.max_drop, named(rule.against))
 
     def _within_limits(self, rule: GateRule, key: str, value: float) -> Ruling:

@@ -9,10 +9,12 @@ from reportgen.metrics.arrays import Floats
 from reportgen.metrics.intervals import Spread
 
 _ENOUGH_STEPS = 5
-_MAD_TO_SD = 1.4826
-_OUTLIER = 5.0
+_OUTLIER_SDS = 5
+_BROKEN_SDS = 4
 _USUAL_NOISE = 0.01
-_SURE = 30
+"""Assumed of a young history, as a share of the value."""
+_CAPPED_FREEDOM = 30
+"""A variance that is capped is not estimated, so its few steps do not fatten the tails."""
 
 
 @dataclass(frozen=True)
@@ -27,35 +29,41 @@ class Noise:
 def run_to_run(values: Sequence[float], failed: Sequence[bool], max_drop: float) -> Noise:
     """From successive differences about their centre, so that a trend does not inflate it, less the outliers."""
     steps = np.diff(_without_broken_nights(values, failed, max_drop))
-    falls = min(np.count_nonzero(steps < 0), np.count_nonzero(steps > 0))
-    if len(steps) >= _ENOUGH_STEPS and falls >= len(steps) / 5:
-        kept = _ordinary(steps)
-        # Neighbouring differences share a run, which leaves two thirds of a degree of freedom to each.
-        spread = Spread(float(np.var(kept)), 2 * len(kept) / 3)
-        return Noise(spread, spread)
-    # Too few steps, or nearly all one way: noise beyond what the user tolerates is taken for real change.
+    against_the_trend = min(np.count_nonzero(steps < 0), np.count_nonzero(steps > 0))
+    if len(steps) < _ENOUGH_STEPS or against_the_trend < np.count_nonzero(steps) / 5:
+        return _capped(steps, values[-1] if values else 0.0, max_drop)
+    kept = _ordinary(steps)
+    # Neighbouring differences share a run, which leaves two thirds of a degree of freedom to each.
+    spread = Spread(float(np.var(kept)), 2 * len(kept) / 3)
+    return Noise(spread, spread)
+
+
+def _capped(steps: Floats, value: float, max_drop: float) -> Noise:
+    """With few steps, or nearly all one way, movement beyond what the user tolerates is taken for real change."""
     most = 2 * max_drop**2
-    squares = float(np.sum((steps - steps.mean()) ** 2)) if len(steps) > 1 else float(np.sum(steps**2))
-    freedom = max(len(steps) - 1, len(steps) > 0)
+    centre, freedom = (steps.mean(), len(steps) - 1) if len(steps) > 1 else (0.0, len(steps))
+    squares = float(np.sum((steps - centre) ** 2))
     observed = min(squares / max(freedom, 1), most)
-    assumed = min(2 * (_USUAL_NOISE * values[-1]) ** 2, most) if values else 0.0
+    assumed = min(2 * (_USUAL_NOISE * value) ** 2, most)
     feared = max(observed, min((assumed + squares) / (1 + freedom), most))
-    return Noise(Spread(observed, _SURE), Spread(feared, _SURE))
+    return Noise(Spread(observed, _CAPPED_FREEDOM), Spread(feared, _CAPPED_FREEDOM))
 
 
 def _ordinary(steps: Floats) -> Floats:
+    """68% of normal steps lie within one SD. Where that many are equal, as with a coarse metric, none is an outlier."""
     off_centre = np.abs(steps - np.median(steps))
-    ordinary: Floats = steps[off_centre <= _OUTLIER * _MAD_TO_SD * np.median(off_centre)]
-    return ordinary
+    sd = np.quantile(off_centre, 0.68, method="lower")
+    return steps[off_centre <= _OUTLIER_SDS * sd] if sd else steps
 
 
 def _without_broken_nights(values: Sequence[float], failed: Sequence[bool], max_drop: float) -> list[float]:
     """A night that failed narrowly stays in: if it was a false alarm, it is how the gate learns the real noise."""
     calm = np.diff([value for value, bad in zip(values, failed, strict=True) if not bad])
-    reach = 4 * max(float(np.std(_ordinary(calm))) if len(calm) else 0.0, 2**0.5 * max_drop)
+    reach = _BROKEN_SDS * max(float(np.std(_ordinary(calm))) if len(calm) else 0.0, 2**0.5 * max_drop)
     kept: list[float] = []
     last_calm = values[0] if values else 0.0
     for value, bad in zip(values, failed, strict=True):
         last_calm = last_calm if bad else value
-        kept += [value] * (abs(value - last_calm) <= reach)
+        if abs(value - last_calm) <= reach:
+            kept.append(value)
     return kept

@@ -7,10 +7,12 @@ from reportgen.comparison.board import Board
 from reportgen.nightly import references
 from reportgen.nightly.drops import Ruling, gravest, rule_on_drop, show_change
 from reportgen.nightly.history import History, file_name
+from reportgen.nightly.movement import since
 from reportgen.nightly.noise import Noise, run_to_run
 from reportgen.nightly.record import Run
 from reportgen.nightly.tonight import Tonight
 from reportgen.results import Change
+from reportgen.wording import when
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +29,7 @@ class Past:
     def change(self, run: Run | None, model: str, key: str) -> Change | None:
         """Tonight's value minus an earlier run's, with the uncertainty of the test set alone."""
         comparable = run and model in run.results.models and not references.redefinition(run, self.tonight.run, key)
-        moved = references.since(self.history, run, self.tonight, model, key) if run and comparable else None
+        moved = since(self.history, run, self.tonight, model, key) if run and comparable else None
         if run is None or moved is None:
             return None
         margin = moved.spread.margin((1 + self.board.confidence) / 2) if moved.spread else None
@@ -70,7 +72,7 @@ class Past:
             return Ruling(
                 "fail", f"{changed} has changed since {role}, so {metric.term} cannot be compared. Run reportgen pin"
             )
-        moved = references.since(self.history, run, self.tonight, model, key)
+        moved = since(self.history, run, self.tonight, model, key)
         if moved is None:
             return Ruling("fail", f"{role} has no {metric.term} to compare with. Run reportgen pin")
         repeat = run.signature(model) == now.signature(model)
@@ -86,7 +88,7 @@ class Past:
             ruling = replace(
                 ruling, status="fail", text=f"{show_change(self.board, key, moved.difference, role)}, {why}"
             )
-        unpaired = " (the test set differs, so the comparison is unpaired)" * (run.test_set != now.test_set)
+        unpaired = when(run.test_set != now.test_set, " (the test set differs, so the comparison is unpaired)")
         return replace(ruling, text=ruling.text + unpaired)
 
     def _no_doubt(

@@ -1,19 +1,21 @@
-"""Which earlier runs a model is held to, and how far it has moved from one."""
+"""Which earlier runs a model is held to."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from itertools import dropwhile
 
-from reportgen.comparison.pairs import paired_spread
-from reportgen.metrics.evidence import Evidence, is_noise
-from reportgen.metrics.intervals import Spread, combine, spread_of
+from reportgen.metrics import binary, segmentation
 from reportgen.nightly.history import History
-from reportgen.nightly.record import Damaged, Run
-from reportgen.nightly.tonight import Tonight
+from reportgen.nightly.record import Run
 
 NOISE_RUNS = 30
 
-_SETTING_BEHIND = {"fbeta": "beta", "partial_auroc": "max_fpr", "aupro": "max_fpr", "cost": "costs"}
+# The setting that a metric's meaning depends on, and what it is when the stored config leaves it out.
+_SETTING_BEHIND = {
+    "fbeta": ("beta", None),
+    "cost": ("costs", None),
+    "partial_auroc": ("max_fpr", binary.DEFAULT_MAX_FPR),
+    "aupro": ("max_fpr", segmentation.DEFAULT_MAX_FPR),
+}
 
 
 def anchor(history: History, model: str) -> Run | None:
@@ -74,39 +76,6 @@ def redefinition(then: Run, now: Run, key: str) -> str | None:
         return "the task"
     if before.data.positive != after.data.positive:
         return "the positive label"
-    setting = _SETTING_BEHIND.get(key, "")
-    return setting if before.provenance.config.get(setting) != after.provenance.config.get(setting) else None
-
-
-@dataclass(frozen=True)
-class Movement:
-    difference: float
-    spread: Spread | None
-    """From sampling the test set."""
-    paired: bool
-    lost_rows: bool = False
-    too_few: bool = False
-    """The metric has a variance, but there are too few cases to estimate it."""
-
-
-def between(now: Evidence, then: Evidence) -> Movement:
-    difference = 0.0 if is_noise(now.value - then.value, now.value) else now.value - then.value
-    if spread := paired_spread(now, then):
-        return Movement(difference, spread, paired=True)
-    parts = [part for part in map(spread_of, (now, then)) if part]
-    too_few = now.variance is not None and len(parts) < 2
-    return Movement(difference, combine(parts) if parts else None, paired=False, too_few=too_few)
-
-
-def since(history: History, then: Run, tonight: Tonight, model: str, key: str) -> Movement | None:
-    """None if either run has no value."""
-    now, before = tonight.run.finding(model, key, tonight.influences.get((model, key))), then.finding(model, key)
-    if not (isinstance(now, Evidence) and isinstance(before, Evidence)):
-        return None
-    if then.signature(model) == tonight.run.signature(model):
-        return Movement(0.0, None, paired=True)
-    try:
-        influence = history.influence(then, model, key) if then.test_set == tonight.run.test_set else None
-    except Damaged:
-        return replace(between(now, before), lost_rows=True)
-    return between(now, replace(before, influence=influence))
+    setting, default = _SETTING_BEHIND.get(key, ("", None))
+    was, became = (each.provenance.config.get(setting, default) for each in (before, after))
+    return setting if was != became else None

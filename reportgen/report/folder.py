@@ -71,17 +71,18 @@ def check_folder(folder: Path, names: Iterable[str], inputs: Iterable[Path]) -> 
 
 
 def write_folder(folder: Path, files: Mapping[str, bytes], inputs: list[Path]) -> list[Path]:
-    """Replace the outputs, and remove those of an earlier run that this one did not make."""
+    """Replace the outputs, and remove those of an earlier run that this one did not make. Gives the latter."""
     real_inputs = {os.path.realpath(path) for path in inputs}
     try:
         with locked(folder):
             check_folder(folder, files, inputs)
             figures = [f"figures/{path.name}" for kind in ("svg", "png") for path in folder.glob(f"figures/*.{kind}")]
             stale = [folder / name for name in [*_SIGNATURES, *figures] if name not in files and _is_ours(folder, name)]
-            replace_together(folder, files, [path for path in stale if os.path.realpath(path) not in real_inputs])
+            stale = [path for path in stale if os.path.realpath(path) not in real_inputs]
+            replace_together(folder, files, stale)
     except OSError as error:
         raise _cannot_write(folder, error) from None
-    return [folder / name for name in files]
+    return stale
 
 
 def _cannot_write(folder: Path, error: OSError) -> ReportgenError:

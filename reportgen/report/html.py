@@ -21,7 +21,7 @@ from reportgen.content import Cell, Chart
 from reportgen.figures.style import INCHES, NEUTRAL, Pen
 from reportgen.report.folder import SIGNATURE
 from reportgen.report.page import compose
-from reportgen.wording import named, printable
+from reportgen.wording import named, printable, when
 
 _BUILT_IN = Path(str(files("reportgen.templates")))
 _FIGURE = re.compile(r'src="figure:(\d+)"')
@@ -55,8 +55,8 @@ def _alt_text(chart: Chart) -> str:
         return f"The anomaly map of {named(chart.model or '')}, with the defect outlined. {chart.caption}"
     owners = [chart.model, *(line.model for line in chart.lines), *(mark.model for mark in chart.marks)]
     models = ", ".join(map(named, dict.fromkeys(filter(None, owners))))
-    subject = f"{chart.y_label} against {chart.x_label[:1].lower()}{chart.x_label[1:]}{f' for {models}' * bool(models)}"
-    return f"{subject}{f', {named(chart.heading)}' * bool(chart.heading)}. {chart.caption}".strip()
+    subject = f"{chart.y_label} against {chart.x_label[:1].lower()}{chart.x_label[1:]}{when(models, f' for {models}')}"
+    return f"{subject}{when(chart.heading, f', {named(chart.heading)}')}. {chart.caption}".strip()
 
 
 @dataclass(frozen=True)
@@ -117,7 +117,7 @@ def draft_html(analysis: Analysis) -> Draft:
     environment.filters.update(
         image=image,
         alt_text=_alt_text,
-        unbroken=_longest_word,
+        longest_word=_longest_word,
         interval_widths=_interval_widths,
         kind=lambda block: type(block).__name__,
     )

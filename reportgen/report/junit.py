@@ -3,7 +3,7 @@
 from xml.etree import ElementTree
 
 from reportgen.results import Results
-from reportgen.wording import printable
+from reportgen.wording import printable, when
 
 
 def render_junit(results: Results, *, strict: bool) -> str:
@@ -20,7 +20,7 @@ def render_junit(results: Results, *, strict: bool) -> str:
         name = f"{printable(check.model)}: {check.metric} ({check.rule})"
         seen[name] = seen.get(name, 0) + 1
         case = ElementTree.SubElement(
-            suite, "testcase", classname="gate", name=name + f" {seen[name]}" * (seen[name] > 1)
+            suite, "testcase", classname="gate", name=name + when(seen[name] > 1, f" {seen[name]}")
         )
         if tag:
             ElementTree.SubElement(case, tag, message=check.text)

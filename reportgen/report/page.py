@@ -15,7 +15,7 @@ from reportgen.sections.disagreements import fixed_and_broken
 from reportgen.sections.leaderboard import every_metric, leaderboard
 from reportgen.sections.nightly import gate_checks, gate_summary, trend
 from reportgen.sections.slices import by_slice
-from reportgen.wording import count
+from reportgen.wording import count, when
 
 _NOTES_ON_PAGE_ONE = 3
 _ROOMY_ROWS = 5
@@ -42,7 +42,7 @@ class Page:
         if self.results.gate is None:
             return None
         headline, checks = gate_summary(self.results.gate)
-        return headline, "".join(checks[:1]) + " The rest are under “Gate”." * (len(checks) > 1)
+        return headline, "".join(checks[:1]) + when(len(checks) > 1, " The rest are under “Gate”.")
 
     @property
     def verdict_detail(self) -> str:
@@ -55,7 +55,7 @@ def facts(analysis: Analysis) -> list[str]:
     drawn = [
         *(["weighted"] if data.weighted else []),
         *([count(data.groups, "group")] if data.groups else []),
-        *([count(data.folds, "fold")] if data.folds else []),
+        *([f"means over {data.folds} folds"] if data.folds else []),
     ]
     rows = count(data.rows, f"test {data.unit}")
     return [count(len(results.models), "model"), rows, *drawn, *analysis.outline.facts, f"{day.day} {day:%B %Y}"]
@@ -87,10 +87,12 @@ def full_leaderboard(analysis: Analysis) -> Table:
 
 def compose(analysis: Analysis) -> Page:
     results, board, outline = analysis.results, analysis.board, analysis.outline
-    first_notes = _gravest(results.notes)
+    first_notes = _gravest(
+        [note for note in results.notes if note.code != "log_loss_clipped" or board.ranked_by == "log_loss"]
+    )
     later_notes = [note for note in results.notes if note not in first_notes]
     notes = [note.text for note in first_notes]
-    if later_notes:
+    if later_notes and notes:
         notes[-1] += f" ({count(len(later_notes), 'more note')} under “Further notes”.)"
     table = _first_table(analysis)
     recommended = board.metrics[results.recommendation.metric]
@@ -178,7 +180,7 @@ def _fitted(page: Page, paper: str) -> Page:
         if isinstance(item, Table):
             return item
         legend = [key for key in item.legend if not (crowded and key.model)]
-        caption = item.caption + " Lines as in the table." * (len(legend) < len(item.legend))
+        caption = item.caption + when(len(legend) < len(item.legend), " Lines as in the table.")
         return replace(item, size=size, legend=legend, caption=caption)
 
     blocks = [

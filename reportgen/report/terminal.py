@@ -14,7 +14,7 @@ from reportgen.report.page import facts, reason
 from reportgen.sections.appendix import column_roles, reading, used_as
 from reportgen.sections.leaderboard import leaderboard
 from reportgen.sections.nightly import gate_summary
-from reportgen.wording import count, printable
+from reportgen.wording import count, names, printable, when
 
 
 def _text(cell: Cell) -> Text:
@@ -42,7 +42,9 @@ def _table(table: Table) -> RichTable:
     return shown
 
 
-def print_summary(console: Console, analysis: Analysis, folder: Path, written: Sequence[Path]) -> None:
+def print_summary(
+    console: Console, analysis: Analysis, folder: Path, written: Sequence[Path], removed: Sequence[Path]
+) -> None:
     results, board = analysis.results, analysis.board
     console.print(Text.assemble((printable(results.title), "bold"), "\n", (" · ".join(facts(analysis)), "dim"), "\n"))
     console.print(
@@ -60,8 +62,14 @@ def print_summary(console: Console, analysis: Analysis, folder: Path, written: S
         colour = {"pass": "green", "inconclusive": "yellow", "fail": "red"}[results.gate.status]
         console.print(Text(f"\n{headline}", f"bold {colour}"), *map(Text, checks), sep="\n")
     if written:
-        files = ", ".join(dict.fromkeys(path.relative_to(folder).parts[0] for path in written))
-        console.print(Text(printable(f"Wrote {files} to {folder}"), "dim"), soft_wrap=True)
+        made, gone = (
+            ", ".join(dict.fromkeys(path.relative_to(folder).parts[0] for path in paths))
+            for paths in (written, removed)
+        )
+        console.print(
+            Text(printable(f"Wrote {made} to {folder}" + when(gone, f", and removed an earlier run's {gone}")), "dim"),
+            soft_wrap=True,
+        )
 
 
 def print_reading(console: Console, analysis: Analysis) -> None:
@@ -71,6 +79,8 @@ def print_reading(console: Console, analysis: Analysis) -> None:
             (printable(used_as(file)), "bold"), f": {file.path}, {count(file.rows, results.data.unit)}"
         )
         console.print(heading, Text(f"  {column_roles(file)}"), sep="\n", soft_wrap=True)
+        if file.unused:
+            console.print(Text(f"  not used: {names(file.unused, most=12)}", "dim"))
     console.print(Text(f"\n{reading(results)}"))
     _print_notes(console, analysis)
     console.print("The config and its inputs are valid.", style="bold")

@@ -9,7 +9,7 @@ from reportgen.content import Block, Cell, Chart, ChartSize, Guide, Key, Line, M
 from reportgen.metrics.calibration import DECISION_POINTS, net_benefit
 from reportgen.metrics.sketch import ScoreSketch
 from reportgen.sections.cells import metric_label, model_cell, model_keys, value_cell, words
-from reportgen.wording import level, percent
+from reportgen.wording import level, percent, when
 
 
 def calibration(board: Board, sketches: Mapping[str, ScoreSketch], prevalence: float) -> Section:
@@ -93,6 +93,6 @@ def calibration(board: Board, sketches: Mapping[str, ScoreSketch], prevalence: f
     header = [words("Model"), *([Cell(metric_label(board, "ece"))] if calibrated else [])]
     header += [Cell(f"In top {float(share):.0%}") for share in tops]
     caption = "The share of all positives that the top-scored rows hold."
-    caption += " ECE and reliability use ten bins of equal mass, with equal scores kept together." * bool(calibrated)
+    caption += when(calibrated, " ECE and reliability use ten bins of equal mass, with equal scores kept together.")
     blocks: list[Block] = [Panels(charts, legend=model_keys(gains)), Table(header, rows, caption, "dense")]
     return Section("Calibration and gain" if calibrated else "Cumulative gain", blocks)

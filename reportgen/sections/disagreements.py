@@ -4,7 +4,7 @@ from reportgen.comparison.board import Board
 from reportgen.content import Block, Cell, Section, Table
 from reportgen.results import Mistake, Results
 from reportgen.sections.cells import model_cell, words
-from reportgen.wording import named, number, score
+from reportgen.wording import named, number, score, when
 
 _MISTAKES_SHOWN = 10
 
@@ -23,6 +23,7 @@ def fixed_and_broken(board: Board, results: Results) -> Section:
     ]
     baseline = named(next(iter(shown.values())).against)
     caption = f"A model fixes a row that {baseline} gets wrong, and breaks one that {baseline} gets right."
+    caption += when(results.data.weighted, " These are counts of rows, without their weights.")
     blocks: list[Block] = [Table([words("Model"), *map(Cell, ["Fixes", "Breaks", "Net"])], counts, caption, "dense")]
     mistakes = [
         [Cell() if place else model_cell(name), *_cells(mistake)]

@@ -10,7 +10,7 @@ from reportgen.content import Block, Cell, Chart, Guide, Key, Line, Mark, Panels
 from reportgen.nightly.record import Run
 from reportgen.results import Change, Gate, Trend
 from reportgen.sections.cells import metric_label, model_cell, model_keys, value_cell, words
-from reportgen.wording import count, level
+from reportgen.wording import count, level, when
 
 _MARKS: list[tuple[str, Shape]] = [("Pinned", "star"), ("Failed the gate", "cross")]
 
@@ -51,7 +51,7 @@ def trend(board: Board, summary: Trend | None, runs: Sequence[Run]) -> Section:
             return Cell("—")
         if not each.difference and each.low is None:
             return Cell("no change", order=0)
-        span = board.show_span(key, each) + ", unpaired" * (not each.paired and each.low is not None)
+        span = board.show_span(key, each) + when(not each.paired and each.low is not None, ", unpaired")
         return Cell(board.show(key, each.difference, signed=True), span, order=each.difference)
 
     rows = [
@@ -99,7 +99,7 @@ def _chart(board: Board, summary: Trend, runs: Sequence[Run]) -> Chart:
     keys = [Key(text, None, shape) for text, shape in _MARKS if shape in shapes]
     return Chart(
         "trend",
-        f"Each run, {days}, with its interval shaded." + " An upright line marks a change of test set." * bool(changed),
+        f"Each run, {days}, with its interval shaded." + when(changed, " An upright line marks a change of test set."),
         "Run",
         board.metrics[key].label,
         lines,

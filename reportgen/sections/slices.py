@@ -4,7 +4,7 @@ from reportgen.comparison.board import Board
 from reportgen.content import Block, Cell, Section, Table
 from reportgen.results import Results, Slice
 from reportgen.sections.cells import across, compared_cells, model_header, words
-from reportgen.wording import level, named, names
+from reportgen.wording import level, named, names, when
 
 
 def by_slice(board: Board, results: Results) -> Section:
@@ -27,10 +27,11 @@ def by_slice(board: Board, results: Results) -> Section:
         )
     else:
         introduction += "A dash means that it is undefined there, as when a slice has one class."
-        introduction += " Compare AUPR along a row, since its chance level differs between slices." * ("aupr" in key)
-        introduction += (
-            " A slice is marked where another model beats the overall leader, allowing for the number of tests."
-        ) * (len(board.models) > 1)
+        introduction += when("aupr" in key, " Compare AUPR along a row, since its chance level differs between slices.")
+        introduction += when(
+            len(board.models) > 1,
+            " A slice is marked where another model beats the overall leader, allowing for the number of tests.",
+        )
     blocks: list[Block] = [
         Table(
             [words("Slice"), Cell("Regions" if of_regions else "Rows"), *model_header(models)],

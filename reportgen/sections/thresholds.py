@@ -14,7 +14,7 @@ from reportgen.metrics.tally import Counts
 from reportgen.results import OperatingPoint, as_count
 from reportgen.sections.cells import model_cell, model_keys, words
 from reportgen.sections.curves import binary_curves, confusion_counts, pr_mark, roc_mark
-from reportgen.wording import named, number, percent, score, sentence, tallied
+from reportgen.wording import named, number, percent, score, sentence, tallied, when
 
 RULES = ("youden", "equal_error", "closest_corner", "best_fbeta")
 _SHAPES: dict[str, Shape] = {
@@ -64,7 +64,7 @@ def operating_points(board: Board, sketches: Mapping[str, ScoreSketch], prevalen
     ]
     caption = (
         "These points are chosen on the test set itself, so their figures are optimistic and are never tested or "
-        "ranked. For an honest figure, give a threshold rule and a validation file."
+        "ranked. An honest figure comes from a threshold chosen on other rows."
     )
     panels = Panels([roc, pr], legend=model_keys(dict.fromkeys([*sketches, *in_use])))
     return Section("Operating points", [panels, Table(header, rows, caption, "dense")])
@@ -136,7 +136,7 @@ def _stops(sketch: ScoreSketch) -> list[tuple[str, float, float]]:
 
 
 def confusion_matrices(
-    board: Board, sketches: Mapping[str, ScoreSketch], classes: list[str], bases: Mapping[str, str]
+    board: Board, sketches: Mapping[str, ScoreSketch], classes: list[str], bases: Mapping[str, str], *, weighted: bool
 ) -> Section:
     def row(label: str, *amounts: float) -> list[Cell]:
         total = sum(amounts)
@@ -160,6 +160,6 @@ def confusion_matrices(
             )
     caption = (
         f"Rows are the truth (positive is “{named(classes[1])}”, negative “{named(classes[0])}”), "
-        "shaded by their share of the row."
+        f"shaded by their share of the row.{when(weighted, ' The counts are sums of weights.')}"
     )
     return Section("Confusion matrices", [Panels(tables, caption)] if tables else [])

@@ -15,15 +15,22 @@ from reportgen.inputs.dataset import HeldOut, Output, pick
 from reportgen.inputs.sources import Sources
 from reportgen.metrics import points
 from reportgen.metrics.arrays import Bools, Ints
-from reportgen.metrics.binary import BinaryCase, binary_metrics
+from reportgen.metrics.binary import DEFAULT_MAX_FPR, BinaryCase, binary_metrics
 from reportgen.metrics.calibration import EPSILON
 from reportgen.metrics.confusion import Matrix
 from reportgen.metrics.sketch import ScoreSketch, sketch_scores
 from reportgen.results import Mistake, ModelResult, Note, OperatingPoint, as_count
 from reportgen.sections import calibration, curves, scores, thresholds
 from reportgen.tasks.task import Examined, Task, refuse_inverted_scores
-from reportgen.tasks.thresholds import apply_rule, is_rule, rule_name, threshold_setting, validation_rows
-from reportgen.wording import listing, named, percent, quoted
+from reportgen.tasks.thresholds import (
+    apply_rule,
+    is_rule,
+    missed_targets,
+    rule_name,
+    threshold_setting,
+    validation_rows,
+)
+from reportgen.wording import listing, named, percent, quoted, when
 
 Sketches = dict[str, ScoreSketch | None]
 
@@ -38,7 +45,7 @@ class Binary(Task[BinaryCase, ScoreSketch | None]):
         self.positives = int(np.count_nonzero(truth))
         self.data = self.dataset.summary(positive=self.classes[1], positives=self.positives, prevalence=self.prevalence)
         self.costs = (config.costs.fp, config.costs.fn) if config.costs else None
-        self.metrics = binary_metrics(config.beta, config.max_fpr or 0.1, self.costs)
+        self.metrics = binary_metrics(config.beta, config.max_fpr or DEFAULT_MAX_FPR, self.costs)
         self.recommendation = for_two_classes(self.prevalence, config.focus, config.imbalance)
         self.compared = self.dataset.comparable_by([self.recommendation.metric, "auroc", "aupr"], "balanced_accuracy")
         self.thresholds = {name: self._threshold(name, held_out.get(name)) for name in self.dataset.models}
@@ -121,9 +128,10 @@ class Binary(Task[BinaryCase, ScoreSketch | None]):
         area = "aupr_negative" if self.recommendation.metric == "aupr_negative" else "aupr"
         why = "AUPR dwells on the most confident rows, while AUROC weighs the whole ranking."
         yield from notes.ranking_differs(board, "auroc", area, why)
-        rule = "flagging every row" if self.prevalence > 0.5 else "flagging no row"
+        rule = f"calling every row {'positive' if self.prevalence > 0.5 else 'negative'}"
         yield from notes.accuracy_paradox(board, max(self.prevalence, 1 - self.prevalence), rule, 0.5)
         yield from notes.identical_models(board, ("auroc", "aupr"), self._alike, "order the rows alike")
+        yield from missed_targets(self.job, board)
         yield from notes.unranked(board)
         for name, sketch in sketches.items():
             if sketch and sketch.distinct == 2:
@@ -146,7 +154,7 @@ class Binary(Task[BinaryCase, ScoreSketch | None]):
     def outline(self, board: Board, sketches: Sketches) -> Outline:
         drawn = {name: sketch for name in board.drawn if (sketch := sketches[name])}
         negatives = self.data.rows - self.positives
-        share = f"{percent(self.prevalence)}{' by weight' * self.data.weighted}"
+        share = f"{percent(self.prevalence)}{when(self.data.weighted, ' by weight')}"
         has_scores = any(sketches.values())
         beta = "f1" if self.job.config.beta == 1 else "fbeta"
         columns = ["auroc", "aupr", "precision", "recall", beta, "brier"]
@@ -172,7 +180,11 @@ class Binary(Task[BinaryCase, ScoreSketch | None]):
                 thresholds.operating_points(board, drawn, self.prevalence, self.job.config.beta),
                 thresholds.sweeps(board, drawn, self.job.config.beta, self.costs),
                 thresholds.confusion_matrices(
-                    board, drawn, self.classes, {name: self._basis(name) for name in board.drawn}
+                    board,
+                    drawn,
+                    self.classes,
+                    {name: self._basis(name) for name in board.drawn},
+                    weighted=self.data.weighted,
                 ),
                 calibration.calibration(board, drawn, self.prevalence),
                 scores.distributions(board, drawn, self.classes),
@@ -192,8 +204,11 @@ class Binary(Task[BinaryCase, ScoreSketch | None]):
         bases = [basis for basis in dict.fromkeys(map(self._basis, board.order)) if basis]
         if not bases:
             return "Set a threshold to see precision and recall."
+        rules = {rule_name(own) if is_rule(own := self.job.setting(name, "threshold")) else "" for name in board.order}
+        if len(rules) == 1 and all(rules):
+            return f"Each model’s threshold is chosen by {rules.pop()} on its validation rows."
         if len(bases) > 2 or sum(map(len, bases)) > 80:
-            return "Each model flags rows at its own threshold, shown under “Confusion matrices”."
+            return "Each model flags rows at its own threshold."
         return f"Rows are flagged by {listing(bases, 'or')}."
 
 

@@ -24,13 +24,13 @@ from reportgen.metrics.intervals import interval
 from reportgen.metrics.pixels import count_pixels, find_defects
 from reportgen.metrics.sample import Sample
 from reportgen.metrics.scores import Scale
-from reportgen.metrics.segmentation import SegmentationCase, measure_pixels, segmentation_metrics
+from reportgen.metrics.segmentation import DEFAULT_MAX_FPR, SegmentationCase, measure_pixels, segmentation_metrics
 from reportgen.parallel import in_parallel
 from reportgen.progress import Progress
 from reportgen.results import InputFile, ModelResult, Note, Recommendation, Scores, Slice
 from reportgen.sections.curves import pr_chart, roc_chart, with_areas
 from reportgen.tasks.task import Examined, Task, refuse_inverted_scores, refuse_keys
-from reportgen.wording import count, named, number, percent, printable
+from reportgen.wording import count, named, number, percent, printable, when
 
 _IMAGES_SHOWN = 4
 _MOST_FOLDERS = 30
@@ -41,14 +41,14 @@ _WHY_THEY_DIFFER = (
 
 
 def _span(sizes: Ints) -> str:
-    return f"{sizes.min():,} to " * bool(np.ptp(sizes)) + count(int(sizes.max()), "pixel")
+    return when(np.ptp(sizes), f"{sizes.min():,} to ") + count(int(sizes.max()), "pixel")
 
 
 class Segmentation(Task[SegmentationCase, None]):
     def __init__(self, job: Job, progress: Progress) -> None:
         unused = ("positive", "classes", "threshold", "scale", "focus", "costs", "validation", "slices", "columns")
         refuse_keys(job, "segmentation", *unused, "rows", "repeats", "beta")
-        self.job, self.max_fpr, self.images = job, job.config.max_fpr or 0.3, open_image_set(job)
+        self.job, self.max_fpr, self.images = job, job.config.max_fpr or DEFAULT_MAX_FPR, open_image_set(job)
         images = self.images
         self.defects = find_defects(images.mask, len(images.keys), partial(in_parallel, progress, "Reading masks"))
         if not len(self.defects.regions):
@@ -209,7 +209,7 @@ class Segmentation(Task[SegmentationCase, None]):
             "Brighter is more anomalous, on one scale for each model. The white line is the true defect’s outline."
         )
         if len(cases) > 2:
-            blocks = [Panels(charts, caption * (charts is rows[-1])) for charts in rows]
+            blocks = [Panels(charts, when(charts is rows[-1], caption)) for charts in rows]
         else:
             blocks = [Panels([chart for charts in rows for chart in charts], caption)]
         return Section("Where the models differ most" if len(cases) > 1 else "The hardest images", blocks)

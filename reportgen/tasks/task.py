@@ -1,4 +1,4 @@
-"""What the pipeline asks of a task. Nothing outside tasks/ branches on which task it is."""
+"""What the pipeline asks of a task. No later stage branches on which task it is."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping

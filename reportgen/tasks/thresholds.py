@@ -1,7 +1,10 @@
 """Thresholds chosen by a rule, on validation rows only."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
+from reportgen.comparison.board import Board
 from reportgen.config.job import Job
 from reportgen.config.schema import TARGETS, ThresholdValue
 from reportgen.inputs.dataset import Dataset, HeldOut
@@ -9,7 +12,8 @@ from reportgen.metrics import points
 from reportgen.metrics.arrays import Bools, Floats
 from reportgen.metrics.sample import Sample
 from reportgen.metrics.tally import count_scores
-from reportgen.wording import quoted
+from reportgen.results import Note
+from reportgen.wording import named, quoted
 
 
 def threshold_setting(job: Job, model: str, dataset: Dataset) -> ThresholdValue | None:
@@ -101,3 +105,19 @@ def apply_rule(job: Job, model: str, held_out: HeldOut, positive: Bools, scores:
     if point is None:
         raise held_out.source.table.error(f"no threshold{subject} meets the rule {rule_name(rule)}. Ask for less.")
     return point.threshold
+
+
+def missed_targets(job: Job, board: Board) -> Iterator[Note]:
+    """A target that was met on the validation rows is missed on the test set about half of the time."""
+    for model in board.order:
+        rule = job.setting(model, "threshold")
+        if isinstance(rule, dict) and is_rule(rule) and board.models[model].threshold is not None:
+            ((name, target),) = rule.items()
+            key = name.partition("_")[2]
+            value, merit = board.value(model, key).value, board.metrics[key].merit
+            if value is not None and merit(value) < merit(target):
+                found = f"{board.metrics[key].term} is {board.show(key, value)}"
+                text = (
+                    f"{named(model)} meets {rule_name(rule)} on its validation rows, but on the test set its {found}."
+                )
+                yield Note(code="target_missed", model=model, text=text)

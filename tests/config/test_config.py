@@ -25,6 +25,8 @@ FILES = {"a.csv": CLEAN, "b.csv": CLEAN}
         ("models:\n\ta: a.csv", ["line 2", "spaces"]),
         ("models: {a: nowhere.csv}", ["nowhere.csv", "no such file"]),
         ("models: 'x*.csv'", ["line 1", "no file matches"]),
+        ("models: {a: a.csv}\ncolumns[1]: x", ["line 2", "unknown key"]),
+        ("models: {a: a.csv}\ncolumns: {score: [a, b]}", ["line 2", "`columns.score` is"]),
         ("title: x", ["`models` is missing"]),
         ("", ["`models` is required"]),
         ("models: &self [*self]", ["without end"]),

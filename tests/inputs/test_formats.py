@@ -210,3 +210,27 @@ def test_large_files_take_quick_paths_to_the_same_result_and_errors(project, nam
     for fault in ("oops", np.nan):
         faulty = frame.assign(y_score=frame.y_score.astype(object).where(frame.index != 50_000, fault))
         assert f"line {50_001 + (name == 'a.csv')}:" in project.refusal(f"models: [{name}]", save(faulty))
+
+
+def test_rows_of_text_labels_are_never_taken_for_a_title(project):
+    text = "other,other\n" * 40 + "target,other\n" + "target,target\nother,other\n" * 30
+    results = project.results("models: [a.csv]\ncolumns: {label: 1, prediction: 2}\npositive: target", {"a.csv": text})
+    assert (results["data"]["rows"], value(results, "recall")) == (101, pytest.approx(30 / 31))
+
+
+def test_long_decimals_are_numbers_only_where_nothing_is_lost(project):
+    y, scores = binormal(1, rows=100)
+    stamps = [f"1700000000.1000000{row:02}" for row in range(100)]
+    results = project.results(
+        "models: [a.csv]\ncolumns: {group: t}", {"a.csv": {"t": stamps, "y_true": y, "score": scores}}
+    )
+    assert results["data"]["groups"] == 100
+    gapped = pd.Series(scores, name="mine").mask(lambda own: own.index == 60).to_csv()
+    assert "line 62" in project.refusal("models: [a.csv]\ntruth: t.csv", {"t.csv": {"y_true": y}, "a.csv": gapped})
+
+
+def test_json_objects_with_ever_new_keys_cost_no_more_than_their_size(project):
+    lines = (
+        json.dumps({"y_true": row % 2, "score": row, "meta": {f"k{row}": 1}, f"x{row}": 1}) for row in range(30_000)
+    )
+    assert project.results("models: [a.jsonl]", {"a.jsonl": "\n".join(lines)})["data"]["rows"] == 30_000

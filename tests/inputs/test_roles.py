@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from project import CLEAN, CLEAN_AUROC, FRAME, value
+from project import CLEAN, CLEAN_AUROC, FRAME, codes, value
 
 Y, S = FRAME.y_true.to_numpy(), FRAME.y_score.to_numpy()
 WORDS, PREDICTED = np.where(Y, "Yes", "No"), (S > 0.55).astype(int)
@@ -21,6 +21,7 @@ EXPORTS = {
     "any name beside the truth": ("truth: t.csv", {"y_true": S}),
     "lists": ("", {"label": Y, "probability": [str([1 - s, s]) for s in S.tolist()]}),
     "numbered features": ("", {"0": Y, "1": 1 - Y, "2": Y, "y_true": Y, "y_pred": PREDICTED, "y_prob": S}),
+    "the class before the word": ("", {"label": WORDS, "yes_probability": S, "prediction": WORDS}),
     "two logits": ("scale: logit", {"label": Y, "p0": 9 * Y, "p1": 9 * Y + S}),
     "numbered columns": ("columns: {label: 2, score: 3}", CLEAN.partition("\n")[2]),
     "low means positive": ("direction: lower", {"label": Y, "score": -S}),
@@ -96,3 +97,9 @@ def test_check_and_init_say_how_the_files_were_read(project):
     results = project.results(project.out)
     assert [value(results, model=name) for name in ("glm", "no")] == pytest.approx([CLEAN_AUROC] * 2)
     assert results["provenance"]["config"]["beta"] == 2
+
+
+def test_a_column_that_may_be_the_score_is_pointed_out(project):
+    assert "unused_scores" in codes(project.results(files={"a.csv": {"y_true": Y, "risk": S, "y_pred": PREDICTED}}))
+    assert project.command("check", "config.yaml") == 0
+    assert "not used: risk" in project.out

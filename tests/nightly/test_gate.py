@@ -8,6 +8,7 @@ from project import binormal
 from scipy.stats import norm
 
 from reportgen import ReportgenError, compare
+from reportgen.nightly.noise import run_to_run
 
 Y = np.arange(4000) % 2
 NOISE = np.random.default_rng(0).normal(size=4000)
@@ -101,7 +102,7 @@ def test_the_same_rows_in_any_order_are_paired_and_others_are_not(project):
 def test_the_pinned_runs_metric_and_meaning_hold(project):
     settings = {"history": "history", "gate": [{"max_drop": 0.01}]}
     compare(Y, {"a": scores(0.8)}, metric="partial_auroc", **settings)
-    assert compare(Y, {"a": scores(0.9)}, **settings).gate.checks[0].metric == "partial_auroc"
+    assert compare(Y, {"a": scores(0.9)}, max_fpr=0.1, **settings).gate.checks[0].status == "pass"
     assert "max_fpr has changed" in compare(Y, {"a": scores(0.9)}, max_fpr=0.5, **settings).gate.checks[0].text
 
 
@@ -155,3 +156,8 @@ def test_neither_an_ungated_run_nor_a_deleted_record_ends_a_failure(project):
 def test_one_positive_decides_nothing():
     models = {"a": [0.1, 0.2, 0.3, 0.25], "b": [0.1, 0.2, 0.3, 0.8]}
     assert compare([0, 0, 0, 1], models, gate=[{"against": "b", "max_drop": 0.01}]).gate.status == "inconclusive"
+
+
+@pytest.mark.parametrize("values", [[0.8, 0.85] * 3, [1, 1, 1, 1, 0.95, 1, 1, 1, 1, 1, 1, 1]])
+def test_a_coarse_metrics_noise_is_not_taken_for_outliers(values):
+    assert run_to_run(values, [False] * len(values), 0.01).observed.variance == pytest.approx(np.var(np.diff(values)))

@@ -93,6 +93,7 @@ def test_an_earlier_runs_outputs_go_and_strangers_stay(project):
     project.write("out/report.pdf", "someone else's")
     assert project.run(formats="csv") == 0
     assert set(project.snapshot("out")) == {"metrics.csv", "report.pdf", "roc-final.svg"}
+    assert "removed an earlier run's report.html" in project.out
     assert "not written by reportgen" in project.refusal(formats="pdf")
 
 

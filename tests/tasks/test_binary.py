@@ -78,3 +78,8 @@ def test_reliability_net_benefit_and_gain_agree_with_counting():
         assert (share.low, share.high) == pytest.approx(stats.binomtest(positives, 100).proportion_ci(method="wilson"))
     flagged = a >= 0.2
     assert sketch.calibration.net_benefit[20] == pytest.approx((y[flagged].sum() - (1 - y)[flagged].sum() / 4) / 1000)
+
+
+def test_a_target_missed_on_the_test_set_is_noted():
+    report = compare(TEST[0], {"a": {"score": TEST[1], "validation": VALIDATION}}, threshold={"min_recall": 1})
+    assert "its recall is 0.667" in {note.code: note.text for note in report.results.notes}["target_missed"]

@@ -71,3 +71,17 @@ def test_whole_numbers_need_the_task_unless_predictions_are_fractional(project):
 def test_settings_that_cannot_apply_are_refused(setting):
     with pytest.raises(ReportgenError, match=r"does not apply|cannot rank"):
         compare([1.5, 2, 3], {"a": [1, 2, 3]}, **setting)
+
+
+def test_the_largest_error_is_not_averaged_over_folds():
+    y, p, _ = draw()
+    assert compare(y, {"a": p}, fold=np.arange(40) % 4).to_frame().max_error.item() == np.abs(p - y).max()
+
+
+def test_one_wild_row_widens_rmse_however_many_runs_repeat_it():
+    y, p, _ = draw()
+    p[0] += 30
+    models = compare(y, {"once": p, "twice": {"runs": [p, p]}}).results.models
+    once, twice = (model.metrics["rmse"] for model in models.values())
+    assert twice.high == pytest.approx(once.high)
+    assert once.high > once.value * np.exp(3 * once.se / once.value)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from reportgen.errors import InputError
 from reportgen.inputs.formats.unpack import DAMAGE, check_archive
 from reportgen.inputs.table import Column, Table
-from reportgen.wording import quoted
+from reportgen.wording import quoted, when
 
 _FAULTS = (ValueError, SyntaxError, TypeError, tokenize.TokenError, *DAMAGE)
 
@@ -84,7 +84,7 @@ def array_column(name: str, array: NDArray[Any]) -> Column:
     if array.ndim > 2 or not array.size or array.dtype.kind not in "biufUSM":
         raise InputError(
             f"{name}: it holds {array.dtype} values of shape {array.shape}. Save numbers or text, one row a case."
-            + " If they are anomaly maps or masks, set `task: segmentation`." * (array.ndim > 2)
+            + when(array.ndim > 2, " If they are anomaly maps or masks, set `task: segmentation`.")
         )
     if array.dtype.kind == "f" and array.dtype.itemsize not in (4, 8):
         array = array.astype(np.float32 if array.dtype.itemsize < 4 else np.float64)

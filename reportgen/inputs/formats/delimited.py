@@ -1,7 +1,7 @@
 """CSV, TSV and whitespace-separated text.
 
-pyarrow parses fields as text, so that no id or label is converted before its role is known. The csv module reads the
-first rows, and reads on only to find the line of a fault.
+pyarrow parses all but long decimals as text, so that no id or label is converted before its role is known. The csv
+module reads the first rows, and reads on only to find the line of a fault.
 """
 
 import csv
@@ -28,7 +28,7 @@ _SEPARATORS = "\t;|, "
 _HEAD_BYTES = 1 << 21
 _LONGEST_ROW = 16_000_000
 _DECIMAL_COMMA = re.compile(r"-?[\d.]+,(\d\d?|\d{4,})")
-_LONG_DECIMAL = re.compile(r"-?\d\.\d{6,}(e[+-]?\d+)?|-?\d+\.\d{9,}", re.ASCII)
+_LONG_DECIMAL = re.compile(r"-?\d\.\d{6,}(e[+-]?\d+)?|-?\d{1,6}\.\d{9,}", re.ASCII)
 _QUOTE_ADVICE = "a quote opens here and does not close where its field ends. Close it, or double it."
 
 

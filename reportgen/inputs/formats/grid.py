@@ -51,7 +51,7 @@ def _holds_known_name(head: Sequence[Row], place: int, known: frozenset[str]) ->
         return False
     # So may a label such as "target", which recurs in its column.
     alone = (sum(list(other[column : column + 1]) == [cell] for other in head) == 1 for column, cell in names)
-    return (len(row) > 1 and not any(shape)) or any(alone)
+    return len({plain(cell) for _, cell in names}) > 1 or any(alone)
 
 
 def first_row(head: Sequence[Row], known: frozenset[str]) -> int:
@@ -66,8 +66,9 @@ def first_row(head: Sequence[Row], known: frozenset[str]) -> int:
         )
     # Data above the header is no title: sorting a file does that. Starting there makes the header a bad row.
     shapes = [[is_number(cell) for cell in row] for row in head[: header + 2]]
-    data_above = header and any(shapes[-1]) and all(shape == shapes[-1] for shape in shapes[:header])
-    return 0 if data_above else header
+    like_data = header and any(shapes[-1]) and all(shape == shapes[-1] for shape in shapes[:header])
+    recurs_below = any(row in head[header + 1 :] for row in head[:header])
+    return 0 if like_data or recurs_below else header
 
 
 def _is_header(head: Sequence[Row], body: Sequence[Column], known: frozenset[str]) -> bool:
@@ -75,7 +76,13 @@ def _is_header(head: Sequence[Row], body: Sequence[Column], known: frozenset[str
     if _holds_known_name(head, 0, known):
         return True
     for column, cell in enumerate(first):
-        if cell and not is_number(cell) and below and all(is_number(row[column]) for row in below):
+        if (
+            cell
+            and not is_number(cell)
+            and below
+            and any(is_number(row[column]) for row in below)
+            and all(is_number(row[column] or "0") for row in below)
+        ):
             return True
     counted = first if first[0] else first[1:]
     if counted == [str(number) for number in range(len(counted))]:
@@ -85,7 +92,10 @@ def _is_header(head: Sequence[Row], body: Sequence[Column], known: frozenset[str
         return decimals or wordy or above_marks or not first[0]
     if any(map(is_number, first)):
         return False
-    return not any(cell.strip() and pc.index(body[at], cell).as_py() >= 0 for at, cell in enumerate(head[0]))
+    return not any(
+        is_text(own) and cell.strip() and pc.index(own, cell).as_py() >= 0
+        for cell, own in zip(head[0], body, strict=True)
+    )
 
 
 def table_of(

@@ -6,7 +6,6 @@ from itertools import chain
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from reportgen.errors import InputError
 from reportgen.inputs.table import Table, column_of, plain
@@ -33,19 +32,18 @@ def _line(text: str, position: int) -> str:
 
 
 def _regular_lines(text: str) -> Any:
-    """JSON Lines by Arrow, at ten times the speed. None if a column mixes kinds, or Arrow may have changed one."""
+    """JSON Lines by Arrow, at ten times the speed. None unless every line fits the kinds of the first ones."""
     import pyarrow.json
 
     try:
-        table = pyarrow.json.read_json(pa.BufferReader(text.encode(errors="replace")))
-    except pa.ArrowException:
+        first = [json.loads(line) for line in text[: text.rfind("\n", 0, _LARGE // 8)].split("\n")]
+        kinds = pa.array(first).type
+        # An object's keys may differ on every line, and Arrow would make a column of each.
+        schema = pa.schema([field for field in kinds if "struct" not in str(field.type)])
+        options = pyarrow.json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="ignore")
+        return pyarrow.json.read_json(pa.BufferReader(text.encode(errors="replace")), parse_options=options)
+    except (pa.ArrowException, ValueError, TypeError, OverflowError, RecursionError):
         return None
-    for column in table.columns:
-        if pa.types.is_timestamp(column.type) or (
-            column.type == pa.float64() and pc.max(pc.abs(column)).as_py() >= 2**53
-        ):
-            return None
-    return table if table.num_rows > 1 else None
 
 
 def _values(name: str, text: str) -> tuple[list[Any], list[int]]:
