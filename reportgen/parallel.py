@@ -15,12 +15,16 @@ _MOST_THREADS = 4
 _MOST_ROWS = 60_000_000
 
 
+def threads_for(rows: int) -> int:
+    return max(1, min(os.cpu_count() or 1, _MOST_THREADS, _MOST_ROWS // max(rows, 1)))
+
+
 def in_parallel(
     progress: Progress, doing: str, work: Callable[[Item], Result], items: Sequence[Item], rows: int = 0
 ) -> list[Result]:
     """The results in order, for items of up to so many rows. Of several errors, the first item's is raised."""
     done: list[Result] = []
-    pool = ThreadPoolExecutor(max(1, min(os.cpu_count() or 1, _MOST_THREADS, _MOST_ROWS // max(rows, 1))))
+    pool = ThreadPoolExecutor(threads_for(rows))
     try:
         progress(doing, 0, len(items))
         for result in pool.map(work, items):

@@ -1,17 +1,17 @@
 """Measuring every model of a task: over its folds and runs, and in parallel."""
 
-from collections.abc import Collection
+from collections import ChainMap
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
-
-import numpy as np
 
 from reportgen.inputs.dataset import pick
 from reportgen.metrics.arrays import Ints, split_rows
 from reportgen.metrics.evidence import Evidence, Finding, Missing, over_folds, over_runs, weigh
+from reportgen.metrics.metric import Case
+from reportgen.parallel import in_parallel, threads_for
+from reportgen.progress import unwatched
 from reportgen.tasks.task import Examined, Task
-
-_MANY_ROWS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -34,9 +34,7 @@ def measure(
     examined, size, by_run = None, 0.0, []
     for run in range(runs):
         case = task.case(model, run, rows)
-        findings = {
-            key: weigh(task.metrics[key], case, paired=not folds and (runs > 1 or key in paired)) for key in keys
-        }
+        findings = _weigh_all(task, case, keys, () if folds else keys if runs > 1 else paired)
         if run == 0:
             size = case.size if case.sample.groups is not None else case.size / repeats
             examined = task.examine(model, case) if rows is None else None
@@ -46,7 +44,21 @@ def measure(
             findings |= {key: over_folds([fold[key] for fold in by_fold], findings[key], repeats) for key in averaged}
         by_run.append(findings)
     combined = {key: over_runs([run[key] for run in by_run]) for key in keys}
-    return Measured({key: _lightened(each, key in paired) for key, each in combined.items()}, size, examined)
+    return Measured(
+        {key: each if key in paired else _without_influence(each) for key, each in combined.items()}, size, examined
+    )
+
+
+def _weigh_all(task: Task[Any, Any], case: Case, keys: Collection[str], paired: Collection[str]) -> dict[str, Finding]:
+    def weigh_some(some: Iterable[str]) -> dict[str, Finding]:
+        return {key: weigh(task.metrics[key], case, paired=key in paired) for key in some}
+
+    if threads_for(case.sample.rows) > 1:
+        return weigh_some(keys)
+    # Models this large take turns, so the cores share one: ordering the rows for the pairs is about half of its work.
+    halves = [[key for key in keys if (key in paired) == first] for first in (True, False)]
+    found = dict(ChainMap(*in_parallel(unwatched, "", weigh_some, halves)))
+    return {key: found[key] for key in keys}
 
 
 def _in_fold(task: Task[Any, Any], model: str, run: int, rows: Ints, keys: Collection[str]) -> dict[str, Finding]:
@@ -56,14 +68,8 @@ def _in_fold(task: Task[Any, Any], model: str, run: int, rows: Ints, keys: Colle
     return {key: weigh(task.metrics[key], case) for key in keys}
 
 
-def _lightened(finding: Finding, paired: bool) -> Finding:
-    """Influences are kept only for pairs. Over millions of rows their rounding errors cancel, so half the digits do."""
-    if not isinstance(finding, Evidence) or finding.influence is None:
-        return finding
-    if not paired:
-        return replace(finding, influence=None)
-    halved = len(finding.influence) > _MANY_ROWS and 1e-30 < (finding.variance or 0) < 1e30
-    return replace(finding, influence=finding.influence.astype(np.float32)) if halved else finding
+def _without_influence(finding: Finding) -> Finding:
+    return replace(finding, influence=None) if isinstance(finding, Evidence) else finding
 
 
 def _fold_rows(folds: Ints | None, rows: Ints | None) -> list[Ints]:

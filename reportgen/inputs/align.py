@@ -72,7 +72,10 @@ def _key_columns(source: Source, repeated: bool) -> list[int]:
 
 def _same_keys(one: Source, other: Source, repeated: bool) -> bool:
     pairs = zip(_key_columns(one, repeated), _key_columns(other, repeated), strict=True)
-    return all(one.table.column(mine).equals(other.table.column(theirs)) for mine, theirs in pairs)
+    same = all(one.table.column(mine).equals(other.table.column(theirs)) for mine, theirs in pairs)
+    if same and other.table is not one.table:
+        other.table.forget(other.roles["id"][0])
+    return same
 
 
 def _keys(source: Source, repeated: bool) -> Column:

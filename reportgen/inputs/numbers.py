@@ -47,7 +47,9 @@ def looks_numeric(column: Column) -> bool:
 def numbers(table: Table, at: int) -> Floats:
     if holds_lists(table.column(at)) and (single := matrix(table, at)).shape[1] == 1:
         return single[:, 0]
-    return _finite(table, at, table.column(at), 1)
+    values = _finite(table, at, table.column(at), 1)
+    table.forget(at)
+    return values
 
 
 def numbers_or_gaps(table: Table, at: int) -> Floats | None:

@@ -66,6 +66,10 @@ class Table:
             self._fetched[number] = _simplified(column)
         return self._fetched[number]
 
+    def forget(self, number: int) -> None:
+        """Free a column that can be fetched again, and probably will not be."""
+        self._fetched.pop(number, None)
+
     @cached_property
     def plain_names(self) -> list[str]:
         return [plain(name) for name in self.names]

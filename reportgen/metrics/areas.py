@@ -47,7 +47,7 @@ def average_precision(counts: Counts) -> tuple[float, Floats]:
         area += dot(p, precision)
     value = min(area / float(tp), 1.0)
     slopes -= [[lowered], [value - raised]]
-    slopes /= tp
+    slopes *= 1 / tp
     return value, slopes
 
 

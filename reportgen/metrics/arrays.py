@@ -38,14 +38,18 @@ def sorting_order(scores: Floats) -> Ints:
     if not 10_000 <= rows < 2**31:
         return np.argsort(scores)
     row_bits = (rows - 1).bit_length()
-    keys = scores.astype(np.float64).view(np.int64)
-    if np.signbit(scores).any():
-        keys ^= (keys >> 63) & np.iinfo(np.int64).max
-    keys &= -1 << row_bits
-    keys |= np.arange(rows, dtype=np.int32)
+    signed = scores.astype(np.float64).view(np.int64)
+    if signed.min() < 0:
+        signed ^= (signed >> 63) & np.iinfo(np.int64).max
+    signed -= signed.min()
+    keys = signed.view(np.uint64)
+    # Leading bits that no score uses make room at the other end.
+    keys <<= 64 - int(keys.max()).bit_length()
+    keys &= 2**64 - 2**row_bits
+    keys |= np.arange(rows, dtype=np.uint32)
     keys.sort()
     order = keys.astype(np.int32)
-    order &= (1 << row_bits) - 1
+    order &= 2**row_bits - 1
     keys >>= row_bits
     clash = np.append(keys[1:] == keys[:-1], False)
     clash[1:] |= clash[:-1]

@@ -2,15 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
 from reportgen.metrics import areas, calibration
 from reportgen.metrics.arrays import Bools, Floats
-from reportgen.metrics.chain import mean
 from reportgen.metrics.confusion import Matrix
 from reportgen.metrics.metric import LOSS, SIGNED_UNIT, Metric, catalogue
+from reportgen.metrics.once import once
 from reportgen.metrics.sample import Estimate, Sample, Undefined
 from reportgen.metrics.scores import Scale
 from reportgen.metrics.tally import NEGATIVE, POSITIVE, Tally, count_scores
@@ -29,11 +28,11 @@ class BinaryCase:
     scale: Scale = field(default_factory=Scale)
     decisions: Matrix | None = None
 
-    @cached_property
+    @once
     def size(self) -> float:
         return self.sample.minority(self.positive)
 
-    @cached_property
+    @once
     def tally(self) -> Tally:
         if self.scores is None:
             raise Undefined(NO_SCORES)
@@ -45,7 +44,7 @@ class BinaryCase:
             raise Undefined(NO_THRESHOLD)
         return self.decisions
 
-    @cached_property
+    @once
     def probability_of_truth(self) -> Floats:
         if self.scores is None:
             raise Undefined(NO_SCORES)
@@ -54,7 +53,7 @@ class BinaryCase:
         np.copyto(of_truth, probabilities, where=self.positive)
         return of_truth
 
-    @cached_property
+    @once
     def bins(self) -> calibration.Bins:
         return calibration.reliability(self.tally, self.scale.probabilities(self.tally.thresholds))
 
@@ -168,7 +167,7 @@ def binary_metrics(
             "brier",
             "Brier",
             "The mean squared error of the probabilities.",
-            lambda case: mean(case.sample, (1 - case.probability_of_truth) ** 2),
+            lambda case: calibration.brier(case.sample, case.probability_of_truth),
             "lower",
         ),
         Metric(

@@ -19,7 +19,12 @@ DECISION_POINTS: Floats = np.arange(100) / 100
 
 def log_loss(sample: Sample, probability_of_truth: Floats) -> Estimate:
     losses = np.clip(probability_of_truth, EPSILON, 1 - EPSILON)
-    return mean(sample, np.negative(np.log(losses, out=losses), out=losses))
+    return mean(sample, np.negative(np.log(losses, out=losses), out=losses), scratch=losses)
+
+
+def brier(sample: Sample, probability_of_truth: Floats) -> Estimate:
+    losses = 1 - probability_of_truth
+    return mean(sample, np.square(losses, out=losses), scratch=losses)
 
 
 @dataclass(frozen=True, eq=False)

@@ -26,9 +26,10 @@ def differentiate(formula: Formula, totals: Sequence[float]) -> tuple[float, Flo
     return value, partials
 
 
-def mean(sample: Sample, values: Floats | Bools) -> Estimate:
+def mean(sample: Sample, values: Floats | Bools, *, scratch: Floats | None = None) -> Estimate:
+    """`scratch` is an array to write the slopes over, such as the values themselves."""
     value = sample.total(values) / sample.weight
-    slopes = values - np.float64(value)
+    slopes = np.subtract(values, np.float64(value), out=scratch)
     slopes /= sample.weight
     return Estimate(value, slopes)
 

@@ -76,8 +76,8 @@ def _allowing_for_tails(finding: Finding) -> Finding:
 def assess(estimate: Estimate, sample: Sample, size: float, *, paired: bool = False) -> Finding:
     influence = variance = None
     if estimate.slopes is not None:
-        influence = sample.influence(estimate.row_slopes()) if paired else None
-        variance = sample.variance(estimate) if influence is None else dot(influence, influence)
+        influence = sample.influence(estimate) if paired else None
+        variance = sample.variance(estimate, influence)
     value, trials = float(estimate.value), None
     if not math.isfinite(value + (variance or 0)):
         return _OUT_OF_RANGE
@@ -116,7 +116,7 @@ def over_runs(runs: Sequence[Finding]) -> Finding:
     if len(found) == 1:
         return first
     influences = [run.influence for run in found if run.influence is not None]
-    influence = sum(influences[1:], influences[0]) / len(found) if influences else None
+    influence = sum(influences[1:], influences[0].astype(np.float64)) / len(found) if influences else None
     pooled = [run.pooled for run in found if run.pooled is not None]
     return Evidence(
         float(np.mean(values)),

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from reportgen.metrics.chain import chain, mean, share_of_rows
 from reportgen.metrics.classes import AREAS, DECISIONS, OneClass, OverClasses, averaged, only, recast
 from reportgen.metrics.confusion import Matrix
 from reportgen.metrics.metric import Metric, catalogue
+from reportgen.metrics.once import once
 from reportgen.metrics.sample import Estimate, Sample, Undefined
 
 
@@ -26,15 +26,15 @@ class MulticlassCase:
     scores: Floats | None = None
     probabilities: bool = False
 
-    @cached_property
+    @once
     def true_shares(self) -> Floats:
         return totals(self.truth, self.sample.weights, self.classes) / self.sample.weight
 
-    @cached_property
+    @once
     def predicted_shares(self) -> Floats:
         return totals(self.predicted, self.sample.weights, self.classes) / self.sample.weight
 
-    @cached_property
+    @once
     def size(self) -> float:
         outside = self.truth != self.true_shares.argmax()
         return self.sample.size(outside) if self.sample.groups is None else self.sample.minority(outside)
@@ -44,13 +44,13 @@ class MulticlassCase:
         case = BinaryCase(self.truth == number, self.sample, scores)
         return OneClass(case, case.size)
 
-    @cached_property
+    @once
     def areas(self) -> OverClasses:
         if self.scores is None:
             raise Undefined(NO_SCORES)
         return OverClasses(only(self.per_class, AREAS), self.sample.rows).over(map(self.scored, range(self.classes)))
 
-    @cached_property
+    @once
     def decisions(self) -> OverClasses:
         """True negatives move none of these metrics, so each class needs only its own rows and its false alarms."""
         wrong = np.flatnonzero(self.truth != self.predicted)
@@ -72,7 +72,7 @@ class MulticlassCase:
         half = mean(self.sample, (one + other) / 2)
         return Estimate(half.value, 2 * half.row_slopes())
 
-    @cached_property
+    @once
     def chance_agreement(self) -> Estimate:
         return self._overlap(self.predicted_shares[self.truth], self.true_shares[self.predicted])
 
@@ -93,7 +93,7 @@ class MulticlassCase:
             self._overlap(of_predicted, of_predicted),
         )
 
-    @cached_property
+    @once
     def probability_of_truth(self) -> Floats:
         if self.scores is None:
             raise Undefined(NO_SCORES)

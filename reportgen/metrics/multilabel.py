@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from reportgen.metrics.chain import share_of_rows
 from reportgen.metrics.classes import AREAS, DECISIONS, OneClass, OverClasses, averaged, only, recast
 from reportgen.metrics.confusion import Matrix
 from reportgen.metrics.metric import Metric, catalogue
+from reportgen.metrics.once import once
 from reportgen.metrics.sample import Estimate, Sample, Undefined
 from reportgen.metrics.scores import Scale
 
@@ -27,7 +27,7 @@ class MultilabelCase:
     scores: Floats | None
     scale: Scale
 
-    @cached_property
+    @once
     def size(self) -> float:
         """The rows that hold the rarer value of some label."""
         return self.sample.size((self.truth != (self.truth.mean(axis=0) > 0.5)).any(axis=1))
@@ -44,11 +44,11 @@ class MultilabelCase:
             map(self.scored, range(self.truth.shape[1]))
         )
 
-    @cached_property
+    @once
     def areas(self) -> OverClasses:
         return self._over_labels(AREAS)
 
-    @cached_property
+    @once
     def decisions(self) -> OverClasses:
         return self._over_labels(_PER_LABEL)
 

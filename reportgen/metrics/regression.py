@@ -1,13 +1,13 @@
 """The metrics of a regression model."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from reportgen.metrics.arrays import Floats
 from reportgen.metrics.chain import chain, mean
 from reportgen.metrics.metric import LOSS, UNBOUNDED, Metric, catalogue
+from reportgen.metrics.once import once
 from reportgen.metrics.sample import Estimate, Sample, Undefined
 from reportgen.wording import count
 
@@ -18,19 +18,19 @@ class RegressionCase:
     predicted: Floats
     sample: Sample
 
-    @cached_property
+    @once
     def size(self) -> float:
         return self.sample.size()
 
-    @cached_property
+    @once
     def errors(self) -> Floats:
         return self.predicted - self.truth
 
-    @cached_property
+    @once
     def squared_error(self) -> Estimate:
         return mean(self.sample, self.errors**2)
 
-    @cached_property
+    @once
     def absolute_error(self) -> Estimate:
         return mean(self.sample, np.abs(self.errors))
 
@@ -50,7 +50,7 @@ class RegressionCase:
             raise Undefined("the truth is 0 in every row")
         return chain(lambda error, size: error / size, self.absolute_error, size)
 
-    @cached_property
+    @once
     def variance_of_truth(self) -> Estimate:
         # The mean's own derivative drops out, since the deviations from it add up to 0.
         return mean(self.sample, (self.truth - self.sample.total(self.truth) / self.sample.weight) ** 2)

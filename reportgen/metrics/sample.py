@@ -3,11 +3,13 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from reportgen.metrics.arrays import Bools, Floats, Ints, dot, totals
+from reportgen.metrics.once import once
+
+_MANY_ROWS = 2_000_000
 
 
 class Undefined(Exception):
@@ -22,11 +24,11 @@ class Sample:
     weights: Floats | None = None
     groups: Ints | None = None
 
-    @cached_property
+    @once
     def units(self) -> int:
         return self.rows if self.groups is None else int(self.groups.max(initial=-1)) + 1
 
-    @cached_property
+    @once
     def weight(self) -> float:
         return float(self.rows if self.weights is None else self.weights.sum())
 
@@ -55,22 +57,27 @@ class Sample:
         """What swaps the small-sample factor for that of a class of so many rows, as DeLong's variance does."""
         return small_sample_factor(rows) / small_sample_factor(self.rows) if self.groups is None else 1.0
 
-    def influence(self, slopes: Floats) -> Floats:
-        """Each unit's u, from each row's derivative. Variances are sums of their squares."""
-        weighted = slopes if self.weights is None else slopes * self.weights
-        by_unit = weighted if self.groups is None else totals(self.groups, weighted, self.units)
-        return by_unit * small_sample_factor(self.units)
-
-    def variance(self, estimate: "Estimate") -> float:
+    def influence(self, estimate: "Estimate") -> Floats:
+        """Each unit's u. Variances are sums of their squares."""
         assert estimate.slopes is not None
-        if estimate.cells is None and self.weights is None and self.groups is None:
+        factor, plain = small_sample_factor(self.units), self.weights is None and self.groups is None
+        if plain and estimate.cells is not None:
+            table = estimate.slopes.ravel() * factor
+            # Over millions of rows, rounding errors cancel in the paired tests, so half the digits will do.
+            return (table.astype(np.float32) if self.rows > _MANY_ROWS else table)[estimate.cells.index]
+        weighted = estimate.row_slopes() * (factor if self.weights is None else factor * self.weights)
+        return weighted if self.groups is None else totals(self.groups, weighted, self.units)
+
+    def variance(self, estimate: "Estimate", influence: Floats | None = None) -> float:
+        """From the cells where it can be, and else from each unit's u, which is given if it is at hand."""
+        assert estimate.slopes is not None
+        if self.groups is None and estimate.cells is not None:
+            slopes, mass = np.atleast_2d(estimate.slopes, estimate.cells.square_mass)
+            return float(np.einsum("ij,ij,ij", slopes, slopes, mass)) * small_sample_factor(self.rows) ** 2
+        if self.groups is None and self.weights is None:
             return dot(estimate.slopes, estimate.slopes) * small_sample_factor(self.rows) ** 2
-        if estimate.cells is None or self.groups is not None:
-            influence = self.influence(estimate.row_slopes())
-            return dot(influence, influence)
-        slopes, mass = np.atleast_2d(estimate.slopes, estimate.cells.square_mass)
-        squares = np.einsum("ij,ij,ij", slopes, slopes, mass)
-        return float(squares) * small_sample_factor(self.rows) ** 2
+        influence = self.influence(estimate) if influence is None else influence
+        return dot(influence, influence)
 
 
 def small_sample_factor(units: int) -> float:
@@ -85,12 +92,12 @@ class Cells:
     mass: Floats
     locate: Callable[[], Ints]
 
-    @cached_property
+    @once
     def index(self) -> Ints:
         """Each row's cell, as a position in the flattened mass."""
         return self.locate()
 
-    @cached_property
+    @once
     def square_mass(self) -> Floats:
         weights = self.sample.weights
         return self.mass if weights is None else totals(self.index, weights**2, self.mass.size).reshape(self.mass.shape)

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from functools import cache, partial
 
 import numpy as np
 
 from reportgen.metrics.arrays import Bools, Floats, Ints, sorting_order, totals
+from reportgen.metrics.once import once
 from reportgen.metrics.sample import Cells, Sample
 
 NEGATIVE, POSITIVE = 0, 1
@@ -19,11 +20,11 @@ class Counts:
     thresholds: Floats
     mass: Floats
 
-    @cached_property
+    @once
     def tp(self) -> Floats:
         return np.cumsum(self.mass[POSITIVE])
 
-    @cached_property
+    @once
     def fp(self) -> Floats:
         return np.cumsum(self.mass[NEGATIVE])
 
@@ -54,7 +55,7 @@ class Tally(Counts):
     locate: Callable[[Floats], Ints]
     """Each row's class and block, given the lowest score of each block."""
 
-    @cached_property
+    @once
     def cells(self) -> Cells:
         return Cells(self.sample, self.mass, partial(self.locate, self.thresholds))
 
@@ -63,7 +64,7 @@ class Tally(Counts):
         """Each run of negatives as one block: far shorter when positives are rare, with the same ROC and PR curves."""
         return self._shortened or self
 
-    @cached_property
+    @once
     def _shortened(self) -> "Tally | None":
         keep = self.mass[POSITIVE] > 0
         keep[:-1] |= keep[1:]

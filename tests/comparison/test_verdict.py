@@ -112,3 +112,18 @@ def test_inverted_scores_are_neither_ranked_nor_flipped_unasked():
     points = [report.results.models["a"].operating_points["youden"] for report in (upright, lower)]
     assert points[1].threshold == pytest.approx(1 - points[0].threshold)
     assert compare(y, {"a": 1 - a}, direction="higher").to_frame().auroc.item() < 0.2
+
+
+def test_single_precision_influences_leave_a_paired_test_as_it_was(monkeypatch):
+    y, a, b = binormal(1, 1.1, rows=20_000)
+    exact = compare(y, {"a": a, "b": b}).results.comparisons[0]
+    monkeypatch.setattr("reportgen.metrics.sample._MANY_ROWS", 0)
+    assert compare(y, {"a": a, "b": b}).results.comparisons[0].se == pytest.approx(exact.se, rel=1e-8)
+
+
+def test_a_model_shared_between_threads_gives_the_same_results(monkeypatch):
+    y, a, b = binormal(1, 1.1)
+    usual = compare(y, {"a": a, "b": b}).results
+    monkeypatch.setattr("reportgen.parallel._MOST_ROWS", 1)
+    shared = compare(y, {"a": a, "b": b}).results
+    assert (shared.models, shared.comparisons) == (usual.models, usual.comparisons)

@@ -75,7 +75,8 @@ def test_slopes_are_derivatives_by_row_weight(key, seed):
 @pytest.mark.parametrize("seed", [0, 1])
 def test_variance_from_cells_equals_variance_from_rows(key, seed):
     case = case_of(*draw(seed))
-    assert weigh(METRICS[key], case).variance == pytest.approx(weigh(METRICS[key], case, paired=True).variance)
+    evidence = weigh(METRICS[key], case, paired=True)
+    assert evidence.variance == pytest.approx((evidence.influence**2).sum())
 
 
 @pytest.mark.parametrize("seed", [0, 2, 4])
