@@ -6,15 +6,16 @@ import numpy as np
 
 
 def sklearn_evaluation(*paths):
+    import matplotlib.pyplot as plt
     import pandas as pd
     from sklearn_evaluation import plot
 
     frames = [pd.read_csv(path) for path in paths]
     for kind, name in ((plot.ROC, "roc"), (plot.PrecisionRecall, "pr")):
         for number, frame in enumerate(frames):
-            curve = kind.from_raw_data(frame.y_true, np.c_[1 - frame.y_score, frame.y_score])
-            curve.ax_.figure.savefig(f"{name}{number}.png")
-            curve.ax_.figure.clear()
+            kind.from_raw_data(frame.y_true, np.c_[1 - frame.y_score, frame.y_score])
+            plt.savefig(f"{name}{number}.png")
+            plt.close()
 
 
 def evidently(*paths):

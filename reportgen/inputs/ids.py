@@ -74,8 +74,8 @@ def comparable(columns: list[Column]) -> list[Column]:
 def first_repeat(ids: Column) -> tuple[int, int] | None:
     """The first row whose id came before, and that earlier row."""
     if pa.types.is_integer(ids.type):
-        values = ids.to_numpy()
-        if (values[1:] > values[:-1]).all() or np.diff(np.sort(values)).all():
+        ascending = pc.all(pc.less(ids[:-1], ids[1:])).as_py()
+        if ascending or np.diff(np.sort(ids.to_numpy())).all():
             return None
     codes = encode(ids)[1]
     if codes[-1] == len(codes) - 1:

@@ -14,7 +14,7 @@ from reportgen.config.job import Job
 from reportgen.config.schema import MAX_CLASSES
 from reportgen.errors import InputError
 from reportgen.inputs.numbers import is_text, matrix
-from reportgen.inputs.table import Table, as_text, encode, folded
+from reportgen.inputs.table import Column, Table, as_text, encode, folded
 from reportgen.metrics.arrays import Ints
 from reportgen.wording import listing, quoted
 
@@ -95,7 +95,7 @@ def _encoded(table: Table, at: int) -> tuple[list[str], Ints]:
         )
     if pa.types.is_floating(column.type) or pa.types.is_null(column.type):
         column = column.cast(pa.float64())
-    values, codes = encode(column)
+    values, codes = _single_digits(column) or encode(column)
     if len(values) > MAX_CLASSES:
         raise table.error(
             f"{table.title(at)} holds over {MAX_CLASSES:,} different values, which is the limit for classes. "
@@ -113,6 +113,18 @@ def _encoded(table: Table, at: int) -> tuple[list[str], Ints]:
         if all(str(table.column(other)[row].as_py()).strip() == name for other, name in enumerate(table.names)):
             raise table.error("the header is repeated here, as when files are joined. Remove this line.", row)
     return labels.values, labels.codes
+
+
+def _single_digits(column: Column) -> tuple[Column, Ints] | None:
+    """A column of nothing but 0 and 1 is read from its bytes, at a quarter of the cost of text."""
+    if not is_text(column) or set(column[:1000].to_pylist()) != {"0", "1"} or column.null_count:
+        return None
+    try:
+        digits = np.concatenate([chunk.view(pa.uint8()).to_numpy() for chunk in column.cast(pa.binary(1)).chunks])
+    except pa.ArrowInvalid:
+        return None
+    digits -= ord("0")
+    return (pa.array(["0", "1"]), digits) if digits.max() == 1 else None
 
 
 def read_one_hot(table: Table, at: int, classes: Sequence[str] | None) -> Labels:

@@ -207,6 +207,9 @@ def test_large_files_take_quick_paths_to_the_same_result_and_errors(project, nam
 
     results = project.results(f"models: {{a: {name}}}", save(frame))
     assert value(results) == pytest.approx(roc_auc_score(y, scores), abs=1e-15)
+    for stray in ("2", "10", ""):
+        faulty = frame.assign(y_true=frame.y_true.astype(str).where(frame.index != 50_000, stray))
+        assert f"line {50_001 + (name == 'a.csv')}:" in project.refusal(f"models: [{name}]", save(faulty))
     for fault in ("oops", np.nan):
         faulty = frame.assign(y_score=frame.y_score.astype(object).where(frame.index != 50_000, fault))
         assert f"line {50_001 + (name == 'a.csv')}:" in project.refusal(f"models: [{name}]", save(faulty))
@@ -234,3 +237,9 @@ def test_json_objects_with_ever_new_keys_cost_no_more_than_their_size(project):
         json.dumps({"y_true": row % 2, "score": row, "meta": {f"k{row}": 1}, f"x{row}": 1}) for row in range(30_000)
     )
     assert project.results("models: [a.jsonl]", {"a.jsonl": "\n".join(lines)})["data"]["rows"] == 30_000
+
+
+def test_another_encoding_deep_in_a_large_file_is_named(project):
+    text = "y_true,y_score,note\n" + "0,0.1,plain\n1,0.7,plain\n" * 100_000 + "1,0.5,é\n"
+    assert "line 200002: this is not utf-8" in project.refusal(files={"a.csv": text.encode("cp1252")})
+    assert project.results(files={"a.csv": text})["data"]["rows"] == 200_001

@@ -11,7 +11,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.csv as arrow_csv
 
@@ -70,7 +69,7 @@ def read_delimited(name: str, load: Callable[[], Bytes], encoding: str, known: f
 
     def read() -> _Text:
         content = load()
-        if encoding != "utf-8" or np.frombuffer(content, np.uint8).max(initial=0) > 127:
+        if encoding != "utf-8" or not content[:_HEAD_BYTES].isascii():  # Otherwise Arrow checks the rest as it parses.
             content = decode(name, content, encoding).encode(errors="replace")
         if b"\0" in content[:4]:
             raise InputError(f"{name}: this is not {encoding} text. Save the file as UTF-8, or set `encoding`.")
@@ -163,6 +162,7 @@ def _parse(text: _Text, head: list[tuple[int, list[str]]], width: int) -> list[C
         text, line, [False] * width, quotes, _LONGEST_ROW
     )
     if columns is None:
+        decode(text.name, text.content, "utf-8")
         _check_rows(text, line, width)
         raise InputError(f"{text.name}: a row is over {_LONGEST_ROW:,} bytes long. Is this a table?")
     # An unclosed quote swallows the rows below it into one field.
@@ -182,7 +182,7 @@ def _read_columns(text: _Text, line: int, decimals: list[bool], quotes: bool, bl
                 newlines_in_values=quotes,
                 invalid_row_handler=lambda row: "error" if row.text.replace(text.separator, "").strip() else "skip",
             ),
-            arrow_csv.ConvertOptions(column_types=types, null_values=[""], check_utf8=False),
+            arrow_csv.ConvertOptions(column_types=types, null_values=[""]),
         ).columns
     except pa.ArrowInvalid:
         return None
