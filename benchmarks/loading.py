@@ -11,4 +11,4 @@ from reportgen.tasks import start_task
 
 library, path = sys.argv[1:]
 work = (lambda: pd.read_csv(path)) if library == "pandas" else (lambda: start_task(load_job([path]), unwatched))
-print(min(timeit.repeat(work, number=1, repeat=7)))
+print(min(timeit.repeat(work, number=1, repeat=15)))

@@ -99,7 +99,7 @@ def script(folder):
 
 def peers(folder):
     files = inputs.binary(folder, 1_000_000)
-    own = ours(*files)
+    own = ours(*files, repeats=5)
     for name, job in (("sklearn-evaluation", "sklearn_evaluation"), ("Evidently", "evidently")):
         row("3 x 1,000,000 rows", own, name, timed(peer_python("reports"), HERE / "peers.py", job, *files, repeats=1))
 

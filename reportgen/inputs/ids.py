@@ -71,12 +71,14 @@ def comparable(columns: list[Column]) -> list[Column]:
     return [column.cast(pa.large_string()) for column in columns]
 
 
+def ascends(ids: Column) -> bool:
+    return not ids.null_count and bool(pc.all(pc.less(ids[:-1], ids[1:])).as_py())
+
+
 def first_repeat(ids: Column) -> tuple[int, int] | None:
     """The first row whose id came before, and that earlier row."""
-    if pa.types.is_integer(ids.type):
-        ascending = pc.all(pc.less(ids[:-1], ids[1:])).as_py()
-        if ascending or np.diff(np.sort(ids.to_numpy())).all():
-            return None
+    if pa.types.is_integer(ids.type) and (ascends(ids) or np.diff(np.sort(ids.to_numpy())).all()):
+        return None
     codes = encode(ids)[1]
     if codes[-1] == len(codes) - 1:
         return None

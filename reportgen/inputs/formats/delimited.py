@@ -1,6 +1,6 @@
 """CSV, TSV and whitespace-separated text.
 
-pyarrow parses all but long decimals as text, so that no id or label is converted before its role is known. The csv
+pyarrow parses fields as text wherever converting them early could change an id or a label. The csv
 module reads the first rows, and reads on only to find the line of a fault.
 """
 
@@ -10,6 +10,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.csv as arrow_csv
@@ -17,6 +18,7 @@ import pyarrow.csv as arrow_csv
 from reportgen.errors import InputError
 from reportgen.inputs.formats import grid
 from reportgen.inputs.formats.unpack import Bytes, decode
+from reportgen.inputs.ids import ascends
 from reportgen.inputs.numbers import is_text
 from reportgen.inputs.table import Column, Table, plain
 from reportgen.wording import count, quoted
@@ -84,7 +86,7 @@ def read_delimited(name: str, load: Callable[[], Bytes], encoding: str, known: f
     first_line, first = head[0][0], _first_row(text, head)
     if len(first) > MAX_COLUMNS:
         raise InputError(f"{name}: there are over {MAX_COLUMNS:,} columns, which is the limit. Save fewer.")
-    body = _parse(text, head[1:], len(first)) if len(head) > 1 else [pa.chunked_array([], pa.string())] * len(first)
+    body = _parse(text, first, head[1:]) if len(head) > 1 else [pa.chunked_array([], pa.string())] * len(first)
     rows = [first, *(row for _, row in head[1:])]
     table = grid.table_of(
         name, rows, body, known, lambda row: f"line {next(islice(read().records(), start + row, None))[0]}"
@@ -152,15 +154,14 @@ def _first_row(text: _Text, head: list[tuple[int, list[str]]]) -> list[str]:
     return first
 
 
-def _parse(text: _Text, head: list[tuple[int, list[str]]], width: int) -> list[Column]:
-    line, quotes = head[0][0], text.content.find(b'"') >= 0
-    # Long decimals are never labels, and take three times the memory as text.
+def _parse(text: _Text, first: list[str], head: list[tuple[int, list[str]]]) -> list[Column]:
+    line, width, quotes = head[0][0], len(first), text.content.find(b'"') >= 0
     sampled = [row for _, row in head[:40] if len(row) == width]
-    decimals = [sum(bool(_LONG_DECIMAL.fullmatch(row[at])) for row in sampled) > 30 for at in range(width)]
+    types = [_quick_type(name, [row[at] for row in sampled]) for at, name in enumerate(first)]
     # Small blocks stay in the processor's cache, but no row may be longer than one.
-    columns = _read_columns(text, line, decimals, quotes, 1 << 20) or _read_columns(
-        text, line, [False] * width, quotes, _LONGEST_ROW
-    )
+    columns = _read_columns(text, line, types, quotes, 1 << 20)
+    if columns is None or not all(ascends(column) for column in columns if column.type == pa.int64()):
+        columns = _read_columns(text, line, [pa.string()] * width, quotes, _LONGEST_ROW)
     if columns is None:
         decode(text.name, text.content, "utf-8")
         _check_rows(text, line, width)
@@ -171,8 +172,16 @@ def _parse(text: _Text, head: list[tuple[int, list[str]]], width: int) -> list[C
     return grid.without_empty_rows(columns)
 
 
-def _read_columns(text: _Text, line: int, decimals: list[bool], quotes: bool, block: int) -> list[Column] | None:
-    types = {str(at): pa.float64() if decimal else pa.string() for at, decimal in enumerate(decimals)}
+def _quick_type(name: str, cells: list[str]) -> Any:
+    """Long decimals are never labels, and ids that only count up cannot hold both 7 and 007. The rest stay text."""
+    if sum(bool(_LONG_DECIMAL.fullmatch(cell)) for cell in cells) > 30:
+        return pa.float64()
+    counting = len(cells) > 30 and cells[0] in ("0", "1") and cells[30] == str(int(cells[0]) + 30)
+    return pa.int64() if counting and plain(name) == "id" else pa.string()
+
+
+def _read_columns(text: _Text, line: int, kinds: list[Any], quotes: bool, block: int) -> list[Column] | None:
+    types = {str(at): kind for at, kind in enumerate(kinds)}
     try:
         columns: list[Column] = arrow_csv.read_csv(
             pa.BufferReader(text.from_line(line)),
