@@ -4,6 +4,7 @@ import gc
 import io
 import json
 import os
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -178,7 +179,9 @@ def execute(arguments: list[str] | None = None) -> int:
         return 130
     except ReportgenError as error:
         click.echo(f"Error: {printable(str(error))}", err=True)
-        if "`" in str(error) and not any(each.lower().endswith((".yaml", ".yml")) for each in arguments or sys.argv):
+        if re.search(r"`[a-z_]+[:`]", str(error)) and not any(
+            each.lower().endswith((".yaml", ".yml")) for each in arguments or sys.argv
+        ):
             click.echo(
                 "With no config, give a key as an option: --set task=regression, --set columns.label=NAME.", err=True
             )

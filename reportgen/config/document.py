@@ -85,7 +85,7 @@ class _Parser:
             line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
             raise InputError(
                 f"{self.name}{line}: this is not valid YAML ({error.problem}). "
-                "Indent with spaces, and put text that holds : # * or \\ in single quotes."
+                "Use plain spaces, not tabs or no-break ones, and put text that holds : # * or \\ in single quotes."
             ) from None
         except (yaml.YAMLError, ValueError, OverflowError):
             raise InputError(f"{self.name}: this is not plain text. Save the config as UTF-8.") from None

@@ -102,7 +102,7 @@ class PixelTally:
         """
         own = slopes[POSITIVE][self.blocks]
         of_defects = self.defects.by_image(self.defects.by_region(own if weights is None else own * weights))
-        ends = np.append(self.band_starts[1:], len(self.normal))
+        ends = [*self.band_starts[1:], len(self.normal)]
         sums = [dot(slopes[NEGATIVE, a:b], self.normal[a:b]) for a, b in zip(self.band_starts, ends, strict=True)]
         of_normal: Floats = np.einsum("ib,b->i", self.bands, sums / self.bands.sum(axis=0).clip(min=1))
         return of_defects + of_normal

@@ -4,6 +4,7 @@ import io
 import json
 import lzma
 import pickle
+import tracemalloc
 import zipfile
 
 import numpy as np
@@ -243,3 +244,21 @@ def test_another_encoding_deep_in_a_large_file_is_named(project):
     text = "y_true,y_score,note\n" + "0,0.1,plain\n1,0.7,plain\n" * 100_000 + "1,0.5,é\n"
     assert "line 200002: this is not utf-8" in project.refusal(files={"a.csv": text.encode("cp1252")})
     assert project.results(files={"a.csv": text})["data"]["rows"] == 200_001
+
+
+def test_a_row_of_spreadsheet_errors_is_no_empty_row(project):
+    book = openpyxl.Workbook()
+    for row in (["y_true", "y_score"], [0, 0.1], ["#N/A", "#N/A"], [1, 0.8]):
+        book.active.append(row)
+    book.save("a.xlsx")
+    assert "line 3" in (error := project.refusal("models: [a.xlsx]"))
+    assert "#N/A" in error
+
+
+def test_a_large_bomb_is_refused_before_it_fills_the_memory(project):
+    project.write("a.csv.gz", gzip.compress(b"0,0.5\n" * 2_000_000) * 1000)
+    tracemalloc.start()
+    error = project.refusal("models: [a.csv.gz]")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert ("200 times" in error, peak < 300_000_000) == (True, True)

@@ -61,12 +61,13 @@ def read_bytes(name: str, path: Path) -> Bytes:
     content = path.read_bytes()
     if unpack is None:
         return content
-    unpacked = io.BytesIO()
+    packed, unpacked = io.BytesIO(content), io.BytesIO()
     try:
-        with unpack(io.BytesIO(content)) as stream:
+        with unpack(packed) as stream:
             while chunk := stream.read(1 << 24):
                 unpacked.write(chunk)
-                check_proportion(name, len(content), unpacked.tell())
+                # Against the part read so far, so that a large bomb is refused as early as a small one.
+                check_proportion(name, packed.tell(), unpacked.tell())
     except DAMAGE as error:
         raise InputError(f"{name}: it cannot be unpacked ({error}). Export it again.") from None
     return unpacked.getvalue()

@@ -5,7 +5,7 @@ import zipfile
 from pathlib import Path
 
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError
 
 from reportgen.errors import InputError, suggest
 from reportgen.inputs.formats import grid
@@ -50,11 +50,13 @@ def read_workbook(name: str, path: Path, sheet: str | None, known: frozenset[str
 def _rows(sheet: CalamineSheet) -> Rows:
     """Each non-empty row as text, with its number."""
     first = (sheet.start or (0, 0))[0] + 1
-    rows = ([_text(cell) for cell in row] for row in sheet.to_python())
+    rows = ([_text(cell) for cell in row] for row in sheet.to_python(preserve_errors=True))
     return [(number, row) for number, row in enumerate(rows, first) if "".join(row).strip()]
 
 
 def _text(cell: object) -> str:
+    if isinstance(cell, CellError):
+        return cell.value
     return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
 
 
