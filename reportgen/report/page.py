@@ -87,9 +87,8 @@ def full_leaderboard(analysis: Analysis) -> Table:
 
 def compose(analysis: Analysis) -> Page:
     results, board, outline = analysis.results, analysis.board, analysis.outline
-    first_notes = _gravest(
-        [note for note in results.notes if note.code != "log_loss_clipped" or board.ranked_by == "log_loss"]
-    )
+    shows_log_loss = "log_loss" in (board.ranked_by, *outline.columns)
+    first_notes = _gravest([note for note in results.notes if shows_log_loss or note.code != "log_loss_clipped"])
     later_notes = [note for note in results.notes if note not in first_notes]
     notes = [note.text for note in first_notes]
     if later_notes and notes:
