@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from project import CLEAN, CLEAN_AUROC, FRAME, codes, value
+from project import CLEAN, CLEAN_AUROC, FRAME, binormal, codes, value
 
 TWO = "models: {a: a.csv, b: b.csv}"
 
@@ -100,3 +100,10 @@ def test_dates_and_a_range_index_are_ids_in_any_format(project):
         frame[["y_true"]].to_parquet("t.parquet")
         results = project.results("truth: t.parquet\nmodels: [a.csv]", {"a.csv": frame[["y_score"]][::-1].to_csv()})
         assert value(results) == pytest.approx(CLEAN_AUROC)
+
+
+def test_ids_that_count_up_keep_every_digit(project):
+    y, scores = binormal(1, rows=100)
+    frame = pd.DataFrame({"id": 2**53 + 3 * np.arange(100), "y_true": y, "y_score": scores})
+    results = project.results(TWO, {"a.csv": frame, "b.csv": frame[::-1]})
+    assert value(results, model="b") == value(results)

@@ -30,6 +30,7 @@ _HEAD_BYTES = 1 << 21
 _LONGEST_ROW = 16_000_000
 _DECIMAL_COMMA = re.compile(r"-?[\d.]+,(\d\d?|\d{4,})")
 _LONG_DECIMAL = re.compile(r"-?\d\.\d{6,}(e[+-]?\d+)?|-?\d{1,6}\.\d{9,}", re.ASCII)
+_PLAIN_INTEGER = re.compile(r"0|[1-9]\d{0,17}", re.ASCII)
 _QUOTE_ADVICE = "a quote opens here and does not close where its field ends. Close it, or double it."
 
 
@@ -176,8 +177,8 @@ def _quick_type(name: str, cells: list[str]) -> Any:
     """Long decimals are never labels, and ids that only count up cannot hold both 7 and 007. The rest stay text."""
     if sum(bool(_LONG_DECIMAL.fullmatch(cell)) for cell in cells) > 30:
         return pa.float64()
-    counting = len(cells) > 30 and cells[0] in ("0", "1") and cells[30] == str(int(cells[0]) + 30)
-    return pa.int64() if counting and plain(name) == "id" else pa.string()
+    whole = plain(name) == "id" and len(cells) > 30 and all(map(_PLAIN_INTEGER.fullmatch, cells))
+    return pa.int64() if whole and cells == sorted(cells, key=int) else pa.string()
 
 
 def _read_columns(text: _Text, line: int, kinds: list[Any], quotes: bool, block: int) -> list[Column] | None:
