@@ -6,10 +6,10 @@ from typing import Literal
 
 from reportgen.metrics.arrays import Bools, Floats
 from reportgen.metrics.residuals import Cloud
+from reportgen.metrics.residuals import Limits as Limits
 
 Shape = Literal["circle", "square", "triangle", "diamond", "star", "cross", "dot"]
 ChartSize = Literal["full", "tall", "half", "low", "third", "quarter"]
-Limits = tuple[float, float]
 
 
 @dataclass(frozen=True, eq=False)
