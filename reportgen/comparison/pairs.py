@@ -5,12 +5,11 @@ from itertools import combinations
 import numpy as np
 from scipy.special import stdtr
 
-from reportgen.metrics.arrays import Floats, dot
+from reportgen.metrics.arrays import Floats, dot, pieces
 from reportgen.metrics.evidence import Evidence, Finding, is_noise
 from reportgen.metrics.intervals import Spread, combine
 from reportgen.results import Comparison
 
-_CHUNK = 1 << 16
 _FEW = 5
 
 
@@ -26,10 +25,7 @@ def paired_spread(a: Evidence, b: Evidence, variance: float | None = None) -> Sp
 
 
 def _squared_distance(a: Floats, b: Floats) -> float:
-    gaps = (
-        np.subtract(a[start : start + _CHUNK], b[start : start + _CHUNK], dtype=float)
-        for start in range(0, len(a), _CHUNK)
-    )
+    gaps = (np.subtract(a[piece], b[piece], dtype=float) for piece in pieces(len(a)))
     return sum(dot(gap, gap) for gap in gaps)
 
 
@@ -43,8 +39,8 @@ def _variances(findings: dict[str, Finding]) -> dict[tuple[str, str], float]:
     if len(vectors) <= _FEW:
         return {}
     products = np.zeros((len(vectors), len(vectors)))
-    for start in range(0, len(next(iter(vectors.values()))), _CHUNK):
-        chunk = np.stack([vector[start : start + _CHUNK] for vector in vectors.values()], dtype=float)
+    for piece in pieces(len(next(iter(vectors.values())))):
+        chunk = np.stack([vector[piece] for vector in vectors.values()], dtype=float)
         products += chunk @ chunk.T
     sums = np.add.outer(products.diagonal(), products.diagonal())
     gaps = sums - 2 * products

@@ -138,6 +138,10 @@ class Costs(Section):
     fp: float = key("The cost of a false alarm.", ..., ge=0, le=1e15)
     fn: float = key("The cost of a miss.", ..., ge=0, le=1e15)
 
+    @property
+    def pair(self) -> tuple[float, float]:
+        return self.fp, self.fn
+
 
 class GateRule(Section):
     model: Name | None = key("The model that the rule holds. By default, every model.")

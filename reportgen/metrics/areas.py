@@ -1,12 +1,13 @@
 """Areas under the ROC and PR curves. Each gives its value and a derivative for every class and block."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from reportgen.metrics.arrays import Floats, dot
+from reportgen.metrics.arrays import Floats, dot, pieces
+from reportgen.metrics.counts import NEGATIVE, POSITIVE, Counts
+from reportgen.metrics.ranking import Ranking
 from reportgen.metrics.sample import Undefined
-from reportgen.metrics.tally import NEGATIVE, POSITIVE, Counts
-
-_CHUNK = 1 << 15
 
 
 def require_both_classes(counts: Counts) -> None:
@@ -28,26 +29,68 @@ def roc_area(counts: Counts) -> tuple[float, Floats]:
     return value, slopes
 
 
-def average_precision(counts: Counts) -> tuple[float, Floats]:
+def _running(starts: tuple[float, float], one: Floats, other: Floats) -> tuple[Floats, Floats]:
+    """Two running sums, led by their starts. As the parts of complex numbers they take the time of one."""
+    both = np.empty(len(one) + 1, np.complex128)
+    both[0], both.real[1:], both.imag[1:] = complex(*starts), one, other
+    np.cumsum(both, out=both)
+    return both.real, both.imag
+
+
+@dataclass
+class _PrecisionSums:
     """A row is among the flagged at its own block and at every later one, and shifts the precision of each.
 
     Those shifts are summed forward in one pass, a few blocks at a time, and taken from their total at the end.
     """
+
+    tp: float = 0.0
+    flagged: float = 0.0
+    area: float = 0.0
+    lowered: float = 0.0
+    raised: float = 0.0
+
+    def add(self, mass: Floats, slopes: Floats) -> None:
+        """Take in the next blocks, and write their slopes but for `finish`'s shift and scale."""
+        q, p = mass
+        tp, flagged = _running((self.tp, self.flagged), p, p + q)
+        precision = tp[1:] / flagged[1:]
+        share = p / flagged[1:]
+        lowering, raising = _running((self.lowered, self.raised), share * precision, share * (1 - precision))
+        slopes[NEGATIVE] = lowering[:-1]
+        np.subtract(precision, raising[:-1], out=slopes[POSITIVE])
+        self.tp, self.flagged, self.lowered, self.raised = tp[-1], flagged[-1], lowering[-1], raising[-1]
+        self.area += dot(p, precision)
+
+    def finish(self) -> tuple[float, Floats, float]:
+        """The area, what to take from each class's slopes, and what to multiply them by then."""
+        value = min(self.area / float(self.tp), 1.0)
+        return value, np.array([self.lowered, value - self.raised]), 1 / self.tp
+
+
+def average_precision(counts: Counts) -> tuple[float, Floats]:
     require_both_classes(counts)
-    slopes = np.empty(counts.mass.shape)
-    tp = flagged = area = lowered = raised = 0.0
-    for start in range(0, len(counts.thresholds), _CHUNK):
-        (q, p), out = counts.mass[:, start : start + _CHUNK], slopes[:, start : start + _CHUNK]
-        tps, all_flagged = tp + np.cumsum(p), flagged + np.cumsum(p + q)
-        precision, share = tps / all_flagged, p / all_flagged
-        lowering = np.cumsum(np.append(lowered, share * precision))
-        raising = np.cumsum(np.append(raised, share * (1 - precision)))
-        out[NEGATIVE], out[POSITIVE] = lowering[:-1], precision - raising[:-1]
-        tp, flagged, lowered, raised = tps[-1], all_flagged[-1], lowering[-1], raising[-1]
-        area += dot(p, precision)
-    value = min(area / float(tp), 1.0)
-    slopes -= [[lowered], [value - raised]]
-    slopes *= 1 / tp
+    sums, slopes = _PrecisionSums(), np.empty(counts.mass.shape)
+    for piece in pieces(len(counts.thresholds)):
+        sums.add(counts.mass[:, piece], slopes[:, piece])
+    value, shifts, scale = sums.finish()
+    slopes -= shifts[:, None]
+    slopes *= scale
+    return value, slopes
+
+
+def average_precision_of_negatives(ranking: Ranking) -> tuple[float, Floats]:
+    """With a slope for each place. Nearly every score has a negative, so the blocks are never all held at once."""
+    sums, slopes = _PrecisionSums(), np.empty(ranking.sample.rows)
+    for piece in reversed(ranking.pieces):
+        mass, cells = ranking.count(piece, ranking.new_score)
+        of_cells = np.empty(mass.shape)
+        sums.add(mass[::-1, ::-1], of_cells[::-1, ::-1])
+        slopes[piece] = of_cells.ravel()[cells]
+    value, (of_positives, of_negatives), scale = sums.finish()
+    for piece in pieces(ranking.sample.rows):
+        slopes[piece] -= np.where(ranking.positive[piece], of_positives, of_negatives)
+        slopes[piece] *= scale
     return value, slopes
 
 

@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from reportgen.metrics import areas, calibration
-from reportgen.metrics.arrays import Bools, Floats
+from reportgen.metrics.arrays import Bools, Floats, pieces
 from reportgen.metrics.confusion import Matrix
+from reportgen.metrics.counts import NEGATIVE, POSITIVE
 from reportgen.metrics.metric import LOSS, SIGNED_UNIT, Metric, catalogue
 from reportgen.metrics.once import once
+from reportgen.metrics.ranking import Ranking, Tally
 from reportgen.metrics.sample import Estimate, Sample, Undefined
 from reportgen.metrics.scores import Scale
-from reportgen.metrics.tally import NEGATIVE, POSITIVE, Tally, count_scores
 
 DEFAULT_MAX_FPR = 0.1
 NO_SCORES = "the model gives no scores"
@@ -33,10 +34,14 @@ class BinaryCase:
         return self.sample.minority(self.positive)
 
     @once
-    def tally(self) -> Tally:
+    def ranking(self) -> Ranking:
         if self.scores is None:
             raise Undefined(NO_SCORES)
-        return count_scores(self.scores, self.positive, self.sample)
+        return Ranking.of(self.scores, self.positive, self.sample)
+
+    @once
+    def tally(self) -> Tally:
+        return self.ranking.merged()
 
     @property
     def matrix(self) -> Matrix:
@@ -44,36 +49,34 @@ class BinaryCase:
             raise Undefined(NO_THRESHOLD)
         return self.decisions
 
-    @once
     def probability_of_truth(self) -> Floats:
         if self.scores is None:
             raise Undefined(NO_SCORES)
-        probabilities = self.scale.probabilities(self.scores)
-        of_truth = 1 - probabilities
-        np.copyto(of_truth, probabilities, where=self.positive)
+        of_truth = np.empty(self.sample.rows)
+        for piece in pieces(self.sample.rows):
+            np.abs(self.scale.probabilities(self.scores[piece]) - ~self.positive[piece], out=of_truth[piece])
         return of_truth
 
     @once
     def bins(self) -> calibration.Bins:
-        return calibration.reliability(self.tally, self.scale.probabilities(self.tally.thresholds))
+        return calibration.reliability(self.ranking, self.scale)
 
     def auroc(self) -> Estimate:
-        tally = self.tally.merged
-        value, slopes = areas.roc_area(tally)
+        value, slopes = areas.roc_area(self.tally)
         positives = int(np.count_nonzero(self.positive))
         slopes[POSITIVE] *= self.sample.stratified(positives)
         slopes[NEGATIVE] *= self.sample.stratified(self.sample.rows - positives)
-        return Estimate(value, slopes, tally.cells)
+        return Estimate(value, slopes, self.tally.cells)
 
     def partial_auroc(self, max_fpr: float) -> Estimate:
-        return Estimate(*areas.standardised_partial_roc_area(self.tally.merged, max_fpr), self.tally.merged.cells)
+        return Estimate(*areas.standardised_partial_roc_area(self.tally, max_fpr), self.tally.cells)
 
     def aupr(self) -> Estimate:
-        return Estimate(*areas.average_precision(self.tally.merged), self.tally.merged.cells)
+        return Estimate(*areas.average_precision(self.tally), self.tally.cells)
 
     def aupr_negative(self) -> Estimate:
-        value, slopes = areas.average_precision(self.tally.swapped())
-        return Estimate(value, slopes[::-1, ::-1], self.tally.cells)
+        areas.require_both_classes(self.tally)
+        return Estimate(*areas.average_precision_of_negatives(self.ranking), self.ranking.places)
 
 
 def _of_matrix(estimate: Callable[[Matrix], Estimate]) -> Callable[[BinaryCase], Estimate]:
@@ -167,14 +170,14 @@ def binary_metrics(
             "brier",
             "Brier",
             "The mean squared error of the probabilities.",
-            lambda case: calibration.brier(case.sample, case.probability_of_truth),
+            lambda case: calibration.brier(case.sample, case.probability_of_truth()),
             "lower",
         ),
         Metric(
             "log_loss",
             "Log loss",
             "The mean of minus the natural log of the probability given to the true class.",
-            lambda case: calibration.log_loss(case.sample, case.probability_of_truth),
+            lambda case: calibration.log_loss(case.sample, case.probability_of_truth()),
             "lower",
             LOSS,
         ),

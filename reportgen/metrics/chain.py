@@ -35,7 +35,7 @@ def mean(sample: Sample, values: Floats | Bools, *, scratch: Floats | None = Non
 
 
 def share_of_rows(sample: Sample, counted: Bools) -> Estimate:
-    return replace(mean(sample, counted), denominator=lambda: np.ones(sample.rows, dtype=bool))
+    return replace(mean(sample, counted), denominator=sample.size)
 
 
 def chain(formula: Formula, *parts: Estimate) -> Estimate:

@@ -46,7 +46,7 @@ class OverClasses:
             has_rows = bool(one.case.positive.any())
             self.by_class.append({key: self._add(key, one, has_rows) for key in self.metrics})
             if has_rows and "auroc" in self.metrics and not isinstance(self.by_class[-1]["auroc"], Missing):
-                roc, pr = curves.roc(one.case.tally.merged), curves.precision_recall(one.case.tally.merged)
+                roc, pr = curves.roc(one.case.tally), curves.precision_recall(one.case.tally)
                 self._curves[0] += np.interp(_FPR_GRID, roc.x, roc.y)
                 self._curves[1] += pr.y[np.searchsorted(pr.x, _RECALL_GRID)]
         return self

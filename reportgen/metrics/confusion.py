@@ -39,7 +39,7 @@ class Matrix:
 
     def _proportion(self, hits: list[int], among: list[int], otherwise: str) -> Estimate:
         share = self._estimate(lambda *cell: sum(cell[i] for i in hits) / sum(cell[i] for i in among), otherwise)
-        return Estimate(share.value, share.slopes, self.cells, lambda: np.isin(self.cells.index, among))
+        return Estimate(share.value, share.slopes, self.cells, lambda: self.cells.size(among))
 
     def accuracy(self) -> Estimate:
         return self._proportion([TN, TP], [TN, FP, FN, TP], "there are no rows")

@@ -6,7 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from reportgen.metrics.arrays import Floats
-from reportgen.metrics.tally import Counts
+from reportgen.metrics.counts import Counts
+from reportgen.metrics.ranking import Ranking
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,28 +46,20 @@ def gain(counts: Counts) -> Curve:
     return Curve(np.append(0, flagged), np.append(0, counts.tp / counts.positives))
 
 
-def sweep(counts: Counts, steps: int = 100) -> Counts:
-    """The tally at a few observed thresholds, spread evenly over the scores' range and over each class."""
-    ascending = counts.thresholds[::-1]
-    last = len(ascending) - 1
-    shares = np.linspace(0, 1, steps // 2 + 1)
-    evenly = np.linspace(0, 1, steps + 1)
-    even_scores = (float(ascending[0]) * (1 - evenly) + float(ascending[-1]) * evenly).astype(ascending.dtype)
-    blocks = np.concatenate(
-        [
-            last - np.searchsorted(ascending, even_scores),
-            np.searchsorted(counts.tp, shares * counts.positives),
-            np.searchsorted(counts.fp, shares * counts.negatives),
-        ]
-    )
-    kept = np.arange(last + 1) if last < 2 * steps else np.unique(blocks.clip(0, last))
-    return Counts(counts.thresholds[kept], np.diff([counts.fp[kept], counts.tp[kept]], prepend=0))
+def sweep(ranking: Ranking, merged: Counts, steps: int = 100) -> Counts:
+    """The counts at a few observed thresholds, spread evenly over the scores' range, the rows and each class."""
+    if np.count_nonzero(ranking.new_score) <= 2 * steps:
+        return ranking.cut_at(np.flatnonzero(ranking.new_score))
+    evenly, shares = np.linspace(0, 1, steps + 1), np.linspace(0, 1, steps // 3 + 1)
+    thresholds = [
+        float(merged.thresholds[-1]) * (1 - evenly) + float(merged.thresholds[0]) * evenly,
+        ranking.scores[(shares * (ranking.sample.rows - 1)).astype(np.intp)],
+        *(merged.thresholds[np.searchsorted(running, shares * running[-1])] for running in (merged.tp, merged.fp)),
+    ]
+    return ranking.cut_at(ranking.reach(np.concatenate(thresholds)))
 
 
-def histogram(counts: Counts, edges: Floats) -> tuple[Floats, Floats]:
+def histogram(ranking: Ranking, edges: Floats) -> tuple[Floats, Floats]:
     """The share of the positives and of the negatives in each bin. The outer bins take what lies beyond them."""
-    tp, fp = counts.flagged_at(edges[1:-1])
-    return (
-        -np.diff(tp, prepend=counts.positives, append=0) / (counts.positives or 1),
-        -np.diff(fp, prepend=counts.negatives, append=0) / (counts.negatives or 1),
-    )
+    tp, fp = ranking.flagged_at(np.concatenate([[-np.inf], edges[1:-1], [np.inf]]))
+    return -np.diff(tp) / (tp[0] or 1), -np.diff(fp) / (fp[0] or 1)

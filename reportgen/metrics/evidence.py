@@ -87,7 +87,7 @@ def assess(estimate: Estimate, sample: Sample, size: float, *, paired: bool = Fa
         if variance and 0 < value < 1:
             trials = value * (1 - value) / variance * small_sample_factor(sample.units) ** 2
         else:
-            trials = sample.size(estimate.denominator())
+            trials = estimate.denominator()
     size = size if estimate.size is None else estimate.size
     return Evidence(value, size, variance, influence, trials, grouped=sample.groups is not None)
 

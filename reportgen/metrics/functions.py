@@ -14,10 +14,10 @@ from reportgen.metrics.confusion import Matrix
 from reportgen.metrics.evidence import weigh
 from reportgen.metrics.intervals import Value, interval
 from reportgen.metrics.metric import CaseT, Metric
+from reportgen.metrics.ranking import Tally
 from reportgen.metrics.regression import REGRESSION_METRICS, RegressionCase
 from reportgen.metrics.sample import Sample, Undefined
 from reportgen.metrics.scores import Scale
-from reportgen.metrics.tally import Tally
 from reportgen.wording import quoted
 
 
@@ -142,7 +142,8 @@ def aupr(
 
 
 def _tally(y_true: ArrayLike, scores: ArrayLike, weights: ArrayLike | None) -> Tally:
-    tally = _binary(y_true, scores, weights).tally
+    ranking = _binary(y_true, scores, weights).ranking
+    tally = ranking.tally(ranking.new_score)
     try:
         areas.require_both_classes(tally)
     except Undefined as reason:

@@ -93,7 +93,6 @@ class MulticlassCase:
             self._overlap(of_predicted, of_predicted),
         )
 
-    @once
     def probability_of_truth(self) -> Floats:
         if self.scores is None:
             raise Undefined(NO_SCORES)
@@ -102,7 +101,7 @@ class MulticlassCase:
         return self.scores[np.arange(self.sample.rows), self.truth].astype(np.float64)
 
     def brier(self) -> Estimate:
-        of_truth = self.probability_of_truth
+        of_truth = self.probability_of_truth()
         assert self.scores is not None
         squares = np.einsum("ij,ij->i", self.scores, self.scores, dtype=np.float64)
         return mean(self.sample, squares - of_truth**2 + (1 - of_truth) ** 2)
@@ -130,5 +129,5 @@ def multiclass_metrics(binary: Mapping[str, Metric[BinaryCase]]) -> dict[str, Me
         whole("mcc", MulticlassCase.mcc),
         whole("kappa", MulticlassCase.kappa),
         replace(brier, range=(0.0, 2.0)),
-        whole("log_loss", lambda case: calibration.log_loss(case.sample, case.probability_of_truth)),
+        whole("log_loss", lambda case: calibration.log_loss(case.sample, case.probability_of_truth())),
     )

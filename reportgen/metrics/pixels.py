@@ -14,7 +14,7 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 
 from reportgen.metrics.arrays import Bools, Floats, Ints, dot, totals
-from reportgen.metrics.tally import NEGATIVE, POSITIVE, Counts
+from reportgen.metrics.counts import NEGATIVE, POSITIVE, Counts
 
 T = TypeVar("T")
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.metrics.arrays import Bools, Floats, Ints, dot, totals
+from reportgen.metrics.arrays import Bools, Floats, Ints, dot, look_up, totals
 from reportgen.metrics.once import once
 
 _MANY_ROWS = 2_000_000
@@ -62,9 +62,9 @@ class Sample:
         assert estimate.slopes is not None
         factor, plain = small_sample_factor(self.units), self.weights is None and self.groups is None
         if plain and estimate.cells is not None:
-            table = estimate.slopes.ravel() * factor
             # Over millions of rows, rounding errors cancel in the paired tests, so half the digits will do.
-            return (table.astype(np.float32) if self.rows > _MANY_ROWS else table)[estimate.cells.index]
+            table = np.empty(estimate.slopes.size, np.float32 if self.rows > _MANY_ROWS else np.float64)
+            return look_up(np.multiply(estimate.slopes.ravel(), factor, out=table), estimate.cells.index)
         weighted = estimate.row_slopes() * (factor if self.weights is None else factor * self.weights)
         return weighted if self.groups is None else totals(self.groups, weighted, self.units)
 
@@ -102,6 +102,12 @@ class Cells:
         weights = self.sample.weights
         return self.mass if weights is None else totals(self.index, weights**2, self.mass.size).reshape(self.mass.shape)
 
+    def size(self, among: list[int]) -> float:
+        """How many independent units the rows in some cells amount to."""
+        if self.sample.weights is None and self.sample.groups is None:
+            return float(self.mass.ravel()[among].sum())
+        return self.sample.size(np.isin(self.index, among))
+
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
@@ -110,11 +116,11 @@ class Estimate:
     value: float
     slopes: Floats | None = None
     cells: Cells | None = None
-    denominator: Callable[[], Bools] | None = None
-    """For a proportion, the rows that it is a share of."""
+    denominator: Callable[[], float] | None = None
+    """For a proportion, how many independent units it is a share of."""
     size: float | None = None
     """Independent cases, where this metric rests on fewer than its task does."""
 
     def row_slopes(self) -> Floats:
         assert self.slopes is not None
-        return self.slopes if self.cells is None else self.slopes.ravel()[self.cells.index]
+        return self.slopes if self.cells is None else look_up(self.slopes.ravel(), self.cells.index)

@@ -8,11 +8,11 @@ import numpy as np
 from reportgen.metrics import areas, curves
 from reportgen.metrics.arrays import Floats
 from reportgen.metrics.binary import BinaryCase
+from reportgen.metrics.counts import POSITIVE
 from reportgen.metrics.curves import Curve
 from reportgen.metrics.metric import Metric, catalogue
 from reportgen.metrics.pixels import PixelTally
 from reportgen.metrics.sample import Estimate, Sample
-from reportgen.metrics.tally import POSITIVE
 
 DEFAULT_MAX_FPR = 0.3
 

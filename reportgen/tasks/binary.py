@@ -16,7 +16,6 @@ from reportgen.inputs.sources import Sources
 from reportgen.metrics import points
 from reportgen.metrics.arrays import Bools, Ints
 from reportgen.metrics.binary import DEFAULT_MAX_FPR, BinaryCase, binary_metrics
-from reportgen.metrics.calibration import EPSILON
 from reportgen.metrics.confusion import Matrix
 from reportgen.metrics.sketch import ScoreSketch, sketch_scores
 from reportgen.results import Mistake, ModelResult, Note, OperatingPoint, as_count
@@ -44,7 +43,7 @@ class Binary(Task[BinaryCase, ScoreSketch | None]):
         self.prevalence = min(sample.total(truth) / sample.weight, 1.0)
         self.positives = int(np.count_nonzero(truth))
         self.data = self.dataset.summary(positive=self.classes[1], positives=self.positives, prevalence=self.prevalence)
-        self.costs = (config.costs.fp, config.costs.fn) if config.costs else None
+        self.costs = config.costs.pair if config.costs else None
         self.metrics = binary_metrics(config.beta, config.max_fpr or DEFAULT_MAX_FPR, self.costs)
         self.recommendation = for_two_classes(self.prevalence, config.focus, config.imbalance)
         self.compared = self.dataset.comparable_by([self.recommendation.metric, "auroc", "aupr"], "balanced_accuracy")
@@ -101,15 +100,10 @@ class Binary(Task[BinaryCase, ScoreSketch | None]):
         if case.decisions:
             tn, fp, fn, tp = map(as_count, case.decisions.cells.mass)
             confusion = {"tp": tp, "fp": fp, "fn": fn, "tn": tn}
-        chosen: dict[str, points.Point | None] = dict.fromkeys(thresholds.RULES)
-        if case.scores is not None:
-            chosen["youden"] = points.youden(case.tally.merged)
-            chosen["equal_error"] = points.equal_error(case.tally)
-            chosen["closest_corner"] = points.closest_corner(case.tally.merged)
-            chosen["best_fbeta"] = points.best_fbeta(case.tally.merged, self.job.config.beta)
-            if self.costs:
-                chosen["min_cost"] = points.min_cost(case.tally, *self.costs)
-        operating_points = {rule: _recorded(point, case) if point else None for rule, point in chosen.items()}
+        operating_points: dict[str, OperatingPoint | None] = dict.fromkeys(thresholds.RULES)
+        for rule in () if case.scores is None else (*thresholds.RULES, *(["min_cost"] if self.costs else [])):
+            point = points.choose(case.ranking, case.tally, rule, beta=self.job.config.beta, costs=self.costs)
+            operating_points[rule] = _recorded(point, case) if point else None
         details = ModelResult(
             metrics={}, threshold=self.thresholds[model], confusion=confusion, operating_points=operating_points
         )
@@ -140,10 +134,7 @@ class Binary(Task[BinaryCase, ScoreSketch | None]):
                     f"scores."
                 )
                 yield Note(code="hard_scores", model=name, text=text)
-            if sketch and sketch.least_probability < EPSILON:
-                yield from notes.clipped_log_loss(
-                    name, int((self.case(name, 0, None).probability_of_truth < EPSILON).sum())
-                )
+            yield from notes.clipped_log_loss(name, sketch.clipped if sketch else 0)
 
     def _alike(self, one: str, other: str) -> bool:
         a, b = self.dataset.models[one][0], self.dataset.models[other][0]

@@ -72,7 +72,7 @@ def class_curves(board: Board, shown: Mapping[int, str], case_of: Callable[[str]
     for place, name in shown.items() if cases else ():
         own_roc, own_pr, chance = {}, {}, 0.0
         for model, case in cases.items():
-            tally = case.scored(place).case.tally.merged
+            tally = case.scored(place).case.tally
             if tally.positives and tally.negatives:
                 own_roc[model], own_pr[model] = (
                     curves.roc(tally).thinned(30),

@@ -96,7 +96,7 @@ class Multiclass(Task[MulticlassCase, MeanCurves]):
         for name in board.models:
             case = self.case(name, 0, None)
             if case.probabilities:
-                yield from notes.clipped_log_loss(name, int((case.probability_of_truth < EPSILON).sum()))
+                yield from notes.clipped_log_loss(name, int((case.probability_of_truth() < EPSILON).sum()))
             elif case.scores is not None and self.job.setting(name, "scale") is None:
                 text = (
                     f"The scores of {named(name)} do not add up to 1, so each class’s are ranked as they stand. "

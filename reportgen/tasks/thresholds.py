@@ -10,8 +10,8 @@ from reportgen.config.schema import TARGETS, ThresholdValue
 from reportgen.inputs.dataset import Dataset, HeldOut
 from reportgen.metrics import points
 from reportgen.metrics.arrays import Bools, Floats
+from reportgen.metrics.ranking import Ranking
 from reportgen.metrics.sample import Sample
-from reportgen.metrics.tally import count_scores
 from reportgen.results import Note
 from reportgen.wording import named, quoted
 
@@ -90,18 +90,15 @@ def _are_the_same_rows(truth: Bools, scores: Floats, test_truth: Bools, test_sco
 def apply_rule(job: Job, model: str, held_out: HeldOut, positive: Bools, scores: Floats, subject: str = "") -> float:
     """The oriented score at which the model's rule sets the threshold."""
     config, rule = job.config, job.setting(model, "threshold")
-    tally = count_scores(scores, positive, Sample(len(scores), held_out.weights))
+    ranking = Ranking.of(scores, positive, Sample(len(scores), held_out.weights))
+    tally = ranking.merged()
     if not (tally.positives and tally.negatives):
         raise held_out.source.table.error(f"the validation rows{subject} are all of one class. Add rows of the other.")
-    if isinstance(rule, dict):
-        ((name, target),) = rule.items()
-        point: points.Point | None = getattr(points, name)(tally, target)
-    elif rule == "min_cost":
-        if config.costs is None:
-            raise job.setting_error(model, "threshold", "`min_cost` needs the costs. Add `costs: {fp: 1, fn: 5}`.")
-        point = points.min_cost(tally, config.costs.fp, config.costs.fn)
-    else:
-        point = points.best_fbeta(tally, config.beta) if rule == "best_fbeta" else getattr(points, rule)(tally)
+    if rule == "min_cost" and config.costs is None:
+        raise job.setting_error(model, "threshold", "`min_cost` needs the costs. Add `costs: {fp: 1, fn: 5}`.")
+    name, target = next(iter(rule.items())) if isinstance(rule, dict) else (rule, 0.0)
+    costs = config.costs.pair if config.costs else None
+    point = points.choose(ranking, tally, name, target, beta=config.beta, costs=costs)
     if point is None:
         raise held_out.source.table.error(f"no threshold{subject} meets the rule {rule_name(rule)}. Ask for less.")
     return point.threshold

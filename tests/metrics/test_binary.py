@@ -3,14 +3,14 @@ import pytest
 from scipy import stats
 from sklearn import metrics as sk
 
-from reportgen.metrics import areas, curves, points
-from reportgen.metrics.arrays import sorting_order
+from reportgen.metrics import arrays, curves, points
 from reportgen.metrics.binary import BinaryCase, binary_metrics
 from reportgen.metrics.confusion import Matrix
 from reportgen.metrics.evidence import Missing, weigh
 from reportgen.metrics.intervals import interval
 from reportgen.metrics.sample import Sample
 from reportgen.metrics.scores import Scale
+from reportgen.metrics.sorting import descending
 
 METRICS = binary_metrics(beta=2, max_fpr=0.23, costs=(1, 5))
 REFERENCE = {
@@ -123,28 +123,29 @@ def test_ece_uses_ten_bins_of_equal_mass():
 @pytest.mark.parametrize("seed", range(0, 20, 2))
 def test_operating_points_agree_with_trying_every_threshold(seed):
     y, s, _ = draw(seed, rows=60)
-    tally = case_of(y, s).tally
+    case = case_of(y, s)
     thresholds = np.unique(s)[::-1]
     flagged = s >= thresholds[:, None]
     tpr, fpr, precision = flagged[:, y].mean(1), flagged[:, ~y].mean(1), flagged[:, y].sum(1) / flagged.sum(1)
     fbeta = np.array([sk.fbeta_score(y, row, beta=2) for row in flagged])
-    for point, merit in [
-        (points.youden(tally.merged), tpr - fpr),
-        (points.equal_error(tally), -abs(fpr - (1 - tpr))),
-        (points.closest_corner(tally.merged), -np.hypot(fpr, 1 - tpr)),
-        (points.best_fbeta(tally.merged, 2), fbeta),
-        (points.min_cost(tally, 1, 5), -(flagged[:, ~y].sum(1) + 5 * (~flagged[:, y]).sum(1))),
-        (points.min_recall(tally, 0.8), np.where(tpr >= 0.8, precision, -1)),
-        (points.min_precision(tally, 0.15), np.where(precision >= 0.15, tpr, -1)),
-        (points.max_fpr(tally, 0.5), np.where(fpr <= 0.5, tpr, -1)),
+    for rule, target, merit in [
+        ("youden", 0, tpr - fpr),
+        ("equal_error", 0, -abs(fpr - (1 - tpr))),
+        ("closest_corner", 0, -np.hypot(fpr, 1 - tpr)),
+        ("best_fbeta", 0, fbeta),
+        ("min_cost", 0, -(flagged[:, ~y].sum(1) + 5 * (~flagged[:, y]).sum(1))),
+        ("min_recall", 0.8, np.where(tpr >= 0.8, precision, -1)),
+        ("min_precision", 0.15, np.where(precision >= 0.15, tpr, -1)),
+        ("max_fpr", 0.5, np.where(fpr <= 0.5, tpr, -1)),
     ]:
+        point = points.choose(case.ranking, case.tally, rule, target, beta=2, costs=(1, 5))
         assert point.threshold == thresholds[np.argmax(np.round(merit, 12))]
         assert point.tp == (y & (s >= point.threshold)).sum()
 
 
 def test_thinned_curves_are_short_and_keep_their_areas():
     y, s, _ = draw(4, rows=100_000)
-    tally = case_of(y, s + np.random.default_rng(0).random(len(s)) * 1e-3).tally.merged
+    tally = case_of(y, s + np.random.default_rng(0).random(len(s)) * 1e-3).tally
     roc, pr = curves.roc(tally), curves.precision_recall(tally)
     short_roc, short_pr = roc.thinned(), pr.thinned()
     assert max(len(short_roc.x), len(short_pr.x)) <= 650
@@ -152,22 +153,48 @@ def test_thinned_curves_are_short_and_keep_their_areas():
     assert np.diff(short_pr.x) @ short_pr.y[1:] == pytest.approx(np.diff(pr.x) @ pr.y[1:], abs=3e-3)
 
 
-@pytest.mark.parametrize("kind", ["normal", "ties", "neighbours", "single"])
-def test_the_quick_sorting_order_sorts(kind):
-    values = np.random.default_rng(0).normal(size=50_000)
+def test_flagging_least_can_cost_least():
+    case = case_of([0, 0, 0, 1], [0.9, 0.8, 0.7, 0.1])
+    assert points.choose(case.ranking, case.tally, "min_cost", beta=1, costs=(1, 1)).threshold == 0.9
+
+
+@pytest.mark.parametrize("kind", ["normal", "ties", "neighbours", "single", "constant", "one row"])
+def test_the_quick_sort_sorts(kind):
+    values = np.random.default_rng(0).normal(size=150_000)
     scores = {
         "normal": np.r_[values, 0.0, -0.0, 1e308, -1e308, 5e-324],
         "ties": values.round(1),
-        "neighbours": np.sign(values) * (1 + np.abs(values) * 1e-14),
+        "neighbours": np.sign(values) * (1 + np.abs(values) * 1e-11),
         "single": values.astype(np.float32),
+        "constant": np.zeros(5),
+        "one row": np.ones(1),
     }[kind]
-    order = sorting_order(scores)
+    labels = np.arange(len(scores)) % 3 == 0
+    ranked, order, positive = descending(scores, labels)
     assert np.array_equal(np.sort(order), np.arange(len(scores)))
-    assert np.array_equal(scores[order], np.sort(scores))
+    assert np.array_equal(ranked, np.sort(scores)[::-1])
+    assert np.array_equal(scores[order], ranked)
+    assert np.array_equal(labels[order], positive)
 
 
-def test_average_precision_carries_over_between_pieces(monkeypatch):
-    case = case_of(*draw(3))
-    whole = case.aupr_negative()
-    monkeypatch.setattr(areas, "_CHUNK", 3)
-    assert case.aupr_negative().slopes == pytest.approx(whole.slopes, abs=1e-15)
+@pytest.mark.parametrize("seed", range(8))
+def test_the_size_of_the_pieces_changes_nothing(seed, monkeypatch):
+    def findings():
+        case = case_of(*draw(seed))
+        return [weigh(METRICS[key], case, paired=True) for key in METRICS]
+
+    whole = findings()
+    monkeypatch.setattr(arrays, "PIECE", 7)
+    for in_pieces, expected in zip(findings(), whole, strict=True):
+        assert in_pieces.value == pytest.approx(expected.value, abs=1e-14)
+        assert in_pieces.influence == pytest.approx(expected.influence, abs=1e-14)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_bins_keep_equal_scores_together(seed):
+    y, s, w = draw(seed)
+    w = np.ones(len(y)) if w is None else w
+    middles = np.array([w[s > score].sum() + w[s == score].sum() / 2 for score in s])
+    bins = (10 * middles / w.sum()).astype(int)
+    expected = np.abs(np.bincount(bins, w * (s - y))).sum() / w.sum()
+    assert value_of("ece", case_of(*draw(seed))).value == pytest.approx(expected, abs=1e-12)
