@@ -70,9 +70,9 @@ class Report:
         return figures_of(self._analysis)
 
     def to_html(self) -> str:
-        from reportgen.report.html import draft_html
+        from reportgen.report.html import Document
 
-        return draft_html(self._analysis).for_screen()
+        return Document(self._analysis).for_screen()
 
     def save(self, folder: PathLike, formats: Iterable[str] | str | None = None) -> list[Path]:
         """Write the report to a folder, in place of any that is there."""

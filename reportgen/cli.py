@@ -211,6 +211,8 @@ def main() -> None:
             stream.reconfigure(errors="replace")
     # Imports make many long-lived objects. Searching them for cycles, then and at exit, is a tenth of a short run.
     gc.set_threshold(200_000)
+    # NumPy and SciPy would each start threads that spin while they wait, for linear algebra that is hardly used.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     sys.meta_path.insert(0, _WithoutPandas())
     status = execute()
     gc.freeze()

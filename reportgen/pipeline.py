@@ -51,9 +51,9 @@ def examine(job: Job, progress: Progress) -> "Analysis":
     """A run that writes nothing at all."""
     analysis = _judge(*_measure(job, progress))
     if job.config.templates:
-        from reportgen.report.html import draft_html
+        from reportgen.report.html import Document
 
-        draft_html(analysis)  # Only rendering shows a template's mistakes.
+        Document(analysis).render(printed=False)  # Only rendering shows a template's mistakes.
     return analysis
 
 

@@ -2,11 +2,12 @@
 
 import os
 import platform
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,7 @@ from reportgen.comparison.verdict import decide
 from reportgen.config.job import Job
 from reportgen.content import Outline
 from reportgen.errors import InputError, suggest
+from reportgen.inputs.dataset import Dataset
 from reportgen.inputs.files import fingerprint
 from reportgen.metrics.evidence import Evidence, Finding
 from reportgen.metrics.intervals import interval
@@ -56,17 +58,8 @@ def analyse(job: Job, task_name: str, task: Task[Any, Any], gated: list[str], pr
     config, dataset = job.config, task.dataset
     ranked_by = ranking_metric(job, task)
     paired = list(dict.fromkeys([ranked_by, *task.compared]))
-    hasher = ThreadPoolExecutor(1)
-    digests = {path: hasher.submit(fingerprint, path) for path in dict.fromkeys(job.inputs)}
-    hasher.shutdown(wait=False)
     work = partial(measure, task, keys=task.metrics, paired={*paired, *gated}, repeats=config.repeats)
-    measured = dict(
-        zip(
-            dataset.models,
-            in_parallel(progress, "Measuring", work, list(dataset.models), dataset.sample.rows),
-            strict=True,
-        )
-    )
+    measured, digests = _measure_and_hash(work, dataset, job.inputs, progress)
     comparisons = [
         pair
         for key in paired
@@ -97,7 +90,7 @@ def analyse(job: Job, task_name: str, task: Task[Any, Any], gated: list[str], pr
             versions=_versions(),
             config=config.model_dump(mode="json", exclude_none=True, exclude={"output", "formats"}),
             inputs=[
-                file.model_copy(update={"sha256": digests[path].result()})
+                file.model_copy(update={"sha256": digests[path]})
                 for file, path in zip(dataset.inputs, job.inputs, strict=False)
             ]
             or dataset.inputs,
@@ -105,6 +98,23 @@ def analyse(job: Job, task_name: str, task: Task[Any, Any], gated: list[str], pr
         ),
     )
     return Analysis(job, task, board, sketches, results, {name: each.findings for name, each in measured.items()})
+
+
+def _measure_and_hash(
+    work: Callable[[str], Measured], dataset: Dataset, inputs: list[Path], progress: Progress
+) -> tuple[dict[str, Measured], dict[Path, str]]:
+    """The files are hashed beside the last model, which would otherwise leave a core idle."""
+    paths, last = list(dict.fromkeys(inputs)), list(dataset.models)[-1]
+    hashing = []
+    with ThreadPoolExecutor(1) as hasher:
+
+        def measure_one(model: str) -> Measured:
+            if model == last:
+                hashing.append(hasher.map(fingerprint, paths))
+            return work(model)
+
+        measured = in_parallel(progress, "Measuring", measure_one, list(dataset.models), dataset.sample.rows)
+    return dict(zip(dataset.models, measured, strict=True)), dict(zip(paths, hashing[0], strict=True))
 
 
 def ranking_metric(job: Job, task: Task[Any, Any]) -> str:

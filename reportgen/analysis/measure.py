@@ -1,7 +1,6 @@
 """Measuring every model of a task: over its folds and runs, and in parallel."""
 
-from collections import ChainMap
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,8 +8,6 @@ from reportgen.inputs.dataset import pick
 from reportgen.metrics.arrays import Ints, split_rows
 from reportgen.metrics.evidence import Evidence, Finding, Missing, over_folds, over_runs, weigh
 from reportgen.metrics.metric import Case
-from reportgen.parallel import in_parallel, threads_for
-from reportgen.progress import unwatched
 from reportgen.tasks.task import Examined, Task
 
 
@@ -50,14 +47,8 @@ def measure(
 
 
 def _weigh_all(task: Task[Any, Any], case: Case, keys: Collection[str], paired: Collection[str]) -> dict[str, Finding]:
-    def weigh_some(some: Iterable[str]) -> dict[str, Finding]:
-        return {key: weigh(task.metrics[key], case, paired=key in paired) for key in some}
-
-    if threads_for(case.sample.rows) > 1:
-        return weigh_some(keys)
-    # Models this large take turns, so the cores share one: ordering the rows for the pairs is about half of its work.
-    halves = [[key for key in keys if (key in paired) == first] for first in (True, False)]
-    found = dict(ChainMap(*in_parallel(unwatched, "", weigh_some, halves)))
+    # The paired ones go last, so that their per-row arrays are not held beside the others' working ones.
+    found = {key: weigh(task.metrics[key], case, paired=key in paired) for key in sorted(keys, key=paired.__contains__)}
     return {key: found[key] for key in keys}
 
 

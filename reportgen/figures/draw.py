@@ -1,9 +1,7 @@
 """Drawing charts. No user's text reaches these axes: names and keys are set as HTML beside them."""
 
-import io
 import math
-import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 import matplotlib.style
@@ -11,7 +9,6 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
-from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from matplotlib.typing import LineStyleType
 
@@ -46,6 +43,7 @@ _SETTINGS = {
     "ytick.left": False,
     "xtick.major.pad": 0,
     "ytick.major.pad": 0,
+    "path.simplify_threshold": 0.25,
     "svg.fonttype": "none",
     "svg.hashsalt": "reportgen",
 }
@@ -58,13 +56,15 @@ def house_style() -> Iterator[None]:
         yield
 
 
-def draw(chart: Chart, pens: Mapping[str, Pen], figure: Figure) -> Figure:
-    """Call within `house_style`. Margins are fixed, since working them out would double the time."""
+def draw(chart: Chart, pens: Mapping[str, Pen], axes: Axes) -> None:
+    """Call within `house_style`, on the only axes of a figure of the chart's size.
+
+    Margins are fixed, since working them out would double the time.
+    """
     width, height = INCHES[chart.size]
-    axes = figure.add_axes((0, 0, 1, 1))
     if chart.picture:
         _picture(axes, chart.picture)
-        return figure
+        return
     # Lines come best first, and the best belongs on top. Filled ones come in the order to paint them.
     for line in chart.lines if any(line.filled for line in chart.lines) else reversed(chart.lines):
         _line(axes, line, pens.get(line.model or "", NEUTRAL))
@@ -89,7 +89,6 @@ def draw(chart: Chart, pens: Mapping[str, Pen], figure: Figure) -> Figure:
     axes.set_title("", y=1)  # With no height given, matplotlib measures every tick to place it.
     for guide in chart.guides:
         _guide(axes, guide)
-    return figure
 
 
 def _spread(limits: Limits) -> Limits:
@@ -203,26 +202,3 @@ def _guide(axes: Axes, guide: Guide) -> None:
             rotation_mode="anchor",
             verticalalignment="top" if below else "bottom",
         )
-
-
-def as_svgs(charts: Iterable[Chart], pens: Mapping[str, Pen]) -> list[str]:
-    with house_style():
-        return [_as_svg(draw(chart, pens, Figure(INCHES[chart.size], frameon=False))) for chart in charts]
-
-
-def _as_svg(figure: Figure) -> str:
-    text = io.StringIO()
-    figure.axes[0].patch.set_visible(False)
-    figure.savefig(text, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
-    # A hundredth of a point is finer than any printer, and a line's further points need no letter.
-    svg = re.sub(r"(?m)(\b[ML] -?\d+\.\d\d)\d*( -?\d+\.\d\d)\d* $", r"\1\2", text.getvalue())
-    svg = re.sub(r"(?m)(?:^L .*\n){2,}", lambda run: "L " + run[0].replace("L ", ""), svg)
-    # Groups that only carry a name are half of the elements, and of the time that WeasyPrint spends on a figure.
-    lines, only_named = [], []
-    for line in map(str.strip, svg[svg.index("<svg") :].splitlines()):
-        named = bool(re.fullmatch(r'<g id="[\w.]+"/?>', line))
-        if line.startswith("<g") and not line.endswith("/>"):
-            only_named.append(named)
-        if not (named or (line == "</g>" and only_named.pop())):
-            lines.append(line)
-    return " ".join(lines)

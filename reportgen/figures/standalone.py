@@ -47,8 +47,9 @@ def standalone(item: Chart | Forest, shared_legend: Sequence[Key], pens: Mapping
     with house_style(), matplotlib.rc_context({"font.family": _families()}):
         if isinstance(item, Forest):
             return _forest(item, pens)
-        figure = draw(item, pens, ShownFigure(INCHES[item.size]))
-        axes, keys = figure.axes[0], [*shared_legend, *item.legend]
+        figure = ShownFigure(INCHES[item.size])
+        axes, keys = figure.add_axes((0, 0, 1, 1)), [*shared_legend, *item.legend]
+        draw(item, pens, axes)
         if subject := item.model or item.heading:
             axes.set_title(_wrapped(subject), fontsize=8, y=1)
         if keys:

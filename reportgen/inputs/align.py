@@ -7,8 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.config.job import Job
-from reportgen.inputs.ids import comparable, first_repeat, read_ids
-from reportgen.inputs.numbers import first_where
+from reportgen.inputs.ids import comparable, first_repeat, read_ids, shared_codes
 from reportgen.inputs.position import check_lengths, check_order
 from reportgen.inputs.source import Source
 from reportgen.inputs.table import Column, encode
@@ -26,7 +25,6 @@ class Alignment:
 
 def align(job: Job, sources: list[Source]) -> Alignment:
     first = sources[0]
-    as_they_stand: dict[Source, Ints | None] = dict.fromkeys(sources)
     with_id = [source for source in sources if "id" in source.roles]
     one_file = all(source.table is first.table for source in sources)
     if job.config.rows == "position" or not with_id:
@@ -38,29 +36,30 @@ def align(job: Job, sources: list[Source]) -> Alignment:
         if job.config.rows != "position":
             check_order(sources)
         return Alignment(
-            as_they_stand, None, "All rows are in one file." if one_file else "Rows are matched by position."
+            dict.fromkeys(sources), None, "All rows are in one file." if one_file else "Rows are matched by position."
         )
     if without := [source for source in sources if source not in with_id]:
         raise without[0].table.error(
             f"it has no id column, but {with_id[0].table.name} has. {without[0].table.overview()} Name it with "
             "`columns: {id: ...}`, or set `rows: position` if the files list the same cases in the same order."
         )
-    repeated = job.config.repeats > 1
+    return _by_id(job, sources)
+
+
+def _by_id(job: Job, sources: list[Source]) -> Alignment:
+    first, repeated = sources[0], job.config.repeats > 1
     differing = [first, *(source for source in sources[1:] if not _same_keys(first, source, repeated))]
     keys = dict(zip(differing, comparable([_keys(source, repeated) for source in differing]), strict=True))
-    _check_unique(first, keys[first])
+    joined = _join(job, keys)
     if repeated:
         _check_repeats(first, job.config.repeats)
-    joined = {source: _join(job, first, source, keys) for source in differing[1:]}
     method = "Rows are matched by id and fold." if repeated else "Rows are matched by id."
-    if all(rows.null_count == 0 for rows in joined.values()):
-        return Alignment(
-            as_they_stand | {source: rows.to_numpy() for source, rows in joined.items()}, keys[first], method
-        )
-    common = np.flatnonzero(np.logical_and.reduce([pc.is_valid(rows).to_numpy() for rows in joined.values()]))
+    if all(rows.min() >= 0 for rows in joined.values()):
+        return Alignment({source: joined.get(source) for source in sources}, keys[first], method)
+    common = np.flatnonzero(np.logical_and.reduce([rows >= 0 for rows in joined.values()]))
     if not len(common):
         raise job.error("rows", "no id is in every file. Check that the files are of one test set.")
-    taken = {source: joined[source].take(common).to_numpy() if source in joined else common for source in sources}
+    taken = {source: joined[source][common] if source in joined else common for source in sources}
     return Alignment(dict(taken), keys[first].take(common), method)
 
 
@@ -108,25 +107,38 @@ def _check_repeats(source: Source, repeats: int) -> None:
         raise source.table.error(f"{found}, but `repeats` is {repeats}. Each repeat must test every id once.", row)
 
 
-def _join(job: Job, first: Source, source: Source, keys: dict[Source, Column]) -> Column:
-    """Where each of the first file's ids is in another file: null where it is not."""
-    rows = pc.index_in(keys[first], value_set=keys[source].combine_chunks())
-    if not rows.null_count and len(rows) == len(keys[source]):
-        return rows
-    _check_unique(source, keys[source])
-    if job.config.rows == "common":
-        return rows
+def _join(job: Job, keys: dict[Source, Column]) -> dict[Source, Ints]:
+    """Where each of the first file's ids is in each other file: -1 where it is not."""
+    first, *others = keys
+    if not others:
+        _check_unique(first, keys[first])
+        return {}
+    codes, kinds = shared_codes(list(keys.values()))
+    joined: dict[Source, Ints] = {}
+    for source, own in zip(keys, codes, strict=True):
+        row_of = np.full(kinds, -1, np.intp)
+        row_of[own] = np.arange(len(own))
+        if np.count_nonzero(row_of >= 0) < len(own):
+            _check_unique(source, keys[source])
+        if source is not first:
+            joined[source] = row_of[codes[0]]
+            if job.config.rows == "same":
+                _check_same_ids(first, source, keys, joined[source])
+    return joined
+
+
+def _check_same_ids(first: Source, source: Source, keys: dict[Source, Column], rows: Ints) -> None:
     advice = "Score every model on the same rows, or set `rows: common` to use only the ids that every file has."
-    if rows.null_count:
-        row = first_where(pc.is_null(rows))
-        examples = listing([quoted(key) for key in keys[first].filter(pc.is_null(rows))[:3].to_pylist()])
+    if len(lacking := np.flatnonzero(rows < 0)):
+        examples = listing([quoted(key) for key in keys[first].take(lacking[:3]).to_pylist()])
         raise source.table.error(
-            f"it lacks {count(rows.null_count, 'id')} of {first.table.name}: {examples}"
-            f"{when(rows.null_count > 3, ' and more')} (the first is on {first.table.place(row)} there). {advice}"
+            f"it lacks {count(len(lacking), 'id')} of {first.table.name}: {examples}"
+            f"{when(len(lacking) > 3, ' and more')} (the first is on {first.table.place(int(lacking[0]))} there). "
+            + advice
         )
-    row = first_where(pc.invert(pc.is_in(keys[source], value_set=keys[first].combine_chunks())))
-    extra = len(keys[source]) - len(rows)
-    others = when(extra > 1, f", nor are {extra - 1:,} more")
-    raise source.table.error(
-        f"the id {quoted(keys[source][row].as_py())} is not in {first.table.name}{others}. {advice}", row
-    )
+    if extra := len(keys[source]) - len(rows):
+        row = int(np.bincount(rows, minlength=len(keys[source])).argmin())
+        others = when(extra > 1, f", nor are {extra - 1:,} more")
+        raise source.table.error(
+            f"the id {quoted(keys[source][row].as_py())} is not in {first.table.name}{others}. {advice}", row
+        )

@@ -5,18 +5,17 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from reportgen.errors import InputError
 from reportgen.inputs.align import Alignment, align
-from reportgen.inputs.ids import comparable, read_ids
+from reportgen.inputs.ids import comparable, narrowed, read_ids, shared_codes
 from reportgen.inputs.numbers import numbers
 from reportgen.inputs.slices import Slicing, read_slicing
 from reportgen.inputs.source import Source
 from reportgen.inputs.sources import Sources
-from reportgen.inputs.table import Column, encode
-from reportgen.metrics.arrays import Floats, Ints
+from reportgen.inputs.table import Column
+from reportgen.metrics.arrays import Floats, Ints, renumbered
 from reportgen.metrics.sample import Sample
 from reportgen.metrics.scores import Scale
 from reportgen.results import Data, InputFile, Note
@@ -146,9 +145,7 @@ def assemble(
         text = f"Left out for a weight of 0: {count(len(truth) - len(kept), 'row')}."
         notes.append(Note(code="zero_weights", text=text))
     truth = pick(truth, kept)
-    groups, folds = (
-        None if each is None else np.unique(pick(each, kept), return_inverse=True)[1] for each in (groups, folds)
-    )
+    groups, folds = (None if each is None else renumbered(pick(each, kept)) for each in (groups, folds))
     _check_folds(sources, folds, groups)
     return Dataset(
         truth,
@@ -158,7 +155,7 @@ def assemble(
         },
         Sample(len(truth), None if weights is None else pick(weights, kept), groups),
         folds,
-        alignment.ids if alignment.ids is None or kept is None else alignment.ids.take(kept),
+        None if alignment.ids is None else narrowed(alignment.ids if kept is None else alignment.ids.take(kept)),
         alignment.method,
         notes,
         sources.describe(),
@@ -186,8 +183,7 @@ def read_weights(source: Source) -> Floats:
 def _codes_of(role: str) -> Callable[[list[Source]], list[NDArray[Any]]]:
     def codes(holding: list[Source]) -> list[NDArray[Any]]:
         columns = comparable([read_ids(source.table, source.roles[role][0]) for source in holding])
-        together = pa.chunked_array([chunk for column in columns for chunk in column.chunks])
-        return np.split(encode(together)[1], np.cumsum([len(column) for column in columns[:-1]], dtype=int))
+        return shared_codes(columns)[0]
 
     return codes
 

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from reportgen.inputs.numbers import first_where, is_text
 from reportgen.inputs.table import Column, Table, encode
+from reportgen.metrics.arrays import Ints
 from reportgen.parallel import in_parallel
 from reportgen.progress import unwatched
 
@@ -69,6 +70,25 @@ def comparable(columns: list[Column]) -> list[Column]:
     if len({column.type for column in columns}) == 1:
         return columns
     return [column.cast(pa.large_string()) for column in columns]
+
+
+def shared_codes(columns: list[Column]) -> tuple[list[Ints], int]:
+    """Comparable columns as small numbers that are equal where the values are, and a number above them all."""
+    together = pa.chunked_array([chunk for column in columns for chunk in column.chunks])
+    if together.type == pa.int64():
+        least, most = (end.as_py() for end in pc.min_max(together).values())
+        if most - least < 4 * len(columns[0]):  # Close enough together to need no hashing.
+            return [column.to_numpy() - least for column in columns], most - least + 1
+    values, codes = encode(together)
+    return np.split(codes, np.cumsum([len(column) for column in columns[:-1]], dtype=int)), len(values)
+
+
+def narrowed(ids: Column) -> Column:
+    """In half the memory, if they are integers that allow it."""
+    try:
+        return ids.cast(pa.int32()) if ids.type == pa.int64() else ids
+    except pa.ArrowInvalid:
+        return ids
 
 
 def ascends(ids: Column) -> bool:

@@ -98,6 +98,7 @@ class _Opener:
             self.tables[key] = read_table(
                 printable(file.path), path, encoding=encoding, sheet=sheet, known=frozenset(known), numbered=numbered
             )
+            self.tables[key].share_columns(next(iter(self.tables.values())))
         return Source(self.tables[key], part, model, file.columns, config.columns)
 
 

@@ -49,6 +49,8 @@ class Table:
     """In a file of one column, the rows that follow an empty value, which looks just like an empty line."""
     labels: dict[int, Any] = field(default_factory=dict)
     """The columns that have been read as labels."""
+    held: list[Column] = field(default_factory=list)
+    """Every column, if the file had to be read whole."""
     _fetched: dict[int, Column] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -57,7 +59,14 @@ class Table:
 
     @classmethod
     def of(cls, name: str, names: Sequence[str], columns: Sequence[Column], **options: Any) -> "Table":
-        return cls(name, list(names), len(columns[0]) if columns else 0, columns.__getitem__, **options)
+        held = list(columns)
+        return cls(name, list(names), len(held[0]) if held else 0, held.__getitem__, held=held, **options)
+
+    def share_columns(self, other: "Table") -> None:
+        """Free the columns that another table holds too, as files of one test set do their ids and labels."""
+        for at, (mine, theirs) in enumerate(zip(self.held, other.held, strict=False)):
+            if type(mine) is type(theirs) and not pa.types.is_floating(mine.type) and mine.equals(theirs):
+                self.held[at] = theirs
 
     def column(self, number: int) -> Column:
         if number not in self._fetched:
@@ -108,6 +117,10 @@ def _simplified(column: Column) -> Column:
     return (
         pa.chunked_array([each.storage for each in column.chunks]) if isinstance(kind, pa.BaseExtensionType) else column
     )
+
+
+def in_one_piece(column: Column) -> Column:
+    return pa.chunked_array([column.combine_chunks()])
 
 
 def column_of(values: list[Any]) -> Column:

@@ -22,6 +22,13 @@ def totals(codes: Ints, weights: Floats | None, length: int) -> Floats:
     return np.bincount(codes, weights, length).astype(np.float64, copy=False)
 
 
+def renumbered(codes: Ints) -> Ints:
+    """Codes with no gaps between them, in the same order."""
+    if codes.max(initial=0) > 8 * len(codes):
+        return np.unique(codes, return_inverse=True)[1]
+    return (np.cumsum(np.bincount(codes) > 0) - 1)[codes]
+
+
 def split_rows(codes: Ints, length: int = 0) -> list[Ints]:
     """The rows that hold each code."""
     counts = np.bincount(codes, minlength=length)

@@ -1,6 +1,6 @@
 """Means over classes, each taken against the rest. Multiclass and multilabel tasks share them."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Protocol, TypeVar
 
@@ -9,6 +9,7 @@ import numpy as np
 from reportgen.metrics import curves
 from reportgen.metrics.arrays import Floats, Ints
 from reportgen.metrics.binary import BinaryCase
+from reportgen.metrics.counts import Counts
 from reportgen.metrics.curves import Curve
 from reportgen.metrics.evidence import Finding, Missing, assess
 from reportgen.metrics.metric import Case, Metric
@@ -30,6 +31,38 @@ class OneClass:
     """Where the case holds only some rows, since the rest cannot move its metrics."""
 
 
+@dataclass(frozen=True, eq=False)
+class ClassCurves:
+    """A class's ROC and PR curves on fixed grids, on which they can be averaged."""
+
+    tpr: Floats
+    precision: Floats
+    share: float
+
+    @classmethod
+    def of(cls, counts: Counts) -> "ClassCurves":
+        roc, pr = curves.roc(counts), curves.precision_recall(counts)
+        share = counts.positives / (counts.positives + counts.negatives)
+        return cls(np.interp(_FPR_GRID, roc.x, roc.y), pr.y[np.searchsorted(pr.x, _RECALL_GRID)], share)
+
+    @classmethod
+    def mean(cls, classes: Collection["ClassCurves"]) -> "ClassCurves":
+        tpr, precision = np.mean([(each.tpr, each.precision) for each in classes], axis=0)
+        return cls(tpr, precision, float(np.mean([each.share for each in classes])))
+
+    @property
+    def roc(self) -> Curve:
+        return Curve(np.append(0, _FPR_GRID), np.append(0, self.tpr))
+
+    @property
+    def precision_recall(self) -> Curve:
+        return Curve(_RECALL_GRID, self.precision)
+
+
+CurvesByClass = dict[int, ClassCurves]
+"""By each class's place, for those that have curves."""
+
+
 @dataclass(eq=False)
 class OverClasses:
     """Some metrics of every class, and their means. One class's tally is held at a time."""
@@ -39,16 +72,14 @@ class OverClasses:
     by_class: list[dict[str, Finding]] = field(default_factory=list)
     _values: dict[str, list[float]] = field(default_factory=dict)
     _slopes: dict[str, Floats] = field(default_factory=dict)
-    _curves: Floats = field(default_factory=lambda: np.zeros((2, len(_FPR_GRID))))
+    curves: CurvesByClass = field(default_factory=dict)
 
     def over(self, classes: Iterable[OneClass]) -> "OverClasses":
         for one in classes:
             has_rows = bool(one.case.positive.any())
             self.by_class.append({key: self._add(key, one, has_rows) for key in self.metrics})
             if has_rows and "auroc" in self.metrics and not isinstance(self.by_class[-1]["auroc"], Missing):
-                roc, pr = curves.roc(one.case.tally), curves.precision_recall(one.case.tally)
-                self._curves[0] += np.interp(_FPR_GRID, roc.x, roc.y)
-                self._curves[1] += pr.y[np.searchsorted(pr.x, _RECALL_GRID)]
+                self.curves[len(self.by_class) - 1] = ClassCurves.of(one.case.tally)
         return self
 
     def _add(self, key: str, one: OneClass, has_rows: bool) -> Finding:
@@ -75,13 +106,6 @@ class OverClasses:
         values = self._values[key]
         return Estimate(float(np.mean(values)), self._slopes[key] / len(values))
 
-    def mean_curves(self) -> tuple[Curve, Curve] | None:
-        """The mean ROC and PR curves, for drawing."""
-        if "auroc" not in self._values:
-            return None
-        tpr, precision = self._curves / len(self._values["auroc"])
-        return Curve(np.append(0, _FPR_GRID), np.append(0, tpr)), Curve(_RECALL_GRID, precision)
-
 
 class ClassesCase(Case, Protocol):
     @property
@@ -89,9 +113,6 @@ class ClassesCase(Case, Protocol):
 
     @property
     def decisions(self) -> OverClasses: ...
-
-    def scored(self, number: int) -> OneClass:
-        """One class's scores against the rest."""
 
 
 ClassesCaseT = TypeVar("ClassesCaseT", bound=ClassesCase)

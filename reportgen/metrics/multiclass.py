@@ -39,7 +39,7 @@ class MulticlassCase:
         outside = self.truth != self.true_shares.argmax()
         return self.sample.size(outside) if self.sample.groups is None else self.sample.minority(outside)
 
-    def scored(self, number: int) -> OneClass:
+    def _one_class(self, number: int) -> OneClass:
         scores = None if self.scores is None else np.ascontiguousarray(self.scores[:, number])
         case = BinaryCase(self.truth == number, self.sample, scores)
         return OneClass(case, case.size)
@@ -48,7 +48,9 @@ class MulticlassCase:
     def areas(self) -> OverClasses:
         if self.scores is None:
             raise Undefined(NO_SCORES)
-        return OverClasses(only(self.per_class, AREAS), self.sample.rows).over(map(self.scored, range(self.classes)))
+        return OverClasses(only(self.per_class, AREAS), self.sample.rows).over(
+            map(self._one_class, range(self.classes))
+        )
 
     @once
     def decisions(self) -> OverClasses:

@@ -32,7 +32,7 @@ class MultilabelCase:
         """The rows that hold the rarer value of some label."""
         return self.sample.size((self.truth != (self.truth.mean(axis=0) > 0.5)).any(axis=1))
 
-    def scored(self, number: int) -> OneClass:
+    def _one_class(self, number: int) -> OneClass:
         positive = np.ascontiguousarray(self.truth[:, number])
         scores = None if self.scores is None else np.ascontiguousarray(self.scores[:, number])
         matrix = None if self.flagged is None else Matrix.count(positive, self.flagged[:, number], self.sample)
@@ -41,7 +41,7 @@ class MultilabelCase:
 
     def _over_labels(self, keys: tuple[str, ...]) -> OverClasses:
         return OverClasses(only(self.per_class, keys), self.sample.rows).over(
-            map(self.scored, range(self.truth.shape[1]))
+            map(self._one_class, range(self.truth.shape[1]))
         )
 
     @once

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.metrics.arrays import Bools, Floats, Ints, dot, look_up, totals
+from reportgen.metrics.arrays import Bools, Floats, Ints, dot, look_up, renumbered, totals
 from reportgen.metrics.once import once
 
 _MANY_ROWS = 2_000_000
@@ -50,7 +50,7 @@ class Sample:
         return min(self.size(among), self.size(~among))
 
     def take(self, rows: Ints) -> "Sample":
-        groups = None if self.groups is None else np.unique(self.groups[rows], return_inverse=True)[1]
+        groups = None if self.groups is None else renumbered(self.groups[rows])
         return Sample(len(rows), None if self.weights is None else self.weights[rows], groups)
 
     def stratified(self, rows: int) -> float:

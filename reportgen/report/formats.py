@@ -35,12 +35,13 @@ def render(
     texts = {"json": results.to_json()}
     if "html" in formats or printer:
         progress("Drawing", 0, None)
-        from reportgen.report.html import draft_html
+        from reportgen.report.html import Document
 
-        draft = draft_html(analysis)
+        document = Document(analysis)
         if printer:
-            printer.begin(draft.for_print(), texts["json"], results.provenance.time)
-        texts["html"] = draft.for_screen()
+            printer.begin(document.for_print(), texts["json"], results.provenance.time)
+        if "html" in formats:
+            texts["html"] = document.for_screen()
     if "csv" in formats:
         texts["csv"] = render_csv(results)
     if "md" in formats:
@@ -51,7 +52,7 @@ def render(
     if printer:
         progress("Laying out the PDF", 0, None)
         try:
-            made["pdf"], missing = printer.finish(draft.figures)
+            made["pdf"], missing = printer.finish(document.figures())
             rendered.warn_of_glyphs(missing, "report.pdf")
         except ReportgenError as failure:
             rendered.failure = failure

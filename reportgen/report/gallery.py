@@ -6,18 +6,18 @@ from reportgen.analysis.analyse import Analysis
 from reportgen.content import Chart, Forest, Panels
 from reportgen.figures.standalone import save, standalone
 from reportgen.report.folder import figure_signature
-from reportgen.report.page import compose
+from reportgen.report.page import compose, pens_of
 
 
 def figures_of(analysis: Analysis) -> dict[str, Figure]:
-    page, figures = compose(analysis), {}
+    page, pens, figures = compose(analysis), pens_of(analysis), {}
     # The outline's own overview, since page one's may have been shrunk to fit.
     for block in (block for section in (analysis.outline.overview, *page.sections) for block in section.blocks):
         if isinstance(block, Forest):
-            figures[block.name] = standalone(block, (), page.pens)
+            figures[block.name] = standalone(block, (), pens)
         elif isinstance(block, Panels):
             charts = [item for item in block.items if isinstance(item, Chart)]
-            figures |= {chart.name: standalone(chart, block.legend, page.pens) for chart in charts}
+            figures |= {chart.name: standalone(chart, block.legend, pens) for chart in charts}
     return figures
 
 

@@ -4,8 +4,6 @@ import base64
 import hashlib
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -18,13 +16,13 @@ from markupsafe import Markup
 from reportgen import __version__
 from reportgen.analysis.analyse import Analysis
 from reportgen.content import Cell, Chart
-from reportgen.figures.style import INCHES, NEUTRAL, Pen
+from reportgen.figures.style import INCHES, NEUTRAL
 from reportgen.report.folder import SIGNATURE
-from reportgen.report.page import compose
+from reportgen.report.page import compose, pens_of
 from reportgen.wording import named, printable, when
 
 _BUILT_IN = Path(str(files("reportgen.templates")))
-_FIGURE = re.compile(r'src="figure:(\d+)"')
+_FIGURE = re.compile(r'src="figure:([\w-]+)"')
 _OURS = "built-in"
 
 
@@ -59,50 +57,74 @@ def _alt_text(chart: Chart) -> str:
     return f"{subject}{when(chart.heading, f', {named(chart.heading)}')}. {chart.caption}".strip()
 
 
-@dataclass(frozen=True)
-class Draft:
-    """The page with its figures yet to be drawn, so that the PDF can be laid out meanwhile."""
+class Document:
+    """A report's HTML, for the screen and for print. The figures are drawn last, so the PDF is laid out meanwhile."""
 
-    text: str
-    charts: list[Chart]
-    pens: dict[str, Pen]
+    def __init__(self, analysis: Analysis) -> None:
+        self._analysis, self._job = analysis, analysis.job
+        self._own = [self._job.locate(self._job.config.templates)] if self._job.config.templates else []
+        if self._own and not any(path.suffix in (".css", ".j2") for path in self._own[0].iterdir()):
+            raise self._job.error(
+                "templates", "the folder holds no .css or .j2 file. The page's template is report.html.j2."
+            )
+        self._charts: dict[str, Chart] = {}
+        self._svgs: dict[str, str] = {}
+        self._environment = _environment(self._own)
+        self._environment.filters["image"] = self._image
+        self._environment.globals.update(pens=pens_of(analysis), neutral=NEUTRAL)
 
-    @cached_property
-    def figures(self) -> list[str]:
-        from reportgen.figures.draw import as_svgs
+    def _image(self, chart: Chart) -> str:
+        self._charts[chart.name] = chart
+        return f"figure:{chart.name}"
 
-        return as_svgs(self.charts, self.pens)
+    def figures(self) -> dict[str, str]:
+        """The SVG of each figure that a page has asked for."""
+        from reportgen.figures.svg import as_svgs
+
+        new = [chart for name, chart in self._charts.items() if name not in self._svgs]
+        self._svgs |= as_svgs(new, pens_of(self._analysis))
+        return self._svgs
 
     def for_screen(self) -> str:
-        return _FIGURE.sub(lambda found: f'src="{_data_uri(self.figures[int(found[1])])}"', self.text)
+        html, figures = self.render(printed=False), self.figures()
+        return _FIGURE.sub(lambda found: f'src="{_data_uri(figures[found[1]])}"', f"{html}\n{SIGNATURE}\n")
 
     def for_print(self) -> str:
         """Each figure is the background of a blank image, since backgrounds are fetched only after layout."""
 
         def blank(found: re.Match[str]) -> str:
-            width, height = INCHES[self.charts[int(found[1])].size]
+            width, height = INCHES[self._charts[found[1]].size]
             svg = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}"/>'
             return f'src="{_data_uri(svg)}" style="background: url(figure:{found[1]}) 0 0 / 100% 100% no-repeat"'
 
-        return _FIGURE.sub(blank, self.text)
+        return _FIGURE.sub(blank, self.render(printed=True))
+
+    def render(self, *, printed: bool) -> str:
+        """The page, with a stand-in for each figure's address."""
+        # A team's style sheets come last, so that a few lines of theirs override ours.
+        sheets = [_BUILT_IN / "report.css", *([] if printed else [_BUILT_IN / "screen.css"])]
+        sheets += [path for folder in self._own for path in sorted(folder.glob("*.css"))]
+        script = "" if printed else (_BUILT_IN / "report.js").read_text("utf-8")
+        page = compose(self._analysis, printed=printed)
+        try:
+            template = self._environment.get_template("report.html.j2")
+            return template.render(
+                page=page,
+                results=page.results,
+                paper=self._job.config.paper,
+                version=__version__,
+                styles=Markup("\n".join(path.read_text("utf-8-sig") for path in sheets).replace("</", r"<\/")),
+                script=Markup(script),
+                script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+            )
+        except Exception as error:  # A team's template can raise anything.
+            if not self._own:
+                raise
+            place = f"{error.name}, line {error.lineno}: " if isinstance(error, jinja2.TemplateSyntaxError) else ""
+            raise self._job.error("templates", f"a template cannot be used ({place}{error}). Mend it.") from None
 
 
-def _data_uri(svg: str) -> str:
-    return "data:image/svg+xml," + quote(svg.replace("'", "&apos;").replace('"', "'"), safe=" '=/:;,()+")
-
-
-def draft_html(analysis: Analysis) -> Draft:
-    job, page = analysis.job, compose(analysis)
-    charts: list[Chart] = []
-    own = [job.locate(job.config.templates)] if job.config.templates else []
-
-    if own and not any(path.suffix in (".css", ".j2") for path in own[0].iterdir()):
-        raise job.error("templates", "the folder holds no .css or .j2 file. The page's template is report.html.j2.")
-
-    def image(chart: Chart) -> str:
-        charts.append(chart)
-        return f"figure:{len(charts) - 1}"
-
+def _environment(own: list[Path]) -> jinja2.Environment:
     built_in = jinja2.FileSystemLoader(_BUILT_IN)
     environment = _Environment(
         loader=jinja2.ChoiceLoader(
@@ -115,33 +137,13 @@ def draft_html(analysis: Analysis) -> Draft:
         lstrip_blocks=True,
     )
     environment.filters.update(
-        image=image,
         alt_text=_alt_text,
         longest_word=_longest_word,
         interval_widths=_interval_widths,
         kind=lambda block: type(block).__name__,
     )
-    environment.globals.update(pens=page.pens, neutral=NEUTRAL)
-    # A team's style sheets come last, so that a few lines of theirs override ours.
-    sheets = [
-        _BUILT_IN / "report.css",
-        _BUILT_IN / "screen.css",
-        *(path for folder in own for path in sorted(folder.glob("*.css"))),
-    ]
-    script = (_BUILT_IN / "report.js").read_text("utf-8")
-    try:
-        html = environment.get_template("report.html.j2").render(
-            page=page,
-            results=page.results,
-            paper=job.config.paper,
-            version=__version__,
-            styles=Markup("\n".join(path.read_text("utf-8-sig") for path in sheets).replace("</", r"<\/")),
-            script=Markup(script),
-            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        )
-    except Exception as error:  # A team's template can raise anything.
-        if not own:
-            raise
-        place = f"{error.name}, line {error.lineno}: " if isinstance(error, jinja2.TemplateSyntaxError) else ""
-        raise job.error("templates", f"a template cannot be used ({place}{error}). Mend it.") from None
-    return Draft(f"{html}\n{SIGNATURE}\n", charts, page.pens)
+    return environment
+
+
+def _data_uri(svg: str) -> str:
+    return "data:image/svg+xml," + quote(svg.replace("'", "&apos;").replace('"', "'"), safe=" '=/:;,()+")

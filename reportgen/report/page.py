@@ -32,7 +32,6 @@ class Page:
     notes: list[str]
     overview: Section
     sections: list[Section]
-    pens: dict[str, Pen]
     fits: bool = True
     """Whether page one has room for its figures. If not, what follows them does not wait for a new page."""
 
@@ -85,7 +84,11 @@ def full_leaderboard(analysis: Analysis) -> Table:
     return replace(table, caption=f"{table.caption} {analysis.outline.footnote}".strip())
 
 
-def compose(analysis: Analysis) -> Page:
+def pens_of(analysis: Analysis) -> dict[str, Pen]:
+    return pens_for(name for name in analysis.results.models if name in analysis.board.drawn)
+
+
+def compose(analysis: Analysis, *, printed: bool = False) -> Page:
     results, board, outline = analysis.results, analysis.board, analysis.outline
     shows_log_loss = "log_loss" in (board.ranked_by, *outline.columns)
     first_notes = _gravest([note for note in results.notes if shows_log_loss or note.code != "log_loss_clipped"])
@@ -105,7 +108,6 @@ def compose(analysis: Analysis) -> Page:
         notes,
         outline.overview,
         [],
-        pens_for(name for name in results.models if name in board.drawn),
     )
     everyone = [full_leaderboard(analysis)] if len(table.rows) < len(board.order) else []
     sections = [
@@ -117,7 +119,7 @@ def compose(analysis: Analysis) -> Page:
         *outline.sections,
         by_slice(board, results),
         fixed_and_broken(board, results),
-        every_metric(board),
+        every_metric(board, board.drawn if printed else board.order),
         appendix.definitions(board, results),
         appendix.provenance(results),
     ]

@@ -47,7 +47,7 @@ class Printer:
             self._process.stdin.write(request)
             self._process.stdin.flush()
 
-    def finish(self, figures: list[str]) -> tuple[bytes, set[str]]:
+    def finish(self, figures: dict[str, str]) -> tuple[bytes, set[str]]:
         """The PDF, and the characters that no font has."""
         self._sending.join()
         pdf, log = self._process.communicate(json.dumps(figures).encode())

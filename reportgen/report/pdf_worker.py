@@ -1,10 +1,11 @@
 """A script that turns HTML into PDF.
 
-Standard input brings a line of JSON with the request, and later a JSON list of the figures. The PDF goes to standard
+Standard input brings a line of JSON with the request, and later the figures by name, as JSON. The PDF goes to standard
 output.
 """
 
 import contextlib
+import ctypes.util
 import functools
 import gc
 import json
@@ -16,8 +17,16 @@ from datetime import datetime
 NO_PANGO = 4
 
 
+def _skip_library_searches() -> None:
+    """WeasyPrint tries Windows' names for its libraries first, and on Linux each miss starts ldconfig, gcc and ld."""
+    with contextlib.suppress(OSError):
+        ctypes.CDLL("libpangoft2-1.0.so.0")
+        ctypes.util.find_library = lambda name: None
+
+
 def main() -> None:
     gc.disable()  # Layout makes many objects and frees few, so collecting is a quarter of the time and gains little.
+    _skip_library_searches()
     try:
         with contextlib.redirect_stdout(sys.stderr):
             import weasyprint
@@ -31,7 +40,7 @@ def main() -> None:
         def fetch(self, url: str, headers: object = None) -> object:
             if not url.startswith("figure:"):
                 return super().fetch(url, headers)
-            svg = figures()[int(url.removeprefix("figure:"))]
+            svg = figures()[url.removeprefix("figure:")]
             return weasyprint.urls.URLFetcherResponse(url, svg, {"Content-Type": "image/svg+xml"})
 
     fetcher = Fetcher(allowed_protocols={"data"})

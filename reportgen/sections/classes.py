@@ -22,7 +22,7 @@ def _key(board: Board) -> str:
 
 
 def _notable(board: Board, most: int) -> tuple[list[str], list[str]]:
-    """The classes that the leader does worst on, and then the others on which the models differ most"""
+    """The classes that the leader does worst on, and then the others on which the models differ most."""
     key, leader = _key(board), board.models[board.order[0]]
     values = {
         name: [
@@ -40,9 +40,9 @@ def _notable(board: Board, most: int) -> tuple[list[str], list[str]]:
     return worst, differing[:most] if len(board.drawn) > 1 else []
 
 
-def classes_to_draw(board: Board, classes: list[str]) -> dict[int, str]:
+def classes_to_draw(board: Board, classes: list[str]) -> list[int]:
     chosen = classes if len(classes) <= _ALL_DRAWN else list(chain(*_notable(board, 4)))
-    return {classes.index(name): name for name in chosen}
+    return [classes.index(name) for name in chosen]
 
 
 def by_class(board: Board, rows: Mapping[str, int], unit: str, units: str) -> Section:

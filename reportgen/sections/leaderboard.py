@@ -50,11 +50,11 @@ def shown_metrics(board: Board) -> list[str]:
     return list(labels.values())
 
 
-def every_metric(board: Board) -> Section:
+def every_metric(board: Board, listed: list[str]) -> Section:
     keys = shown_metrics(board)
     best = {key: best_values(board, key) for key in keys}
     blocks: list[Block] = []
-    for models in across(board.order if keys else []):
+    for models in across(listed if keys else []):
         rows = [
             [
                 words(metric_label(board, key)),
@@ -65,6 +65,8 @@ def every_metric(board: Board) -> Section:
         header = [words("Metric"), *model_header(models)]
         blocks.append(Table(header, rows, style="dense" if len(models) <= 3 else "plain", one_metric_a_row=True))
     summary = f"Small figures are {level(board.confidence)} intervals, and the best value of each metric is in bold."
+    if len(listed) < len(board.order):
+        summary += f" These are the leading models. The attached results.json holds all {len(board.order)}."
     return Section("Every metric", [summary, *blocks, *_gaps(board)])
 
 

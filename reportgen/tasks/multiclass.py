@@ -15,10 +15,12 @@ from reportgen.inputs.sources import Sources
 from reportgen.metrics.arrays import Ints, totals
 from reportgen.metrics.binary import binary_metrics
 from reportgen.metrics.calibration import EPSILON
+from reportgen.metrics.classes import CurvesByClass
 from reportgen.metrics.multiclass import MulticlassCase, multiclass_metrics
 from reportgen.results import Count, Mistake, ModelResult, Note, as_count
 from reportgen.sections import classes as sections
-from reportgen.tasks.by_class import MeanCurves, class_curves, class_notes, class_results, mean_curves
+from reportgen.sections.class_curves import curves_by_class, mean_curves
+from reportgen.tasks.by_class import class_notes, class_results
 from reportgen.tasks.task import Examined, Task, refuse_inverted_scores, refuse_keys, refuse_negative_focus
 from reportgen.wording import count, named, percent
 
@@ -26,7 +28,7 @@ _EMPTY_CELLS_UP_TO = 100
 _PARTS_OF_THE_BAR = 40
 
 
-class Multiclass(Task[MulticlassCase, MeanCurves]):
+class Multiclass(Task[MulticlassCase, CurvesByClass]):
     def __init__(self, sources: Sources) -> None:
         self.job, config = sources.job, sources.job.config
         refuse_keys(self.job, "multiclass", "positive", "threshold", "costs", "max_fpr", "validation")
@@ -69,7 +71,7 @@ class Multiclass(Task[MulticlassCase, MeanCurves]):
             ),
         )
 
-    def examine(self, model: str, case: MulticlassCase) -> Examined[MeanCurves]:
+    def examine(self, model: str, case: MulticlassCase) -> Examined[CurvesByClass]:
         empty: dict[str, Count] = dict.fromkeys(self.classes if len(self.classes) <= _EMPTY_CELLS_UP_TO else [], 0)
         confusion = {name: dict(empty) for name in self.classes}
         for (true, predicted), amount in case.confusion().items():
@@ -77,9 +79,9 @@ class Multiclass(Task[MulticlassCase, MeanCurves]):
         scored = case.scores is not None
         by_class = class_results(case, self.classes, self.per_class, self.job.config.confidence, scored=scored)
         details = ModelResult(metrics={}, confusion=confusion, classes=by_class)
-        return Examined(details, case.areas.mean_curves() if scored else None)
+        return Examined(details, case.areas.curves if scored else {})
 
-    def review(self, board: Board, sketches: dict[str, MeanCurves]) -> Iterator[Note]:
+    def review(self, board: Board, sketches: dict[str, CurvesByClass]) -> Iterator[Note]:
         refuse_inverted_scores(
             self.job, board, "auroc", "the scores and the classes probably do not line up. Check `classes`"
         )
@@ -104,23 +106,22 @@ class Multiclass(Task[MulticlassCase, MeanCurves]):
                 )
                 yield Note(code="raw_scores", model=name, text=text)
 
-    def outline(self, board: Board, sketches: dict[str, MeanCurves]) -> Outline:
+    def outline(self, board: Board, sketches: dict[str, CurvesByClass]) -> Outline:
         rarest_first = sorted(self.shares, key=lambda name: self.shares[name])
         ends = " · ".join(
             f"{word} “{named(name)}” {self.rows[name]:,} ({percent(self.shares[name])})"
             for word, name in (("rarest", rarest_first[0]), ("largest", rarest_first[-1]))
         )
         parts = [self.shares[name] for name in rarest_first]
-        shown = sections.classes_to_draw(board, self.classes)
         return Outline(
             facts=[count(len(self.classes), "class", "classes")],
             balance=Balance(parts if len(parts) <= _PARTS_OF_THE_BAR else [], ends),
             columns=["auroc", "aupr", "accuracy", "balanced_accuracy", "f1", "log_loss", "mcc", "precision"],
             footnote="Means count each class alike.",
-            overview=mean_curves(board, sketches, 1 / len(self.shares), self.recommendation.metric),
+            overview=mean_curves(board, sketches, self.recommendation.metric),
             sections=[
                 sections.by_class(board, self.rows, "class", "classes"),
                 sections.confusion(board, self.classes),
-                class_curves(board, shown, lambda model: self.case(model, 0, None), "class"),
+                curves_by_class(board, sketches, self.classes, "class"),
             ],
         )

@@ -15,16 +15,18 @@ from reportgen.inputs.multilabel import read_multilabel
 from reportgen.inputs.sources import Sources
 from reportgen.metrics.arrays import Ints
 from reportgen.metrics.binary import binary_metrics
+from reportgen.metrics.classes import CurvesByClass
 from reportgen.metrics.multilabel import MultilabelCase, multilabel_metrics
 from reportgen.results import ModelResult, Note
 from reportgen.sections import classes as sections
-from reportgen.tasks.by_class import MeanCurves, class_curves, class_notes, class_results, mean_curves
+from reportgen.sections.class_curves import curves_by_class, mean_curves
+from reportgen.tasks.by_class import class_notes, class_results
 from reportgen.tasks.task import Examined, Task, refuse_inverted_scores, refuse_keys, refuse_negative_focus
 from reportgen.tasks.thresholds import apply_rule, is_rule, threshold_setting, validation_rows
 from reportgen.wording import count, percent, quoted, score
 
 
-class Multilabel(Task[MultilabelCase, MeanCurves]):
+class Multilabel(Task[MultilabelCase, CurvesByClass]):
     def __init__(self, sources: Sources) -> None:
         self.job, config = sources.job, sources.job.config
         refuse_keys(self.job, "multilabel", "positive", "max_fpr", "costs")
@@ -74,15 +76,15 @@ class Multilabel(Task[MultilabelCase, MeanCurves]):
         truth, sample = pick(self.dataset.truth, rows), self.dataset.sample_of(rows)
         return MultilabelCase(truth, flagged, sample, self.per_class, output.scores, output.scale)
 
-    def examine(self, model: str, case: MultilabelCase) -> Examined[MeanCurves]:
+    def examine(self, model: str, case: MultilabelCase) -> Examined[CurvesByClass]:
         by_label = class_results(case, self.labels, self.per_class, self.job.config.confidence, scored=True)
         thresholds = self.thresholds[model] or []
         for name, threshold in zip(self.labels, thresholds, strict=False):
             by_label[name] = by_label[name].model_copy(update={"threshold": threshold})
         common = thresholds[0] if len(set(thresholds)) == 1 else None
-        return Examined(ModelResult(metrics={}, threshold=common, classes=by_label), case.areas.mean_curves())
+        return Examined(ModelResult(metrics={}, threshold=common, classes=by_label), case.areas.curves)
 
-    def review(self, board: Board, sketches: dict[str, MeanCurves]) -> Iterator[Note]:
+    def review(self, board: Board, sketches: dict[str, CurvesByClass]) -> Iterator[Note]:
         refuse_inverted_scores(
             self.job, board, "auroc", "the scores and the labels probably do not line up. Check `classes`"
         )
@@ -92,7 +94,7 @@ class Multilabel(Task[MultilabelCase, MeanCurves]):
         yield from class_notes(board, self.rows, "label", "labels")
         yield from notes.identical_models(board, ("auroc", "f1"), self.dataset.predict_alike, "give the same output")
 
-    def outline(self, board: Board, sketches: dict[str, MeanCurves]) -> Outline:
+    def outline(self, board: Board, sketches: dict[str, CurvesByClass]) -> Outline:
         typical = median(self.shares)
         spread = (
             f"Labels are on {percent(min(self.shares))} to {percent(max(self.shares))} of the rows · median "
@@ -100,16 +102,15 @@ class Multilabel(Task[MultilabelCase, MeanCurves]):
         )
         used = {threshold for own in self.thresholds.values() for threshold in own or []}
         rule = f" The threshold is {score(min(used))}." if len(used) == 1 else " Thresholds vary." if used else ""
-        shown = sections.classes_to_draw(board, self.labels)
         return Outline(
             facts=[count(len(self.labels), "label")],
             balance=Balance([typical, 1 - typical], spread),
             columns=["auroc", "aupr", "precision", "recall", "f1", "accuracy"],
             footnote=f"Means count each label alike.{rule}",
-            overview=mean_curves(board, sketches, sum(self.shares) / len(self.shares), self.recommendation.metric),
+            overview=mean_curves(board, sketches, self.recommendation.metric),
             sections=[
                 sections.by_class(board, self.rows, "label", "labels"),
                 sections.label_thresholds(board),
-                class_curves(board, shown, lambda model: self.case(model, 0, None), "label"),
+                curves_by_class(board, sketches, self.labels, "label"),
             ],
         )

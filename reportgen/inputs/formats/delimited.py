@@ -20,7 +20,7 @@ from reportgen.inputs.formats import grid
 from reportgen.inputs.formats.unpack import Bytes, decode
 from reportgen.inputs.ids import ascends
 from reportgen.inputs.numbers import is_text
-from reportgen.inputs.table import Column, Table, plain
+from reportgen.inputs.table import Column, Table, in_one_piece, plain
 from reportgen.wording import count, quoted
 
 MAX_COLUMNS = 50_000
@@ -122,7 +122,8 @@ def _separator(name: str, content: bytes, known: frozenset[str]) -> str:
         found = sum(plain(cell) in known for cell in names) * (2 if fits else width > 1)
         return found, len(names) == width, even and width > 1
 
-    return max(_SEPARATORS, key=fitness)
+    absent = [separator for separator in _SEPARATORS if separator.encode() not in lines]
+    return max((separator for separator in _SEPARATORS if separator not in absent[1:]), key=fitness)
 
 
 def _tidied(text: _Text) -> _Text:
@@ -170,7 +171,10 @@ def _parse(text: _Text, first: list[str], head: list[tuple[int, list[str]]]) -> 
     # An unclosed quote swallows the rows below it into one field.
     if quotes and any(_spans_lines(column) for column in columns if is_text(column)):
         _check_rows(text, line, width)
-    return grid.without_empty_rows(columns)
+    # In one piece, numbers become NumPy's with no copy, and the next file is parsed into the memory of their parts.
+    return [
+        in_one_piece(column) if column.type == pa.float64() else column for column in grid.without_empty_rows(columns)
+    ]
 
 
 def _quick_type(name: str, cells: list[str]) -> Any:

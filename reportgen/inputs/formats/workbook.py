@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import pyarrow as pa
@@ -10,12 +11,12 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Cell
 from reportgen.errors import InputError, suggest
 from reportgen.inputs.formats import grid
 from reportgen.inputs.formats.unpack import DAMAGE, check_archive
-from reportgen.inputs.table import Table, folded
+from reportgen.inputs.table import Column, Table, folded
 from reportgen.wording import listing, quoted
 
 MAX_CELLS = 30_000_000
 
-Rows = list[tuple[int, list[str]]]
+Rows = list[tuple[int, Sequence[object]]]
 
 
 def read_workbook(name: str, path: Path, sheet: str | None, known: frozenset[str]) -> Table:
@@ -32,7 +33,7 @@ def read_workbook(name: str, path: Path, sheet: str | None, known: frozenset[str
             }
     except (CalamineError, *DAMAGE) as error:
         raise InputError(f"{name}: this cannot be read as a workbook ({error}). Save it again as .xlsx.") from None
-    heads = {title: [row for _, row in rows[: grid.HEAD_ROWS]] for title, rows in sheets.items()}
+    heads = {title: _head(rows) for title, rows in sheets.items()}
     tables = [title for title, head in heads.items() if grid.known_header(head, known) is not None] or list(heads)
     if not tables:
         raise InputError(f"{name}: the workbook is empty. Check that the export finished.")
@@ -40,18 +41,27 @@ def read_workbook(name: str, path: Path, sheet: str | None, known: frozenset[str
         choices = listing([quoted(title) for title in tables])
         raise InputError(f"{name}: the sheets {choices} could each hold the table. Choose one with `sheet`.")
     title = tables[0]
-    numbers, cells = zip(*sheets[title][grid.first_row(heads[title], known) :], strict=True)
-    body = [pa.chunked_array([column[1:]], pa.string()) for column in zip(*cells, strict=True)]
-    return grid.table_of(
-        name, cells[: grid.HEAD_ROWS], body, known, lambda row: f"sheet {quoted(title)}, line {numbers[row]}"
-    )
+    table = sheets[title][grid.first_row(heads[title], known) :]
+    numbers, cells = zip(*table, strict=True)
+    body = [_column(column[1:]) for column in zip(*cells, strict=True)]
+    return grid.table_of(name, _head(table), body, known, lambda row: f"sheet {quoted(title)}, line {numbers[row]}")
 
 
 def _rows(sheet: CalamineSheet) -> Rows:
-    """Each non-empty row as text, with its number."""
-    first = (sheet.start or (0, 0))[0] + 1
-    rows = ([_text(cell) for cell in row] for row in sheet.to_python(preserve_errors=True))
-    return [(number, row) for number, row in enumerate(rows, first) if "".join(row).strip()]
+    """Each non-empty row, with its number."""
+    cells: Sequence[Sequence[object]] = sheet.to_python(preserve_errors=True)
+    rows = enumerate(cells, (sheet.start or (0, 0))[0] + 1)
+    return [(number, row) for number, row in rows if float in map(type, row) or "".join(map(_text, row)).strip()]
+
+
+def _head(rows: Rows) -> list[list[str]]:
+    return [list(map(_text, row)) for _, row in rows[: grid.HEAD_ROWS]]
+
+
+def _column(cells: Sequence[object]) -> Column:
+    if set(map(type, cells)) == {float}:
+        return pa.chunked_array([cells], pa.float64())
+    return pa.chunked_array([list(map(_text, cells))], pa.string())
 
 
 def _text(cell: object) -> str:
