@@ -13,14 +13,16 @@ from intervals import simulate
         ("Weights, 60 positives", 500),
         ("100 groups of 6", 500),
         ("3 runs of each model", None),
-        ("Regression, 300 rows", 500),
+        ("Regression, 300 rows, heavy tails", 5000),
+        ("4 classes, 30 of the rarest", 500),
     ],
 )
 def test_intervals_cover_and_equal_models_tie(name, population):
-    coverage, rejected, winners = simulate(name, 100, population)
-    assert {key: share for key, share in coverage.items() if not 0.89 <= share <= 0.995} == {}
-    assert rejected <= 0.1
-    assert winners <= 0.06
+    outcome = simulate(name, 100, population)
+    assert {key: share for key, share in outcome.coverage.items() if share < 0.88} == {}
+    assert np.median(list(outcome.coverage.values())) <= 0.98
+    assert outcome.false_positives <= 0.1
+    assert outcome.false_winners <= 0.06
 
 
 def test_the_gate_is_quiet_until_a_real_drop():

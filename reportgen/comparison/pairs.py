@@ -1,5 +1,6 @@
 """Paired tests between models."""
 
+import math
 from itertools import combinations
 
 import numpy as np
@@ -13,24 +14,34 @@ from reportgen.results import Comparison
 _FEW = 5
 
 
-def paired_spread(a: Evidence, b: Evidence, variance: float | None = None) -> Spread | None:
-    """The uncertainty of a minus b on the same rows, given the sampling variance if that is already known."""
+Moments = tuple[float, float]
+"""The sums of the squares and of the fourth powers of two models' differences in u."""
+
+
+def paired_spread(a: Evidence, b: Evidence, moments: Moments | None = None) -> Spread | None:
+    """The uncertainty of a minus b on the same rows, given the moments if they are already known."""
     if a.influence is None or b.influence is None or min(a.size, b.size) < 2:
         return None
-    if variance is None:
-        variance = _squared_distance(a.influence, b.influence)
-    variance = 0.0 if is_noise(variance**0.5, a.value) else variance
+    variance, fourth = moments or _moments(a.influence, b.influence)
+    variance, freedom = 0.0 if is_noise(variance**0.5, a.value) else variance, min(a.freedom, b.freedom)
+    if (a.uneven or b.uneven) and variance and 0 < fourth < math.inf:
+        # Satterthwaite's degrees of freedom for a sum of squares, from how much the squares themselves vary.
+        freedom = min(freedom, 2 / max(fourth / variance / variance - 1 / len(a.influence), 1e-300))
     runs = [Spread(each.run_variance, each.runs - 1) for each in (a, b)]
-    return combine([Spread(variance, min(a.freedom, b.freedom)), *runs])
+    return combine([Spread(variance, freedom), *runs])
 
 
-def _squared_distance(a: Floats, b: Floats) -> float:
-    gaps = (np.subtract(a[piece], b[piece], dtype=float) for piece in pieces(len(a)))
-    return sum(dot(gap, gap) for gap in gaps)
+def _moments(a: Floats, b: Floats) -> Moments:
+    second = fourth = 0.0
+    for piece in pieces(len(a)):
+        squares = np.subtract(a[piece], b[piece], dtype=float)
+        squares *= squares
+        second, fourth = second + float(squares.sum()), fourth + dot(squares, squares)
+    return second, fourth
 
 
-def _variances(findings: dict[str, Finding]) -> dict[tuple[str, str], float]:
-    """With many models, one matrix product gives every pair but the near twins, where it would cancel."""
+def _all_moments(findings: dict[str, Finding]) -> dict[tuple[str, str], Moments]:
+    """With many models, matrix products give every pair but the near twins, where they would cancel."""
     vectors = {
         name: each.influence
         for name, each in findings.items()
@@ -38,24 +49,33 @@ def _variances(findings: dict[str, Finding]) -> dict[tuple[str, str], float]:
     }
     if len(vectors) <= _FEW:
         return {}
-    products = np.zeros((len(vectors), len(vectors)))
-    for piece in pieces(len(next(iter(vectors.values())))):
-        chunk = np.stack([vector[piece] for vector in vectors.values()], dtype=float)
-        products += chunk @ chunk.T
-    sums = np.add.outer(products.diagonal(), products.diagonal())
-    gaps = sums - 2 * products
-    pairs = combinations(enumerate(vectors), 2)
-    return {(a, b): float(gaps[i, j]) for (i, a), (j, b) in pairs if gaps[i, j] > 1e-4 * sums[i, j]}
+    uneven = any(isinstance(each, Evidence) and each.uneven for each in findings.values())
+    ab, aabb, aaab = np.zeros((3, len(vectors), len(vectors)))
+    with np.errstate(over="ignore", invalid="ignore"):
+        for piece in pieces(len(next(iter(vectors.values())))):
+            u = np.stack([vector[piece] for vector in vectors.values()], dtype=float)
+            ab += u @ u.T
+            if uneven:
+                squares = u * u
+                aabb += squares @ squares.T
+                aaab += (squares * u) @ u.T
+        sums = np.add.outer(ab.diagonal(), ab.diagonal())
+        second, fourth = sums - 2 * ab, np.add.outer(aabb.diagonal(), aabb.diagonal()) + 6 * aabb - 4 * (aaab + aaab.T)
+    return {
+        (a, b): (float(second[i, j]), float(fourth[i, j]))
+        for (i, a), (j, b) in combinations(enumerate(vectors), 2)
+        if second[i, j] > 1e-4 * sums[i, j]
+    }
 
 
 def compare_pair(
-    metric: str, names: tuple[str, str], a: Finding, b: Finding, confidence: float, variance: float | None = None
+    metric: str, names: tuple[str, str], a: Finding, b: Finding, confidence: float, moments: Moments | None = None
 ) -> Comparison:
     if not (isinstance(a, Evidence) and isinstance(b, Evidence)):
         return Comparison(metric=metric, a=names[0], b=names[1])
     difference = a.minus(b)
     tested: dict[str, float | None] = {}
-    if spread := paired_spread(a, b, variance):
+    if spread := paired_spread(a, b, moments):
         tested = {"se": spread.se}
         if spread.variance:
             margin = spread.margin((1 + confidence) / 2)
@@ -67,9 +87,9 @@ def compare_pair(
 
 
 def compare_all(metric: str, findings: dict[str, Finding], confidence: float) -> list[Comparison]:
-    variances = _variances(findings)
+    moments = _all_moments(findings)
     pairs = [
-        compare_pair(metric, (a, b), findings[a], findings[b], confidence, variances.get((a, b)))
+        compare_pair(metric, (a, b), findings[a], findings[b], confidence, moments.get((a, b)))
         for a, b in combinations(findings, 2)
     ]
     adjusted = holm([pair.p for pair in pairs])

@@ -1,6 +1,6 @@
 """Metrics of a two-by-two confusion matrix."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -60,7 +60,8 @@ class Matrix:
         return self._proportion([TN], [TN, FN], "every row is flagged")
 
     def balanced_accuracy(self) -> Estimate:
-        return self._estimate(lambda tn, fp, fn, tp: (tp / (tp + fn) + tn / (tn + fp)) / 2, "only one class is present")
+        mean = self._estimate(lambda tn, fp, fn, tp: (tp / (tp + fn) + tn / (tn + fp)) / 2, "only one class is present")
+        return replace(mean, shares=[self.recall(), self.specificity()])
 
     def fbeta(self, beta: float) -> Estimate:
         return self._estimate(

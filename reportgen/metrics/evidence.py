@@ -22,13 +22,18 @@ class Evidence:
     """Each unit's u, kept for metrics that are compared in pairs."""
     trials: float | None = None
     """For a proportion, the effective size of its denominator."""
+    shares: Sequence["Finding"] = ()
+    """For a mean of independent proportions, those."""
     grouped: bool = False
     folds: int = 0
     pooled: float | None = None
     runs: int = 1
     run_variance: float = 0.0
     """From training: the variance of the mean over runs."""
-    tail_freedom: float = math.inf
+    uneven: bool = False
+    """A few units may carry most of the variance, through their weights or the metric's nature."""
+    skew: float = 0.0
+    """Of the value over test sets, where the metric has a heavy tail."""
 
     @property
     def freedom(self) -> float:
@@ -58,19 +63,20 @@ def weigh(metric: Metric[CaseT], case: CaseT, *, paired: bool = False) -> Findin
     try:
         with np.errstate(over="ignore", invalid="ignore"):
             finding = assess(metric.compute(case), case.sample, case.size, paired=paired or metric.heavy_tailed)
-            return _allowing_for_tails(finding) if metric.heavy_tailed else finding
     except Undefined as reason:
         return Missing(str(reason))
     except (OverflowError, ZeroDivisionError):
         return _OUT_OF_RANGE
-
-
-def _allowing_for_tails(finding: Finding) -> Finding:
-    """Satterthwaite's degrees of freedom for a sum of squares, from how much the squares themselves vary."""
-    if isinstance(finding, Missing) or finding.influence is None or not finding.variance:
+    if isinstance(finding, Missing) or not (metric.uneven or metric.heavy_tailed):
         return finding
-    shares = finding.influence**2 / finding.variance
-    return replace(finding, tail_freedom=2 / max(dot(shares, shares) - 1 / len(shares), 1e-300))
+    return replace(finding, uneven=True, skew=_skew(finding) if metric.heavy_tailed else 0.0)
+
+
+def _skew(evidence: Evidence) -> float:
+    if evidence.influence is None or not evidence.variance:
+        return 0.0
+    scaled = evidence.influence / math.sqrt(evidence.variance)
+    return dot(scaled, scaled * scaled)
 
 
 def assess(estimate: Estimate, sample: Sample, size: float, *, paired: bool = False) -> Finding:
@@ -89,7 +95,9 @@ def assess(estimate: Estimate, sample: Sample, size: float, *, paired: bool = Fa
         else:
             trials = estimate.denominator()
     size = size if estimate.size is None else estimate.size
-    return Evidence(value, size, variance, influence, trials, grouped=sample.groups is not None)
+    shares = [] if sample.groups is not None else [assess(share, sample, size) for share in estimate.shares]
+    grouped, weighted = sample.groups is not None, sample.weights is not None
+    return Evidence(value, size, variance, influence, trials, shares, grouped=grouped, uneven=weighted)
 
 
 def over_folds(folds: Sequence[Finding], pooled: Finding, repeats: int) -> Finding:
@@ -104,7 +112,14 @@ def over_folds(folds: Sequence[Finding], pooled: Finding, repeats: int) -> Findi
     size = pooled.size if pooled.grouped else pooled.size / repeats
     if pooled.variance is None:
         return Evidence(value, size, folds=count, pooled=pooled.value)
-    return Evidence(value, size, dot(influence, influence), influence, folds=count, pooled=pooled.value)
+    return Evidence(
+        value,
+        size,
+        dot(influence, influence),
+        influence,
+        folds=count,
+        pooled=pooled.value,
+    )
 
 
 def over_runs(runs: Sequence[Finding]) -> Finding:
@@ -125,7 +140,8 @@ def over_runs(runs: Sequence[Finding]) -> Finding:
         influence,
         folds=first.folds,
         pooled=float(np.mean(pooled)) if pooled else None,
-        tail_freedom=min(run.tail_freedom for run in found),
+        uneven=first.uneven,
+        skew=float(np.mean([run.skew for run in found])),
         runs=len(found),
         run_variance=float(np.var(values, ddof=1)) / len(found),
     )

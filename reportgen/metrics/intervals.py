@@ -52,12 +52,7 @@ def combine(spreads: Iterable[Spread]) -> Spread:
 def spread_of(evidence: Evidence) -> Spread | None:
     if evidence.variance is None or evidence.size < 2:
         return None
-    return combine(
-        [
-            Spread(evidence.variance, min(evidence.freedom, evidence.tail_freedom)),
-            Spread(evidence.run_variance, evidence.runs - 1),
-        ]
-    )
+    return combine([Spread(evidence.variance, evidence.freedom), Spread(evidence.run_variance, evidence.runs - 1)])
 
 
 def wilson(share: float, trials: float, quantile: float) -> tuple[float, float]:
@@ -84,6 +79,24 @@ def _within_range(value: float, margin: float, floor: float, ceiling: float) -> 
     return min(ends), max(ends)
 
 
+def _of_a_mean(value: float, shares: list[Value]) -> tuple[float, float]:
+    """Each share's own margins, added in squares (Newcombe). A share of 1 has no variance, but it has a margin."""
+    below = math.hypot(*((share.value or 0) - (share.low or 0) for share in shares))
+    above = math.hypot(*((share.high or 0) - (share.value or 0) for share in shares))
+    return max(value - below / len(shares), 0.0), min(value + above / len(shares), 1.0)
+
+
+def _allowing_for_skew(evidence: Evidence, spread: Spread, probability: float) -> float:
+    """The margin on the side of the tail, with three times the skew's Cornish–Fisher term.
+
+    A test set understates the skew when it lacks the tail's rows, which is just when the margin matters. The factor
+    is the least that covers 90% in simulation, under errors as heavy as Student's t on 3 degrees.
+    """
+    quantile = float(stdtrit(spread.freedom, probability))
+    skew = abs(evidence.skew) * ((evidence.variance or 0) / spread.variance) ** 1.5 if spread.variance else 0.0
+    return (quantile + 3 * skew * (2 * quantile**2 + 1) / 6) * spread.se
+
+
 def interval(finding: Finding, metric: Metric[Any], confidence: float) -> Value:
     if isinstance(finding, Missing):
         return Value(None, undefined=finding.reason)
@@ -96,7 +109,14 @@ def interval(finding: Finding, metric: Metric[Any], confidence: float) -> Value:
     if finding.trials is not None:
         quantile = float(stdtrit(spread.freedom, upper_tail)) if finding.grouped else normal
         return Value(value, spread.se, *wilson(value, finding.trials, quantile))
+    if finding.shares:
+        return Value(
+            value, spread.se, *_of_a_mean(value, [interval(each, metric, confidence) for each in finding.shares])
+        )
     low, high = _within_range(value, spread.margin(upper_tail), floor, ceiling)
+    if finding.skew:
+        further = _within_range(value, _allowing_for_skew(finding, spread, upper_tail), floor, ceiling)
+        low, high = (low, further[1]) if finding.skew > 0 else (further[0], high)
     width = ceiling - floor
     if math.isfinite(width) and (finding.size < metric.widen_below or not spread.variance):
         least, most = wilson((value - floor) / width, finding.size, normal)

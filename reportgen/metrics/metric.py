@@ -37,8 +37,10 @@ class Metric(Generic[CaseT]):
     range: tuple[float, float] = UNIT
     widen_below: int = 0
     """With fewer cases than this, the interval is widened to hold Wilson's."""
+    uneven: bool = False
+    """Some units count for far more than others, as the rows of a rare class do in a mean over classes."""
     heavy_tailed: bool = False
-    """A few rows can carry most of the variance, so that it rests on fewer degrees of freedom than there are rows."""
+    """A few rows can carry most of the loss, and a test set that lacks them looks both better and surer."""
     extreme: bool = False
     """The worst of the rows, which is taken over all folds and not averaged over them."""
     percent: bool = False

@@ -79,6 +79,7 @@ REGRESSION_METRICS: dict[str, Metric[RegressionCase]] = catalogue(
         RegressionCase.mape,
         "lower",
         LOSS,
+        heavy_tailed=True,
         percent=True,
     ),
     Metric(

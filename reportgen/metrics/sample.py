@@ -1,7 +1,7 @@
 """How the rows were drawn, and the one route from a metric's derivatives to its variance."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -118,6 +118,8 @@ class Estimate:
     cells: Cells | None = None
     denominator: Callable[[], float] | None = None
     """For a proportion, how many independent units it is a share of."""
+    shares: Sequence["Estimate"] = ()
+    """For a mean of proportions of different rows, those."""
     size: float | None = None
     """Independent cases, where this metric rests on fewer than its task does."""
 

@@ -92,18 +92,21 @@ def segmentation_metrics(max_fpr: float) -> dict[str, Metric[SegmentationCase]]:
             f"The mean overlap with each defect region, averaged over false positive rates up to {max_fpr:g}. "
             f"Guessing scores {max_fpr / 2:g}.",
             lambda case: case.aupro,
+            uneven=True,
         ),
         Metric(
             "pixel_auroc",
             "Pixel AUROC",
             "The chance that a random defect pixel outscores a random normal one.",
             lambda case: case.pixel_auroc,
+            uneven=True,
         ),
         Metric(
             "pixel_aupr",
             "Pixel AUPR",
             "Average precision over pixels, in which large defects count most. Guessing scores their share.",
             lambda case: case.pixel_aupr,
+            uneven=True,
         ),
         Metric(
             "image_auroc",

@@ -66,7 +66,7 @@ class Regression(Task[RegressionCase, Worst]):
             if share >= _DOMINANT_SHARE and self.data.rows >= notes.FEW_CASES:
                 text = (
                     f"{percent(share)} of the squared error of {named(name)} comes from {count(rows, 'row')}, so its "
-                    "RMSE is less certain than its interval says. MAE is steadier."
+                    "RMSE may be worse than even its interval says. MAE is steadier."
                 )
                 yield Note(code="dominated_loss", model=name, text=text)
         yield from notes.identical_models(board, ("rmse", "mae"), self.dataset.predict_alike, "predict the same values")

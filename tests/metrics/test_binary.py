@@ -198,3 +198,11 @@ def test_bins_keep_equal_scores_together(seed):
     bins = (10 * middles / w.sum()).astype(int)
     expected = np.abs(np.bincount(bins, w * (s - y))).sum() / w.sum()
     assert value_of("ece", case_of(*draw(seed))).value == pytest.approx(expected, abs=1e-12)
+
+
+@pytest.mark.parametrize("found", [30, 24])
+def test_balanced_accuracy_adds_wilsons_margins_in_squares(found):
+    case = case_of([1] * 30 + [0] * 500, [0.9] * found + [0.1] * (30 - found + 450) + [0.9] * 50)
+    lows = [stats.binomtest(*each).proportion_ci(method="wilson").low for each in ((found, 30), (450, 500))]
+    margin = np.hypot(found / 30 - lows[0], 0.9 - lows[1]) / 2
+    assert value_of("balanced_accuracy", case).low == pytest.approx((found / 30 + 0.9) / 2 - margin)

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 from project import value
+from scipy import stats
 from sklearn import metrics as sk
 
 from reportgen import ReportgenError, compare
+from reportgen.metrics import score_regression
 from reportgen.metrics.regression import REGRESSION_METRICS, RegressionCase
 from reportgen.metrics.sample import Sample
 
@@ -85,3 +87,13 @@ def test_one_wild_row_widens_rmse_however_many_runs_repeat_it():
     once, twice = (model.metrics["rmse"] for model in models.values())
     assert twice.high == pytest.approx(once.high)
     assert once.high > once.value * np.exp(3 * once.se / once.value)
+
+
+def test_a_heavy_tail_stretches_only_the_worse_end():
+    errors = np.random.default_rng(0).standard_t(3, 300)
+    values = score_regression(np.arange(300.0), np.arange(300.0) + errors)
+    rmse, r2 = values["rmse"], values["r2"]
+    step = np.exp(stats.t.ppf(0.975, 299) * rmse.se / rmse.value)
+    assert rmse.low == pytest.approx(rmse.value / step)
+    assert rmse.high > 1.05 * rmse.value * step
+    assert (1 - r2.low) / (1 - r2.value) > 1.1 * (1 - r2.value) / (1 - r2.high)
