@@ -65,14 +65,14 @@ class Report:
     @cached_property
     def figures(self) -> dict[str, "Figure"]:
         """Each figure by name, with its own legend."""
-        from reportgen.report.gallery import figures_of
+        from reportgen.report.figure_files import figures_of
 
         return figures_of(self._analysis)
 
     def to_html(self) -> str:
-        from reportgen.report.html import Document
+        from reportgen.report.html import Html
 
-        return Document(self._analysis).for_screen()
+        return Html(self._analysis).for_screen()
 
     def save(self, folder: PathLike, formats: Iterable[str] | str | None = None) -> list[Path]:
         """Write the report to a folder, in place of any that is there."""
@@ -132,7 +132,7 @@ def compare(y_true: Any, models: Mapping[Any, Any], /, **settings: Any) -> Repor
     >>> report.to_frame()["auroc"].to_dict()
     {'b': 1.0, 'a': 0.75}
     """
-    from reportgen.in_memory import job_of
+    from reportgen.arguments import job_of
 
     with _reading_arguments():
         job = job_of(y_true, models, settings)

@@ -124,11 +124,11 @@ def check(**settings: Any) -> None:
     job = _job(**settings)
     from rich.console import Console
 
-    from reportgen.pipeline import examine
+    from reportgen.pipeline import dry_run
     from reportgen.report.terminal import print_reading
 
     with _progress() as progress:
-        analysis = examine(job, progress)
+        analysis = dry_run(job, progress)
     print_reading(Console(), analysis)
 
 
@@ -137,11 +137,11 @@ def check(**settings: Any) -> None:
 def init(**settings: Any) -> None:
     """Print a commented config for some prediction files."""
     job = _job(**settings)
-    from reportgen.pipeline import examine
+    from reportgen.pipeline import dry_run
     from reportgen.report.starter import starter_config
 
     with _progress() as progress:
-        analysis = examine(job, progress)
+        analysis = dry_run(job, progress)
     click.echo(starter_config(analysis).encode(), nl=False)
 
 

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from reportgen.metrics.arrays import Bools, Floats
-from reportgen.metrics.residuals import Cloud
-from reportgen.metrics.residuals import Limits as Limits
+from reportgen.metrics.arrays import Bools, Floats, Limits
+from reportgen.metrics.sketches.residuals import Cloud
 
 Shape = Literal["circle", "square", "triangle", "diamond", "star", "cross", "dot"]
 ChartSize = Literal["full", "tall", "half", "low", "third", "quarter"]

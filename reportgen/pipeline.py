@@ -10,7 +10,7 @@ from reportgen.config.job import Job
 from reportgen.errors import ReportgenError
 from reportgen.progress import Progress, unwatched
 from reportgen.report.folder import FILE_NAMES, check_folder, write_folder
-from reportgen.report.pdf import Printer
+from reportgen.report.pdf.printer import Printer
 
 if TYPE_CHECKING:
     from reportgen.analysis.analyse import Analysis
@@ -47,13 +47,13 @@ def compare(job: Job, progress: Progress) -> "Analysis":
     return analysis
 
 
-def examine(job: Job, progress: Progress) -> "Analysis":
+def dry_run(job: Job, progress: Progress) -> "Analysis":
     """A run that writes nothing at all."""
     analysis = _judge(*_measure(job, progress))
     if job.config.templates:
-        from reportgen.report.html import Document
+        from reportgen.report.html import Html
 
-        Document(analysis).render(printed=False)  # Only rendering shows a template's mistakes.
+        Html(analysis).render(printed=False)  # Only rendering shows a template's mistakes.
     return analysis
 
 
@@ -96,7 +96,7 @@ def _write(
     progress: Progress,
     strict: bool,
 ) -> Outcome:
-    from reportgen.report.formats import render
+    from reportgen.report.render import render
 
     rendered = render(analysis, formats, printer, progress, strict=strict)
     removed = write_folder(folder, rendered.files, analysis.job.inputs) if rendered.files else []

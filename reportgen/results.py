@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from reportgen.metrics.intervals import Value
+from reportgen.metrics.estimates.intervals import Value
 
 SCHEMA = 1
 

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Literal, get_args, get_origin
 
 from reportgen.config import schema
-from reportgen.metrics.binary import binary_metrics
-from reportgen.metrics.multiclass import multiclass_metrics
-from reportgen.metrics.multilabel import multilabel_metrics
-from reportgen.metrics.regression import REGRESSION_METRICS
-from reportgen.metrics.segmentation import DEFAULT_MAX_FPR, segmentation_metrics
+from reportgen.metrics.by_task.binary import binary_metrics
+from reportgen.metrics.by_task.multiclass import multiclass_metrics
+from reportgen.metrics.by_task.multilabel import multilabel_metrics
+from reportgen.metrics.by_task.regression import REGRESSION_METRICS
+from reportgen.metrics.by_task.segmentation import DEFAULT_MAX_FPR, segmentation_metrics
 
 DOCS = Path(__file__).parent.parent / "docs"
 BINARY = binary_metrics()

@@ -7,7 +7,7 @@ import yaml
 from project import ROOT
 from update_docs import updated
 
-from reportgen.inputs.source import LESSER_NAMES, USUAL_NAMES
+from reportgen.inputs.roles.source import LESSER_NAMES, USUAL_NAMES
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 

@@ -1,21 +1,14 @@
 """From a job to its results: the run, in order, up to the point where anything is drawn or written."""
 
-import os
-import platform
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pyarrow
-import scipy
-
-from reportgen import __version__
 from reportgen.analysis.measure import Measured, measure
+from reportgen.analysis.provenance import provenance
 from reportgen.analysis.slices import measure_slices
 from reportgen.comparison.board import Board
 from reportgen.comparison.disagreements import disagreements
@@ -23,15 +16,15 @@ from reportgen.comparison.pairs import compare_all
 from reportgen.comparison.verdict import decide
 from reportgen.config.job import Job
 from reportgen.content import Outline
-from reportgen.errors import InputError, suggest
+from reportgen.errors import suggest
 from reportgen.inputs.dataset import Dataset
-from reportgen.inputs.files import fingerprint
-from reportgen.metrics.evidence import Evidence, Finding
-from reportgen.metrics.intervals import interval
+from reportgen.inputs.formats.files import fingerprint
+from reportgen.metrics.estimates.evidence import Evidence, Finding
+from reportgen.metrics.estimates.intervals import interval
 from reportgen.nightly.record import Run
 from reportgen.parallel import in_parallel
 from reportgen.progress import Progress
-from reportgen.results import ModelResult, Provenance, Results
+from reportgen.results import ModelResult, Results
 from reportgen.tasks.task import Task
 from reportgen.wording import quoted
 
@@ -69,7 +62,7 @@ def analyse(job: Job, task_name: str, task: Task[Any, Any], gated: list[str], pr
     ranked = (each.findings[ranked_by] for each in measured.values())
     size = next((each.size for each in ranked if isinstance(each, Evidence)), next(iter(measured.values())).size)
     board = Board(task.metrics, ranked_by, models, comparisons, config.confidence, size, config.baseline)
-    sketches = {name: each.examined.sketch for name, each in measured.items() if each.examined}
+    sketches = {name: each.details.sketch for name, each in measured.items() if each.details}
     notes = list(task.review(board, sketches))
     slices, slice_notes = measure_slices(task, board, config.repeats, progress)
     results = Results(
@@ -83,19 +76,9 @@ def analyse(job: Job, task_name: str, task: Task[Any, Any], gated: list[str], pr
         models=models,
         comparisons=comparisons,
         slices=task.breakdowns() | slices,
-        disagreements=disagreements(board, task.judge),
+        disagreements=disagreements(board, task.decisions),
         notes=[*dataset.notes, *slice_notes, *notes],
-        provenance=Provenance(
-            time=_now().strftime("%Y-%m-%dT%H:%M:%SZ"),
-            versions=_versions(),
-            config=config.model_dump(mode="json", exclude_none=True, exclude={"output", "formats"}),
-            inputs=[
-                file.model_copy(update={"sha256": digests[path]})
-                for file, path in zip(dataset.inputs, job.inputs, strict=False)
-            ]
-            or dataset.inputs,
-            matching=dataset.matching,
-        ),
+        provenance=provenance(job, dataset, digests),
     )
     return Analysis(job, task, board, sketches, results, {name: each.findings for name, each in measured.items()})
 
@@ -129,21 +112,6 @@ def ranking_metric(job: Job, task: Task[Any, Any]) -> str:
 
 
 def _result(task: Task[Any, Any], model: str, measured: Measured, confidence: float) -> ModelResult:
-    assert measured.examined is not None
+    assert measured.details is not None
     values = {key: interval(finding, task.metrics[key], confidence) for key, finding in measured.findings.items()}
-    return measured.examined.details.model_copy(update={"metrics": values, "runs": len(task.dataset.models[model])})
-
-
-def _now() -> datetime:
-    epoch = os.environ.get("SOURCE_DATE_EPOCH")
-    try:
-        return datetime.fromtimestamp(int(epoch), UTC) if epoch else datetime.now(UTC)
-    except (ValueError, OverflowError, OSError):
-        raise InputError(
-            f"SOURCE_DATE_EPOCH is {quoted(epoch)}. Set it to whole seconds since 1970, or unset it."
-        ) from None
-
-
-def _versions() -> dict[str, str]:
-    libraries = {module.__name__: module.__version__ for module in (np, scipy, pyarrow)}
-    return {"reportgen": __version__, "python": platform.python_version(), **libraries}
+    return measured.details.result.model_copy(update={"metrics": values, "runs": len(task.dataset.models[model])})

@@ -6,16 +6,16 @@ from typing import Any
 
 from reportgen.inputs.dataset import pick
 from reportgen.metrics.arrays import Ints, split_rows
-from reportgen.metrics.evidence import Evidence, Finding, Missing, over_folds, over_runs, weigh
-from reportgen.metrics.metric import Case
-from reportgen.tasks.task import Examined, Task
+from reportgen.metrics.estimates.evidence import Evidence, Finding, Missing, evaluate, over_folds, over_runs
+from reportgen.metrics.estimates.metric import Case
+from reportgen.tasks.task import Details, Task
 
 
 @dataclass(frozen=True)
 class Measured:
     findings: dict[str, Finding]
     size: float
-    examined: Examined[Any] | None
+    details: Details[Any] | None
 
 
 def measure(
@@ -26,15 +26,15 @@ def measure(
     repeats: int,
     rows: Ints | None = None,
 ) -> Measured:
-    """Some metrics of one model. On all the rows, its first run is examined too."""
+    """Some metrics of one model. On all the rows, its first run is described in detail too."""
     runs, folds = len(task.dataset.models[model]), _fold_rows(task.dataset.folds, rows)
-    examined, size, by_run = None, 0.0, []
+    details, size, by_run = None, 0.0, []
     for run in range(runs):
         case = task.case(model, run, rows)
-        findings = _weigh_all(task, case, keys, () if folds else keys if runs > 1 else paired)
+        findings = _evaluate_all(task, case, keys, () if folds else keys if runs > 1 else paired)
         if run == 0:
             size = case.size if case.sample.groups is not None else case.size / repeats
-            examined = task.examine(model, case) if rows is None else None
+            details = task.details(model, case) if rows is None else None
         if folds:
             by_fold = [_in_fold(task, model, run, fold, keys) for fold in folds]
             averaged = [key for key in keys if not task.metrics[key].extreme]
@@ -42,13 +42,17 @@ def measure(
         by_run.append(findings)
     combined = {key: over_runs([run[key] for run in by_run]) for key in keys}
     return Measured(
-        {key: each if key in paired else _without_influence(each) for key, each in combined.items()}, size, examined
+        {key: each if key in paired else _without_influence(each) for key, each in combined.items()}, size, details
     )
 
 
-def _weigh_all(task: Task[Any, Any], case: Case, keys: Collection[str], paired: Collection[str]) -> dict[str, Finding]:
+def _evaluate_all(
+    task: Task[Any, Any], case: Case, keys: Collection[str], paired: Collection[str]
+) -> dict[str, Finding]:
     # The paired ones go last, so that their per-row arrays are not held beside the others' working ones.
-    found = {key: weigh(task.metrics[key], case, paired=key in paired) for key in sorted(keys, key=paired.__contains__)}
+    found = {
+        key: evaluate(task.metrics[key], case, paired=key in paired) for key in sorted(keys, key=paired.__contains__)
+    }
     return {key: found[key] for key in keys}
 
 
@@ -56,7 +60,7 @@ def _in_fold(task: Task[Any, Any], model: str, run: int, rows: Ints, keys: Colle
     if not len(rows):
         return dict.fromkeys(keys, Missing("there are no such rows"))
     case = task.case(model, run, rows)
-    return {key: weigh(task.metrics[key], case) for key in keys}
+    return {key: evaluate(task.metrics[key], case) for key in keys}
 
 
 def _without_influence(finding: Finding) -> Finding:

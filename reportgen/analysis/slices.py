@@ -7,8 +7,8 @@ from reportgen.comparison.board import Board
 from reportgen.comparison.pairs import compare_pair, holm
 from reportgen.comparison.verdict import FEWEST_FOR_A_WINNER
 from reportgen.metrics.arrays import Ints, split_rows
-from reportgen.metrics.evidence import Evidence
-from reportgen.metrics.intervals import interval
+from reportgen.metrics.estimates.evidence import Evidence
+from reportgen.metrics.estimates.intervals import interval
 from reportgen.parallel import in_parallel
 from reportgen.progress import Progress
 from reportgen.results import Comparison, Note, Scores, Slice
@@ -27,7 +27,7 @@ def measure_slices(task: Task[Any, Any], board: Board, repeats: int, progress: P
         if len(rows)
     ]
 
-    def examine(rows: Ints) -> tuple[dict[str, Scores], list[Comparison]]:
+    def measure_slice(rows: Ints) -> tuple[dict[str, Scores], list[Comparison]]:
         findings = {model: measure(task, model, [key], [key], repeats, rows).findings[key] for model in board.models}
         scores = {
             model: Scores(metrics={key: interval(finding, board.metrics[key], board.confidence)})
@@ -37,10 +37,10 @@ def measure_slices(task: Task[Any, Any], board: Board, repeats: int, progress: P
         rivals = board.order[1:] if isinstance(own, Evidence) and own.size >= FEWEST_FOR_A_WINNER else []
         return scores, [compare_pair(key, (rival, leader), findings[rival], own, board.confidence) for rival in rivals]
 
-    examined = in_parallel(progress, "Slicing", examine, [rows for _, _, rows in parts], task.dataset.sample.rows)
-    adjusted = iter(holm([pair.p for _, pairs in examined for pair in pairs]))
+    measured = in_parallel(progress, "Slicing", measure_slice, [rows for _, _, rows in parts], task.dataset.sample.rows)
+    adjusted = iter(holm([pair.p for _, pairs in measured for pair in pairs]))
     slices: Slices = {}
-    for (column, name, rows), (scores, pairs) in zip(parts, examined, strict=True):
+    for (column, name, rows), (scores, pairs) in zip(parts, measured, strict=True):
         tested = [(pair, next(adjusted)) for pair in pairs]
         ahead = [
             pair.a

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from reportgen.metrics.evidence import is_noise
-from reportgen.metrics.intervals import Value
-from reportgen.metrics.metric import Metric
+from reportgen.metrics.estimates.evidence import is_noise
+from reportgen.metrics.estimates.intervals import Value
+from reportgen.metrics.estimates.metric import Metric
 from reportgen.results import Change, Comparison, ModelResult
 from reportgen.wording import number
 

@@ -13,7 +13,7 @@ MISTAKES_KEPT = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Judged:
+class Decisions:
     """One model's decisions."""
 
     right: Bools
@@ -22,12 +22,12 @@ class Judged:
     mistake: Callable[[int], Mistake]
 
 
-def disagreements(board: Board, judge: Callable[[str], Judged | None]) -> dict[str, Disagreement]:
-    candidates = ((name, judge(name)) for name in [board.baseline, *board.order] if name is not None)
-    baseline, reference = next(((name, judged) for name, judged in candidates if judged), ("", None))
+def disagreements(board: Board, decisions_of: Callable[[str], Decisions | None]) -> dict[str, Disagreement]:
+    candidates = ((name, decisions_of(name)) for name in [board.baseline, *board.order] if name is not None)
+    baseline, reference = next(((name, decisions) for name, decisions in candidates if decisions), ("", None))
     found = {}
     for name in board.models if reference else ():
-        if reference and name != baseline and (own := judge(name)):
+        if reference and name != baseline and (own := decisions_of(name)):
             broken = np.flatnonzero(reference.right & ~own.right)
             surest = broken[np.argsort(-own.sureness(broken), kind="stable")[:MISTAKES_KEPT]]
             found[name] = Disagreement(

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import stdtr
 
 from reportgen.metrics.arrays import Floats, dot, pieces
-from reportgen.metrics.evidence import Evidence, Finding, is_noise
-from reportgen.metrics.intervals import Spread, combine
+from reportgen.metrics.estimates.evidence import Evidence, Finding, is_noise
+from reportgen.metrics.estimates.intervals import Spread, combine
 from reportgen.results import Comparison
 
 _FEW = 5

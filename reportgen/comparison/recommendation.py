@@ -67,13 +67,12 @@ def _for_a_mean(fact: str, unit: str, rare: bool, chance: float, focus: str | No
     if focus == "positive" or (rare and focus != "both"):
         reason = (
             f"{fact}.{aim} What matters for a {'' if focus else 'rare '}{unit} is how many of the rows given to "
-            f"it belong "
+            "it belong "
             f"there. AUPR measures that, averaged so that each {unit} counts alike; guessing scores {_chance(chance)}."
         )
         return Recommendation(metric="aupr", reason=reason)
     reason = (
-        f"{fact}{f'.{aim}' if focus else ', which is not rare.'} AUROC measures how well a model ranks each "
-        f"{unit}’s rows "
-        f"above the rest, averaged so that each {unit} counts alike; guessing scores 0.500."
+        f"{fact}{f'.{aim}' if focus else ', which is not rare.'} AUROC measures how well a model ranks each {unit}’s "
+        f"rows above the rest, averaged so that each {unit} counts alike; guessing scores 0.500."
     )
     return Recommendation(metric="auroc", reason=reason)

@@ -12,11 +12,11 @@ from pydantic_core import ErrorDetails
 
 from reportgen.config.discover import discover, locate
 from reportgen.config.document import Document, Keys, read_document
-from reportgen.config.schema import Columns, Config, Costs, File, Format, GateRule, Model, Section
+from reportgen.config.schema import Columns, Config, Costs, File, Format, GateRule, Model, Settings
 from reportgen.errors import InputError, suggest
 from reportgen.wording import printable, quoted
 
-_SECTIONS: dict[str, type[Section]] = {"columns": Columns, "costs": Costs, "truth": File, "validation": File}
+_NESTED: dict[str, type[Settings]] = {"columns": Columns, "costs": Costs, "truth": File, "validation": File}
 _UNION_BRANCH = re.compile(r"\[key\]|constrained-str|(function-\w+|dict)\[.*\]")
 _NO_CONFIG = "comparison"
 
@@ -146,8 +146,8 @@ def _explain(error: ErrorDetails) -> str:
     dotted, kind, found = ".".join(keys), error["type"], error["input"]
     if kind == "extra_forbidden":
         keys = list(map(str, error["loc"]))
-        section = Config if len(keys) == 1 else Model if keys[:-2] == ["models"] else _SECTIONS.get(keys[-2], GateRule)
-        return f"unknown key {quoted(keys[-1])}. {suggest(keys[-1], section.model_fields)}"
+        settings = Config if len(keys) == 1 else Model if keys[:-2] == ["models"] else _NESTED.get(keys[-2], GateRule)
+        return f"unknown key {quoted(keys[-1])}. {suggest(keys[-1], settings.model_fields)}"
     if kind == "missing":
         return f"`{dotted}` is missing. Add it."
     if found in ("", {}, []):

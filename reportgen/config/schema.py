@@ -83,7 +83,7 @@ ScaleName = Literal["probability", "logit", "raw"]
 Direction = Literal["higher", "lower"]
 
 
-class Section(BaseModel):
+class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
@@ -91,7 +91,7 @@ def key(description: str, default: Any = None, **limits: Any) -> Any:
     return Field(default, description=description, **limits)
 
 
-class Columns(Section):
+class Columns(Settings):
     id: Name | None = key("What matches rows across files.")
     label: Name | None = key("The truth.")
     score: Name | dict[Text, Name] | None = key("The score, a column of lists, or a mapping of class to column.")
@@ -102,7 +102,7 @@ class Columns(Section):
     fold: Name | None = key("The cross-validation fold.")
 
 
-class File(Section):
+class File(Settings):
     path: PathText = key("The file, relative to the config.", ...)
     columns: Columns = key("This file's own column names, which win over the top-level ones.", Columns())
     encoding: Encoding | None = key("This file's text encoding.")
@@ -134,7 +134,7 @@ Models = Annotated[
 ]
 
 
-class Costs(Section):
+class Costs(Settings):
     fp: float = key("The cost of a false alarm.", ..., ge=0, le=1e15)
     fn: float = key("The cost of a miss.", ..., ge=0, le=1e15)
 
@@ -143,7 +143,7 @@ class Costs(Section):
         return self.fp, self.fn
 
 
-class GateRule(Section):
+class GateRule(Settings):
     model: Name | None = key("The model that the rule holds. By default, every model.")
     metric: Name | None = key("By default, the ranking metric: the pinned run's, once there is one.")
     min: float | None = key("A floor for the value.")
@@ -165,7 +165,7 @@ class GateRule(Section):
         return self
 
 
-class Config(Section):
+class Config(Settings):
     """A reportgen config. Only `models` is required."""
 
     # A list or a glob has been turned into names and paths by the time that this is validated.

@@ -12,9 +12,10 @@ from matplotlib.colors import to_rgb
 from matplotlib.ticker import MaxNLocator
 from matplotlib.typing import LineStyleType
 
-from reportgen.content import Chart, Guide, Limits, Line, Mark, Picture
+from reportgen.content import Chart, Guide, Line, Mark, Picture
 from reportgen.figures.style import GRID, INCHES, INK, MUTED, NEUTRAL, RULE, Pen
-from reportgen.metrics.residuals import Cloud
+from reportgen.metrics.arrays import Limits
+from reportgen.metrics.sketches.residuals import Cloud
 from reportgen.wording import tick
 
 MARKERS = {"circle": "o", "square": "s", "triangle": "^", "diamond": "D", "star": "*", "cross": "X", "dot": "o"}

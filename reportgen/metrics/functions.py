@@ -7,17 +7,17 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from reportgen.errors import InputError, suggest
-from reportgen.metrics import areas, curves
 from reportgen.metrics.arrays import Floats
-from reportgen.metrics.binary import DEFAULT_MAX_FPR, BinaryCase, binary_metrics
-from reportgen.metrics.confusion import Matrix
-from reportgen.metrics.evidence import weigh
-from reportgen.metrics.intervals import Value, interval
-from reportgen.metrics.metric import CaseT, Metric
-from reportgen.metrics.ranking import Tally
-from reportgen.metrics.regression import REGRESSION_METRICS, RegressionCase
-from reportgen.metrics.sample import Sample, Undefined
-from reportgen.metrics.scores import Scale
+from reportgen.metrics.by_task.binary import DEFAULT_MAX_FPR, BinaryCase, binary_metrics
+from reportgen.metrics.by_task.regression import REGRESSION_METRICS, RegressionCase
+from reportgen.metrics.estimates.evidence import evaluate
+from reportgen.metrics.estimates.intervals import Value, interval
+from reportgen.metrics.estimates.metric import CaseT, Metric
+from reportgen.metrics.estimates.sample import Sample, Undefined
+from reportgen.metrics.scores import areas, curves
+from reportgen.metrics.scores.confusion import Matrix
+from reportgen.metrics.scores.ranking import Tally
+from reportgen.metrics.scores.scale import Scale
 from reportgen.wording import quoted
 
 
@@ -72,7 +72,7 @@ def _values(
     chosen = list(metrics if keys is None else [keys] if isinstance(keys, str) else keys)
     if unknown := [key for key in chosen if key not in metrics]:
         raise InputError(f"there is no metric {quoted(unknown[0])}. {suggest(unknown[0], metrics)}")
-    return {key: interval(weigh(metrics[key], case), metrics[key], confidence) for key in chosen}
+    return {key: interval(evaluate(metrics[key], case), metrics[key], confidence) for key in chosen}
 
 
 def score_binary(

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from reportgen.comparison.board import Board
-from reportgen.metrics.intervals import Spread, combine
+from reportgen.metrics.estimates.intervals import Spread, combine
 from reportgen.nightly.movement import Movement
 from reportgen.results import Status
 

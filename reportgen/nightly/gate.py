@@ -8,11 +8,11 @@ from reportgen.comparison.board import Board
 from reportgen.config.job import Job
 from reportgen.config.schema import GateRule
 from reportgen.errors import suggest
-from reportgen.metrics.evidence import Evidence, Finding
-from reportgen.metrics.metric import Metric
+from reportgen.metrics.estimates.evidence import Evidence, Finding
+from reportgen.metrics.estimates.metric import Metric
 from reportgen.nightly.drops import Ruling, gravest, rule_on_drop, show_limit
+from reportgen.nightly.history_rule import HistoryRule
 from reportgen.nightly.movement import between
-from reportgen.nightly.past import Past
 from reportgen.nightly.record import Run
 from reportgen.results import Check, Gate
 from reportgen.wording import named, quoted
@@ -46,10 +46,10 @@ def rule_metrics(job: Job, metrics: Mapping[str, Metric[Any]], default: str, pin
 
 
 @dataclass(frozen=True, eq=False)
-class Judge:
+class Gatekeeper:
     board: Board
     findings: dict[str, dict[str, Finding]]
-    past: Past | None
+    history_rule: HistoryRule | None
 
     def gate(self, rules: list[GateRule], keys: list[str]) -> Gate:
         rulings, checks = [], []
@@ -67,7 +67,7 @@ class Judge:
     def _models(self, rule: GateRule) -> list[str]:
         if rule.model:
             return [rule.model]
-        pinned = self.past.pinned_models if self.past and rule.kind == "history" else []
+        pinned = self.history_rule.pinned_models if self.history_rule and rule.kind == "history" else []
         return [name for name in dict.fromkeys([*self.board.models, *pinned]) if name != rule.against]
 
     def _rule(self, rule: GateRule, model: str, key: str) -> Ruling:
@@ -81,8 +81,8 @@ class Judge:
         if rule.max_drop is None:
             return self._within_limits(rule, key, own.value)
         if rule.against is None:
-            assert self.past is not None
-            return self.past.rule(model, key, rule.max_drop)
+            assert self.history_rule is not None
+            return self.history_rule.apply(model, key, rule.max_drop)
         rival = self.findings[rule.against][key]
         if not isinstance(rival, Evidence):
             return Ruling("fail", f"{term} is undefined for {named(rule.against)}, since {rival.reason}")

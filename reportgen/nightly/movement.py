@@ -3,11 +3,11 @@
 from dataclasses import dataclass, replace
 
 from reportgen.comparison.pairs import paired_spread
-from reportgen.metrics.evidence import Evidence
-from reportgen.metrics.intervals import Spread, combine, spread_of
+from reportgen.metrics.estimates.evidence import Evidence
+from reportgen.metrics.estimates.intervals import Spread, combine, spread_of
 from reportgen.nightly.history import History
 from reportgen.nightly.record import Damaged, Run
-from reportgen.nightly.tonight import Tonight
+from reportgen.nightly.snapshot import Snapshot
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ def between(now: Evidence, then: Evidence) -> Movement:
     return Movement(difference, combine(parts) if parts else None, paired=False, too_few=too_few)
 
 
-def since(history: History, then: Run, tonight: Tonight, model: str, key: str) -> Movement | None:
+def since(history: History, then: Run, tonight: Snapshot, model: str, key: str) -> Movement | None:
     """None if either run has no value."""
     now, before = tonight.run.finding(model, key, tonight.influences.get((model, key))), then.finding(model, key)
     if not (isinstance(now, Evidence) and isinstance(before, Evidence)):

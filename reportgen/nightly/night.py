@@ -9,14 +9,14 @@ from reportgen.comparison.board import Board
 from reportgen.config.job import Job
 from reportgen.errors import InputError, ReportgenError
 from reportgen.inputs.dataset import Dataset
-from reportgen.metrics.evidence import Finding
-from reportgen.metrics.metric import Metric
+from reportgen.metrics.estimates.evidence import Finding
+from reportgen.metrics.estimates.metric import Metric
 from reportgen.nightly import references
-from reportgen.nightly.gate import Judge, rule_metrics
+from reportgen.nightly.gate import Gatekeeper, rule_metrics
 from reportgen.nightly.history import History, file_name
-from reportgen.nightly.past import Past
+from reportgen.nightly.history_rule import HistoryRule
 from reportgen.nightly.record import Run
-from reportgen.nightly.tonight import Tonight, summarise
+from reportgen.nightly.snapshot import Snapshot, take_snapshot
 from reportgen.results import Changes, Note, Results, Trend
 from reportgen.storage import locked
 from reportgen.wording import listing, printable
@@ -28,7 +28,7 @@ class Night:
     def __init__(self, job: Job) -> None:
         self.job = job
         self.history = History(job.locate(job.config.history)) if job.config.history else None
-        self._tonight: Tonight | None = None
+        self._tonight: Snapshot | None = None
 
     def watched(self, metrics: Mapping[str, Metric[Any]], ranked_by: str) -> tuple[str, list[str]]:
         """The metric that the trend follows, and each rule's."""
@@ -61,25 +61,27 @@ class Night:
     def judge(
         self, board: Board, results: Results, dataset: Dataset, findings: dict[str, dict[str, Finding]]
     ) -> Results:
-        history, past = self.history, None
+        history, history_rule = self.history, None
         followed, keys = self.watched(board.metrics, board.ranked_by)
         if history:
             paired = self.paired(board.metrics, board.ranked_by)
-            self._tonight = summarise(history.latest + 1, history.pinned, results, dataset, findings, paired)
-            past = Past(board, history, self._tonight)
-        gate = Judge(board, findings, past).gate(self.job.config.gate, keys) if keys else None
-        if past is None:
+            tonight = take_snapshot(history.latest + 1, history.pinned, results, dataset, findings, paired)
+            history_rule = HistoryRule(board, history, tonight)
+        gate = Gatekeeper(board, findings, history_rule).gate(self.job.config.gate, keys) if keys else None
+        if history is None or history_rule is None:
             return results.model_copy(update={"gate": gate})
-        last, pinned = next(past.history.newest_first(), None), past.history.run(past.history.pinned)
+        last, pinned = next(history.newest_first(), None), history.run(history.pinned)
         changes = {
-            model: Changes(last=past.change(last, model, followed), pinned=past.change(pinned, model, followed))
+            model: Changes(
+                last=history_rule.change(last, model, followed), pinned=history_rule.change(pinned, model, followed)
+            )
             for model in board.models
         }
-        run = past.tonight.run
+        run = tonight.run
         trend = Trend(metric=followed, run=run.number, pinned=run.pinned, models=changes)
         stored = run.model_copy(update={"results": run.results.model_copy(update={"gate": gate})})
-        self._tonight = Tonight(stored, past.tonight.influences)
-        notes = [*_history_notes(past.history, pinned, run), *results.notes]
+        self._tonight = Snapshot(stored, tonight.influences)
+        notes = [*_history_notes(history, pinned, run), *results.notes]
         return results.model_copy(update={"gate": gate, "history": trend, "notes": notes})
 
     def runs_to_show(self) -> list[Run]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.metrics.arrays import Floats
-from reportgen.metrics.intervals import Spread
+from reportgen.metrics.estimates.intervals import Spread
 
 _ENOUGH_STEPS = 5
 _OUTLIER_SDS = 5

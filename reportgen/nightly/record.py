@@ -6,7 +6,7 @@ import re
 from pydantic import ValidationError
 
 from reportgen.metrics.arrays import Floats
-from reportgen.metrics.evidence import Evidence, Finding, Missing
+from reportgen.metrics.estimates.evidence import Evidence, Finding, Missing
 from reportgen.results import Check, Record, Results
 
 FORMAT = 1

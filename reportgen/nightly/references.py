@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import dropwhile
 
-from reportgen.metrics import binary, segmentation
+from reportgen.metrics.by_task import binary, segmentation
 from reportgen.nightly.history import History
 from reportgen.nightly.record import Run
 

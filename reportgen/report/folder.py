@@ -88,5 +88,5 @@ def write_folder(folder: Path, files: Mapping[str, bytes], inputs: list[Path]) -
 def _cannot_write(folder: Path, error: OSError) -> ReportgenError:
     return ReportgenError(
         f"{printable(str(folder))}: the outputs cannot be written ({error.strerror}). Make room, or choose "
-        f"another folder."
+        "another folder."
     )

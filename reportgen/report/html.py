@@ -17,8 +17,8 @@ from reportgen import __version__
 from reportgen.analysis.analyse import Analysis
 from reportgen.content import Cell, Chart
 from reportgen.figures.style import INCHES, NEUTRAL
+from reportgen.report.compose import compose, pens_of
 from reportgen.report.folder import SIGNATURE
-from reportgen.report.page import compose, pens_of
 from reportgen.wording import named, printable, when
 
 _BUILT_IN = Path(str(files("reportgen.templates")))
@@ -57,7 +57,7 @@ def _alt_text(chart: Chart) -> str:
     return f"{subject}{when(chart.heading, f', {named(chart.heading)}')}. {chart.caption}".strip()
 
 
-class Document:
+class Html:
     """A report's HTML, for the screen and for print. The figures are drawn last, so the PDF is laid out meanwhile."""
 
     def __init__(self, analysis: Analysis) -> None:

@@ -4,8 +4,8 @@ import re
 
 from reportgen.analysis.analyse import Analysis
 from reportgen.content import Cell, Table
+from reportgen.report.compose import facts, full_leaderboard, reason
 from reportgen.report.folder import SIGNATURE
-from reportgen.report.page import facts, full_leaderboard, reason
 from reportgen.results import Gate
 from reportgen.sections.nightly import gate_summary, trend
 from reportgen.wording import named, printable

@@ -10,7 +10,7 @@ from rich.text import Text
 
 from reportgen.analysis.analyse import Analysis
 from reportgen.content import Cell, Table
-from reportgen.report.page import facts, reason
+from reportgen.report.compose import facts, reason
 from reportgen.sections.appendix import column_roles, reading, used_as
 from reportgen.sections.leaderboard import leaderboard
 from reportgen.sections.nightly import gate_summary

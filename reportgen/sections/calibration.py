@@ -6,8 +6,8 @@ import numpy as np
 
 from reportgen.comparison.board import Board
 from reportgen.content import Block, Cell, Chart, ChartSize, Guide, Key, Line, Mark, Panels, Section, Table
-from reportgen.metrics.calibration import DECISION_POINTS, net_benefit
-from reportgen.metrics.sketch import ScoreSketch
+from reportgen.metrics.scores.calibration import DECISION_POINTS, net_benefit
+from reportgen.metrics.sketches.binary import ScoreSketch
 from reportgen.sections.cells import metric_label, model_cell, model_keys, value_cell, words
 from reportgen.wording import level, percent, when
 

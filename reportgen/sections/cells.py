@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from reportgen.comparison.board import Board
 from reportgen.content import Cell, Key
-from reportgen.metrics.intervals import Value
+from reportgen.metrics.estimates.intervals import Value
 
 _ARROWS = {"higher": "\u00a0↑", "lower": "\u00a0↓", "nearer 0": ""}
 

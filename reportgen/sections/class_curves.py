@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from reportgen.comparison.board import Board
 from reportgen.content import Chart, Panels, Section
-from reportgen.metrics.classes import ClassCurves, CurvesByClass
+from reportgen.metrics.by_task.classes import ClassCurves, CurvesByClass
 from reportgen.sections.cells import model_keys
 from reportgen.sections.classes import classes_to_draw
 from reportgen.sections.curves import pr_chart, roc_chart, with_areas

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from reportgen.comparison.board import Board
 from reportgen.content import Chart, Guide, Key, Line, Mark, Shape
-from reportgen.metrics.curves import Curve
-from reportgen.metrics.sketch import ScoreSketch
+from reportgen.metrics.scores.curves import Curve
+from reportgen.metrics.sketches.binary import ScoreSketch
 from reportgen.results import Count
 from reportgen.wording import named, number
 

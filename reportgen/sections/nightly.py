@@ -71,7 +71,7 @@ def trend(board: Board, summary: Trend | None, runs: Sequence[Run]) -> Section:
     ]
     caption = (
         f"Small figures are {level(board.confidence)} intervals for the test set. The gate also allows for "
-        f"run-to-run noise."
+        "run-to-run noise."
     )
     blocks: list[Block] = [Panels([_chart(board, summary, runs)]), Table(header, rows, caption, "dense")]
     return Section("Trend", blocks)

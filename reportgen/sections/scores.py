@@ -6,7 +6,7 @@ import numpy as np
 
 from reportgen.comparison.board import Board
 from reportgen.content import Chart, Guide, Key, Line, Panels, Section
-from reportgen.metrics.sketch import ScoreSketch
+from reportgen.metrics.sketches.binary import ScoreSketch
 from reportgen.wording import named
 
 

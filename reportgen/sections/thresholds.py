@@ -8,9 +8,9 @@ import numpy as np
 from reportgen.comparison.board import Board
 from reportgen.content import Cell, Chart, Key, Line, Mark, Panels, Section, Shape, Table
 from reportgen.metrics.arrays import Floats
-from reportgen.metrics.counts import Counts
-from reportgen.metrics.scores import Scale
-from reportgen.metrics.sketch import ScoreSketch
+from reportgen.metrics.scores.counts import Counts
+from reportgen.metrics.scores.scale import Scale
+from reportgen.metrics.sketches.binary import ScoreSketch
 from reportgen.results import OperatingPoint, as_count
 from reportgen.sections.cells import model_cell, model_keys, words
 from reportgen.sections.curves import binary_curves, confusion_counts, pr_mark, roc_mark

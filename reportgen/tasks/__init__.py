@@ -6,8 +6,9 @@ from typing import Any
 import pyarrow as pa
 
 from reportgen.config.job import Job
-from reportgen.inputs.infer import infer_task
-from reportgen.inputs.sources import Sources, open_sources
+from reportgen.inputs.by_task.infer import infer_task
+from reportgen.inputs.roles.opening import open_sources
+from reportgen.inputs.roles.sources import Sources
 from reportgen.progress import Progress
 from reportgen.tasks.binary import Binary
 from reportgen.tasks.multiclass import Multiclass

@@ -7,21 +7,22 @@ import numpy as np
 
 from reportgen.comparison import notes
 from reportgen.comparison.board import Board
-from reportgen.comparison.disagreements import Judged
+from reportgen.comparison.disagreements import Decisions
 from reportgen.comparison.recommendation import for_two_classes
 from reportgen.content import Balance, Outline, Panels, Section
-from reportgen.inputs.binary import read_binary
+from reportgen.inputs.by_task.binary import read_binary
 from reportgen.inputs.dataset import HeldOut, Output, pick
-from reportgen.inputs.sources import Sources
-from reportgen.metrics import points
+from reportgen.inputs.roles.sources import Sources
 from reportgen.metrics.arrays import Bools, Ints
-from reportgen.metrics.binary import DEFAULT_MAX_FPR, BinaryCase, binary_metrics
-from reportgen.metrics.confusion import Matrix
-from reportgen.metrics.sketch import ScoreSketch, sketch_scores
+from reportgen.metrics.by_task.binary import DEFAULT_MAX_FPR, BinaryCase, binary_metrics
+from reportgen.metrics.scores import points
+from reportgen.metrics.scores.confusion import Matrix
+from reportgen.metrics.sketches.binary import ScoreSketch, sketch_scores
 from reportgen.results import Mistake, ModelResult, Note, OperatingPoint, as_count
 from reportgen.sections import calibration, curves, scores, thresholds
-from reportgen.tasks.task import Examined, Task, refuse_inverted_scores
-from reportgen.tasks.thresholds import (
+from reportgen.tasks.refusals import refuse_inverted_scores
+from reportgen.tasks.task import Details, Task
+from reportgen.tasks.threshold_rules import (
     apply_rule,
     is_rule,
     missed_targets,
@@ -68,13 +69,13 @@ class Binary(Task[BinaryCase, ScoreSketch | None]):
             return output.predictions
         return output.scores >= output.scale.orient_one(threshold)
 
-    def judge(self, model: str) -> Judged | None:
+    def decisions(self, model: str) -> Decisions | None:
         output, truth = self.dataset.models[model][0], self.dataset.truth
         if (flagged := self._flag(model, output)) is None:
             return None
         scores, cut = output.scores, self.thresholds[model]
         cut = output.scale.orient_one((output.scale.even_odds or 0.0) if cut is None else cut)
-        return Judged(
+        return Decisions(
             flagged == truth,
             lambda rows: np.zeros(len(rows)) if scores is None else np.abs(scores[rows] - cut),
             lambda row: Mistake(
@@ -95,7 +96,7 @@ class Binary(Task[BinaryCase, ScoreSketch | None]):
         matrix = None if flagged is None else Matrix.count(positive, flagged, sample)
         return BinaryCase(positive, sample, output.scores, output.scale, matrix)
 
-    def examine(self, model: str, case: BinaryCase) -> Examined[ScoreSketch | None]:
+    def details(self, model: str, case: BinaryCase) -> Details[ScoreSketch | None]:
         confusion = None
         if case.decisions:
             tn, fp, fn, tp = map(as_count, case.decisions.cells.mass)
@@ -104,14 +105,14 @@ class Binary(Task[BinaryCase, ScoreSketch | None]):
         for rule in () if case.scores is None else (*thresholds.RULES, *(["min_cost"] if self.costs else [])):
             point = points.choose(case.ranking, case.tally, rule, beta=self.job.config.beta, costs=self.costs)
             operating_points[rule] = _recorded(point, case) if point else None
-        details = ModelResult(
+        result = ModelResult(
             metrics={}, threshold=self.thresholds[model], confusion=confusion, operating_points=operating_points
         )
         if case.scores is None:
-            return Examined(details, None)
+            return Details(result, None)
         negatives_too = "aupr_negative" in (self.recommendation.metric, self.job.config.metric)
         sketch = sketch_scores(case, self.job.config.confidence, negatives_too=negatives_too)
-        return Examined(details.model_copy(update={"gain": sketch.top_shares}), sketch)
+        return Details(result.model_copy(update={"gain": sketch.top_shares}), sketch)
 
     def review(self, board: Board, sketches: Sketches) -> Iterator[Note]:
         cause = f"the scores are probably not those of the positive class {quoted(self.classes[1])}. Check `positive`"
@@ -131,7 +132,7 @@ class Binary(Task[BinaryCase, ScoreSketch | None]):
             if sketch and sketch.distinct == 2:
                 text = (
                     f"{named(name)} has only two different scores, so its curves rest on one point. Supply finer "
-                    f"scores."
+                    "scores."
                 )
                 yield Note(code="hard_scores", model=name, text=text)
             yield from notes.clipped_log_loss(name, sketch.clipped if sketch else 0)

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from reportgen.comparison import notes
 from reportgen.comparison.board import Board
-from reportgen.metrics.binary import NO_SCORES, BinaryCase
-from reportgen.metrics.classes import AREAS, ClassesCase
-from reportgen.metrics.evidence import Finding, Missing
-from reportgen.metrics.intervals import interval
-from reportgen.metrics.metric import Metric
+from reportgen.metrics.by_task.binary import NO_SCORES, BinaryCase
+from reportgen.metrics.by_task.classes import AREAS, ClassesCase
+from reportgen.metrics.estimates.evidence import Finding, Missing
+from reportgen.metrics.estimates.intervals import interval
+from reportgen.metrics.estimates.metric import Metric
 from reportgen.results import ClassResult, Note
 from reportgen.wording import named, names
 

@@ -6,22 +6,23 @@ import numpy as np
 
 from reportgen.comparison import notes
 from reportgen.comparison.board import Board
-from reportgen.comparison.disagreements import Judged
+from reportgen.comparison.disagreements import Decisions
 from reportgen.comparison.recommendation import for_many_classes
 from reportgen.content import Balance, Outline
+from reportgen.inputs.by_task.multiclass import read_multiclass
 from reportgen.inputs.dataset import pick
-from reportgen.inputs.multiclass import read_multiclass
-from reportgen.inputs.sources import Sources
+from reportgen.inputs.roles.sources import Sources
 from reportgen.metrics.arrays import Ints, totals
-from reportgen.metrics.binary import binary_metrics
-from reportgen.metrics.calibration import EPSILON
-from reportgen.metrics.classes import CurvesByClass
-from reportgen.metrics.multiclass import MulticlassCase, multiclass_metrics
+from reportgen.metrics.by_task.binary import binary_metrics
+from reportgen.metrics.by_task.classes import CurvesByClass
+from reportgen.metrics.by_task.multiclass import MulticlassCase, multiclass_metrics
+from reportgen.metrics.scores.calibration import EPSILON
 from reportgen.results import Count, Mistake, ModelResult, Note, as_count
 from reportgen.sections import classes as sections
 from reportgen.sections.class_curves import curves_by_class, mean_curves
 from reportgen.tasks.by_class import class_notes, class_results
-from reportgen.tasks.task import Examined, Task, refuse_inverted_scores, refuse_keys, refuse_negative_focus
+from reportgen.tasks.refusals import refuse_inverted_scores, refuse_keys, refuse_negative_focus
+from reportgen.tasks.task import Details, Task
 from reportgen.wording import count, named, percent
 
 _EMPTY_CELLS_UP_TO = 100
@@ -57,10 +58,10 @@ class Multiclass(Task[MulticlassCase, CurvesByClass]):
             output.scale.kind == "probability",
         )
 
-    def judge(self, model: str) -> Judged:
+    def decisions(self, model: str) -> Decisions:
         case = self.case(model, 0, None)
         scores, predicted, scale = case.scores, case.predicted, self.dataset.models[model][0].scale
-        return Judged(
+        return Decisions(
             predicted == case.truth,
             lambda rows: np.zeros(len(rows)) if scores is None else scores[rows, predicted[rows]],
             lambda row: Mistake(
@@ -71,15 +72,15 @@ class Multiclass(Task[MulticlassCase, CurvesByClass]):
             ),
         )
 
-    def examine(self, model: str, case: MulticlassCase) -> Examined[CurvesByClass]:
+    def details(self, model: str, case: MulticlassCase) -> Details[CurvesByClass]:
         empty: dict[str, Count] = dict.fromkeys(self.classes if len(self.classes) <= _EMPTY_CELLS_UP_TO else [], 0)
         confusion = {name: dict(empty) for name in self.classes}
         for (true, predicted), amount in case.confusion().items():
             confusion[self.classes[true]][self.classes[predicted]] = as_count(amount)
         scored = case.scores is not None
         by_class = class_results(case, self.classes, self.per_class, self.job.config.confidence, scored=scored)
-        details = ModelResult(metrics={}, confusion=confusion, classes=by_class)
-        return Examined(details, case.areas.curves if scored else {})
+        result = ModelResult(metrics={}, confusion=confusion, classes=by_class)
+        return Details(result, case.areas.curves if scored else {})
 
     def review(self, board: Board, sketches: dict[str, CurvesByClass]) -> Iterator[Note]:
         refuse_inverted_scores(

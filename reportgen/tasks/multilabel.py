@@ -10,19 +10,20 @@ from reportgen.comparison.board import Board
 from reportgen.comparison.recommendation import for_many_labels
 from reportgen.content import Balance, Outline
 from reportgen.errors import suggest
+from reportgen.inputs.by_task.multilabel import read_multilabel
 from reportgen.inputs.dataset import HeldOut, pick
-from reportgen.inputs.multilabel import read_multilabel
-from reportgen.inputs.sources import Sources
+from reportgen.inputs.roles.sources import Sources
 from reportgen.metrics.arrays import Ints
-from reportgen.metrics.binary import binary_metrics
-from reportgen.metrics.classes import CurvesByClass
-from reportgen.metrics.multilabel import MultilabelCase, multilabel_metrics
+from reportgen.metrics.by_task.binary import binary_metrics
+from reportgen.metrics.by_task.classes import CurvesByClass
+from reportgen.metrics.by_task.multilabel import MultilabelCase, multilabel_metrics
 from reportgen.results import ModelResult, Note
 from reportgen.sections import classes as sections
 from reportgen.sections.class_curves import curves_by_class, mean_curves
 from reportgen.tasks.by_class import class_notes, class_results
-from reportgen.tasks.task import Examined, Task, refuse_inverted_scores, refuse_keys, refuse_negative_focus
-from reportgen.tasks.thresholds import apply_rule, is_rule, threshold_setting, validation_rows
+from reportgen.tasks.refusals import refuse_inverted_scores, refuse_keys, refuse_negative_focus
+from reportgen.tasks.task import Details, Task
+from reportgen.tasks.threshold_rules import apply_rule, is_rule, threshold_setting, validation_rows
 from reportgen.wording import count, percent, quoted, score
 
 
@@ -76,13 +77,13 @@ class Multilabel(Task[MultilabelCase, CurvesByClass]):
         truth, sample = pick(self.dataset.truth, rows), self.dataset.sample_of(rows)
         return MultilabelCase(truth, flagged, sample, self.per_class, output.scores, output.scale)
 
-    def examine(self, model: str, case: MultilabelCase) -> Examined[CurvesByClass]:
+    def details(self, model: str, case: MultilabelCase) -> Details[CurvesByClass]:
         by_label = class_results(case, self.labels, self.per_class, self.job.config.confidence, scored=True)
         thresholds = self.thresholds[model] or []
         for name, threshold in zip(self.labels, thresholds, strict=False):
             by_label[name] = by_label[name].model_copy(update={"threshold": threshold})
         common = thresholds[0] if len(set(thresholds)) == 1 else None
-        return Examined(ModelResult(metrics={}, threshold=common, classes=by_label), case.areas.curves)
+        return Details(ModelResult(metrics={}, threshold=common, classes=by_label), case.areas.curves)
 
     def review(self, board: Board, sketches: dict[str, CurvesByClass]) -> Iterator[Note]:
         refuse_inverted_scores(

@@ -6,16 +6,17 @@ import numpy as np
 
 from reportgen.comparison import notes
 from reportgen.comparison.board import Board
-from reportgen.content import Chart, Guide, Line, Outline, Panels, Section
+from reportgen.content import Outline
+from reportgen.inputs.by_task.regression import read_regression
 from reportgen.inputs.dataset import pick
-from reportgen.inputs.regression import read_regression
-from reportgen.inputs.sources import Sources
-from reportgen.metrics import residuals
+from reportgen.inputs.roles.sources import Sources
 from reportgen.metrics.arrays import Ints
-from reportgen.metrics.regression import REGRESSION_METRICS, RegressionCase
+from reportgen.metrics.by_task.regression import REGRESSION_METRICS, RegressionCase
+from reportgen.metrics.sketches import residuals
 from reportgen.results import ModelResult, Note, Recommendation
-from reportgen.sections.cells import model_keys
-from reportgen.tasks.task import Examined, Task, refuse_keys
+from reportgen.sections import regression as sections
+from reportgen.tasks.refusals import refuse_keys
+from reportgen.tasks.task import Details, Task
 from reportgen.wording import count, named, percent, rounded
 
 Worst = tuple[int, float]
@@ -45,8 +46,8 @@ class Regression(Task[RegressionCase, Worst]):
         assert predicted is not None
         return RegressionCase(pick(self.dataset.truth, rows), pick(predicted, rows), self.dataset.sample_of(rows))
 
-    def examine(self, model: str, case: RegressionCase) -> Examined[Worst]:
-        return Examined(ModelResult(metrics={}), residuals.worst_rows(case))
+    def details(self, model: str, case: RegressionCase) -> Details[Worst]:
+        return Details(ModelResult(metrics={}), residuals.worst_rows(case))
 
     def review(self, board: Board, sketches: dict[str, Worst]) -> Iterator[Note]:
         yield from notes.few_cases(board, self.dataset.unit_name(""))
@@ -58,7 +59,7 @@ class Regression(Task[RegressionCase, Worst]):
         if zeros := int(np.count_nonzero(self.dataset.truth == 0)):
             text = (
                 f"MAPE is undefined, since the truth is 0 in {count(zeros, 'row')}. WAPE gives the error as a "
-                f"share instead."
+                "share instead."
             )
             yield Note(code="zero_truth", text=text)
         for name in board.order:
@@ -73,85 +74,11 @@ class Regression(Task[RegressionCase, Worst]):
 
     def outline(self, board: Board, sketches: dict[str, Worst]) -> Outline:
         cases = {name: self.case(name, 0, None) for name in board.drawn}
-        few = self.data.rows <= residuals.MOST_DOTS
-        tail = 0 if few else 0.001
-        values = residuals.bulk([self.dataset.truth, *(case.predicted for case in cases.values())], tail)
-        errors = residuals.bulk([np.zeros(1), *(case.errors for case in cases.values())], tail)
-        marks = (
-            "Each dot is a row." if few else "Darker means more rows; the rare rows beyond the axes are at the edge."
-        )
-        fits, misses = [], []
-        for place, (name, case) in enumerate(cases.items(), 1):
-            weights = case.sample.weights
-            fits.append(
-                Chart(
-                    f"predicted-{place}",
-                    "",
-                    "Truth",
-                    "Prediction",
-                    cloud=residuals.cloud(case.truth, case.predicted, weights, values, values),
-                    guides=[Guide((values[0], values[0]), (values[1], values[1]))],
-                    x_limits=values,
-                    y_limits=values,
-                    size="third",
-                    model=name,
-                )
-            )
-            misses.append(
-                Chart(
-                    f"residuals-{place}",
-                    "",
-                    "Prediction",
-                    "Prediction − truth",
-                    cloud=residuals.cloud(case.predicted, case.errors, weights, values, errors),
-                    guides=[Guide((values[0], 0), (values[1], 0))],
-                    x_limits=values,
-                    y_limits=errors,
-                    size="third",
-                    model=name,
-                )
-            )
         return Outline(
             facts=[],
             balance=None,
             columns=["rmse", "mae", "mape" if board.values("mape") else "wape", "r2", "bias", "max_error"],
             footnote="",
-            overview=Section("Errors", [Panels(_overview(cases))]),
-            sections=[
-                Section("Predicted against true", [Panels(fits, f"A perfect model lies on the diagonal. {marks}")]),
-                Section(
-                    "Residuals",
-                    [Panels(misses, f"A slope, a bend or a funnel is a pattern that the model misses. {marks}")],
-                ),
-            ],
+            overview=sections.errors(cases),
+            sections=sections.scatters(cases),
         )
-
-
-def _overview(cases: dict[str, RegressionCase]) -> list[Chart]:
-    limits = residuals.bulk([np.zeros(1), *(case.errors for case in cases.values())], 0.005)
-    shares = {name: residuals.error_shares(case, limits) for name, case in cases.items()}
-    by_size = {name: residuals.error_by_size(case) for name, case in cases.items()}
-    tallest, largest = (1.08 * max(float(curve.y.max()) for curve in each.values()) for each in (shares, by_size))
-    return [
-        Chart(
-            "error-distribution",
-            "Error distribution. Narrow and centred on 0 is better.",
-            "Prediction − truth",
-            "Share of rows",
-            [Line(curve.x, curve.y, name) for name, curve in shares.items()],
-            guides=[Guide((0, 0), (0, tallest))],
-            legend=model_keys(cases),
-            x_limits=limits,
-            y_limits=(0, tallest),
-        ),
-        Chart(
-            "error-by-size",
-            "Error by the size of the truth. Lower is better.",
-            "Truth",
-            "Mean absolute error",
-            [Line(curve.x, curve.y, name) for name, curve in by_size.items()],
-            legend=model_keys(cases),
-            x_limits=None,
-            y_limits=(0, largest),
-        ),
-    ]

@@ -2,7 +2,6 @@
 
 import zlib
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,28 +10,32 @@ import pyarrow as pa
 from reportgen.comparison import notes
 from reportgen.comparison.board import Board
 from reportgen.config.job import Job
-from reportgen.content import Balance, Chart, Guide, Line, Outline, Panels, Picture, Section
+from reportgen.content import Balance, Outline
 from reportgen.errors import InputError
+from reportgen.inputs.by_task.segmentation import open_image_set
 from reportgen.inputs.dataset import Dataset, Output
-from reportgen.inputs.images import Images
-from reportgen.inputs.segmentation import open_image_set
-from reportgen.metrics import curves
+from reportgen.inputs.formats.images import Images
 from reportgen.metrics.arrays import Floats, Ints, split_rows
-from reportgen.metrics.chain import mean
-from reportgen.metrics.evidence import assess, over_runs
-from reportgen.metrics.intervals import interval
-from reportgen.metrics.pixels import count_pixels, find_defects
-from reportgen.metrics.sample import Sample
-from reportgen.metrics.scores import Scale
-from reportgen.metrics.segmentation import DEFAULT_MAX_FPR, SegmentationCase, measure_pixels, segmentation_metrics
+from reportgen.metrics.by_task.segmentation import (
+    DEFAULT_MAX_FPR,
+    SegmentationCase,
+    measure_pixels,
+    segmentation_metrics,
+)
+from reportgen.metrics.estimates.chain import mean
+from reportgen.metrics.estimates.evidence import assess, over_runs
+from reportgen.metrics.estimates.intervals import interval
+from reportgen.metrics.estimates.sample import Sample
+from reportgen.metrics.scores.pixels import count_pixels, find_defects
+from reportgen.metrics.scores.scale import Scale
 from reportgen.parallel import in_parallel
 from reportgen.progress import Progress
 from reportgen.results import InputFile, ModelResult, Note, Recommendation, Scores, Slice
-from reportgen.sections.curves import pr_chart, roc_chart, with_areas
-from reportgen.tasks.task import Examined, Task, refuse_inverted_scores, refuse_keys
+from reportgen.sections import segmentation as sections
+from reportgen.tasks.refusals import refuse_inverted_scores, refuse_keys
+from reportgen.tasks.task import Details, Task
 from reportgen.wording import count, named, number, percent, printable, when
 
-_IMAGES_SHOWN = 4
 _MOST_FOLDERS = 30
 _WHY_THEY_DIFFER = (
     "AU-PRO counts every defect alike, while pixel AUPR counts every pixel: finding a 99-pixel defect and missing a "
@@ -63,16 +66,13 @@ class Segmentation(Task[SegmentationCase, None]):
             for name, part in parts
         ]
         self.dataset = Dataset(
-            np.array(
-                [zlib.crc32(places.tobytes()) for places in self.defects.places]
-            ),  # The history tells masks apart by these.
-            {name: [Output(case.images.scores) for case in cases] for name, cases in self.cases.items()},
-            Sample(len(images.keys)),
-            None,
-            pa.chunked_array([list(map(printable, images.keys))]),
-            f"Maps and masks are paired by {'position' if images.masks.is_stack else 'name'}.",
-            [],
-            inputs,
+            # The history tells masks apart by these.
+            truth=np.array([zlib.crc32(places.tobytes()) for places in self.defects.places]),
+            models={name: [Output(case.images.scores) for case in cases] for name, cases in self.cases.items()},
+            sample=Sample(len(images.keys)),
+            matching=f"Maps and masks are paired by {'position' if images.masks.is_stack else 'name'}.",
+            inputs=inputs,
+            ids=pa.chunked_array([list(map(printable, images.keys))]),
         )
         self.data = self.dataset.summary(unit="image", regions=len(self.defects.region_images))
         self.metrics = segmentation_metrics(self.max_fpr)
@@ -97,8 +97,8 @@ class Segmentation(Task[SegmentationCase, None]):
     def case(self, model: str, run: int, rows: Ints | None) -> SegmentationCase:
         return self.cases[model][run]
 
-    def examine(self, model: str, case: SegmentationCase) -> Examined[None]:
-        return Examined(ModelResult(metrics={}), None)
+    def details(self, model: str, case: SegmentationCase) -> Details[None]:
+        return Details(ModelResult(metrics={}), None)
 
     def review(self, board: Board, sketches: dict[str, None]) -> Iterator[Note]:
         refuse_inverted_scores(self.job, board, "pixel_auroc", "the maps or the masks are probably inverted")
@@ -141,28 +141,6 @@ class Segmentation(Task[SegmentationCase, None]):
 
     def outline(self, board: Board, sketches: dict[str, None]) -> Outline:
         cases = {name: self.cases[name][0] for name in board.drawn}
-        pro = Chart(
-            "pro",
-            "Per-region overlap. Higher is better.",
-            "False positive rate",
-            "Mean overlap of a region",
-            [Line(case.pro.x, case.pro.y, name) for name, case in cases.items()],
-            guides=[Guide((0, 0), (self.max_fpr, self.max_fpr), "chance", 0.7)],
-            x_limits=(0, self.max_fpr),
-        )
-        pr = pr_chart({name: case.precision_recall for name, case in cases.items()}, self.defect_share)
-        roc = roc_chart({name: case.roc for name, case in cases.items()})
-        pr = with_areas(
-            replace(pr, caption="Pixel precision–recall. Up and to the right is better."), board, "pixel_aupr"
-        )
-        rocs = [with_areas(replace(roc, caption="By pixel. Up and to the left is better."), board, "pixel_auroc")]
-        if board.values("image_auroc"):
-            by_image = roc_chart(
-                {name: curves.roc(case.images.tally).thinned() for name, case in cases.items()}, "image-roc"
-            )
-            rocs.append(
-                with_areas(replace(by_image, caption="By image, from each map’s maximum."), board, "image_auroc")
-            )
         defective = int(np.count_nonzero(self.defects.per_image))
         balance = (
             f"{percent(self.defect_share)} of pixels are defects · {count(defective, 'image')} with a defect · "
@@ -173,43 +151,14 @@ class Segmentation(Task[SegmentationCase, None]):
             balance=Balance([self.defect_share, 1 - self.defect_share], balance),
             columns=list(self.metrics),
             footnote="They treat the image as the unit, never the pixel.",
-            overview=Section("Curves", [Panels([with_areas(pro, board, "aupro"), pr])]),
-            sections=[self._gallery(dict(list(cases.items())[:4])), Section("ROC curves", [Panels(rocs)])],
+            overview=sections.overview(board, cases, self.max_fpr),
+            sections=[
+                sections.example_maps(cases, self.defects, self._example),
+                sections.roc_curves(board, cases),
+            ],
         )
 
-    def _gallery(self, cases: dict[str, SegmentationCase]) -> Section:
-        regions = np.bincount(self.defects.region_images, minlength=self.data.rows)
-        areas = {name: self.defects.by_image(case.region_areas) / regions.clip(min=1) for name, case in cases.items()}
-        stacked = np.stack(list(areas.values()))
-        interest = np.where(regions, np.ptp(stacked, axis=0) if len(cases) > 1 else 1 - stacked[0], -1)
-        shown = [image for image in np.argsort(-interest, kind="stable")[:_IMAGES_SHOWN].tolist() if regions[image]]
-        maps = {name: [self._map(name, self.images.maps[name][0], image) for image in shown] for name in cases}
-        limits = {
-            name: (min(float(np.median(each)) for each in own), max(float(each.max()) for each in own))
-            for name, own in maps.items()
-        }
-        rows = []
-        for place, image in enumerate(shown):
-            mask = self.images.mask(image)
-            assert mask is not None
-            charts = [
-                Chart(
-                    f"map-{place + 1}-{column}",
-                    f"{named(self.images.keys[image])}: AU-PRO {number(areas[name][image], 2)}",
-                    "",
-                    "",
-                    picture=Picture(maps[name][place], limits[name], mask),
-                    size="quarter",
-                    model=name,
-                )
-                for column, name in enumerate(cases, 1)
-            ]
-            rows.append(charts)
-        caption = (
-            "Brighter is more anomalous, on one scale for each model. The white line is the true defect’s outline."
-        )
-        if len(cases) > 2:
-            blocks = [Panels(charts, when(charts is rows[-1], caption)) for charts in rows]
-        else:
-            blocks = [Panels([chart for charts in rows for chart in charts], caption)]
-        return Section("Where the models differ most" if len(cases) > 1 else "The hardest images", blocks)
+    def _example(self, model: str, image: int) -> sections.Example:
+        mask = self.images.mask(image)
+        assert mask is not None
+        return sections.Example(self.images.keys[image], self._map(model, self.images.maps[model][0], image), mask)

@@ -117,13 +117,13 @@ def test_inverted_scores_are_neither_ranked_nor_flipped_unasked():
 def test_single_precision_influences_leave_a_paired_test_as_it_was(monkeypatch):
     y, a, b = binormal(1, 1.1, rows=20_000)
     exact = compare(y, {"a": a, "b": b}).results.comparisons[0]
-    monkeypatch.setattr("reportgen.metrics.sample._MANY_ROWS", 0)
+    monkeypatch.setattr("reportgen.metrics.estimates.sample._MANY_ROWS", 0)
     assert compare(y, {"a": a, "b": b}).results.comparisons[0].se == pytest.approx(exact.se, rel=1e-8)
 
 
-def test_a_model_shared_between_threads_gives_the_same_results(monkeypatch):
+def test_models_that_take_turns_give_the_same_results(monkeypatch):
     y, a, b = binormal(1, 1.1)
     usual = compare(y, {"a": a, "b": b}).results
     monkeypatch.setattr("reportgen.parallel._MOST_ROWS", 1)
-    shared = compare(y, {"a": a, "b": b}).results
-    assert (shared.models, shared.comparisons) == (usual.models, usual.comparisons)
+    in_turn = compare(y, {"a": a, "b": b}).results
+    assert (in_turn.models, in_turn.comparisons) == (usual.models, usual.comparisons)

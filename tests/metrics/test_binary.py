@@ -3,14 +3,15 @@ import pytest
 from scipy import stats
 from sklearn import metrics as sk
 
-from reportgen.metrics import arrays, curves, points
-from reportgen.metrics.binary import BinaryCase, binary_metrics
-from reportgen.metrics.confusion import Matrix
-from reportgen.metrics.evidence import Missing, weigh
-from reportgen.metrics.intervals import interval
-from reportgen.metrics.sample import Sample
-from reportgen.metrics.scores import Scale
-from reportgen.metrics.sorting import descending
+from reportgen.metrics import arrays
+from reportgen.metrics.by_task.binary import BinaryCase, binary_metrics
+from reportgen.metrics.estimates.evidence import Missing, evaluate
+from reportgen.metrics.estimates.intervals import interval
+from reportgen.metrics.estimates.sample import Sample
+from reportgen.metrics.scores import curves, points
+from reportgen.metrics.scores.confusion import Matrix
+from reportgen.metrics.scores.scale import Scale
+from reportgen.metrics.scores.sorting import descending
 
 METRICS = binary_metrics(beta=2, max_fpr=0.23, costs=(1, 5))
 REFERENCE = {
@@ -50,7 +51,7 @@ def case_of(y, s, weights=None, groups=None):
 
 
 def value_of(key, case):
-    return interval(weigh(METRICS[key], case), METRICS[key], 0.95)
+    return interval(evaluate(METRICS[key], case), METRICS[key], 0.95)
 
 
 @pytest.mark.parametrize("key", REFERENCE)
@@ -75,7 +76,7 @@ def test_slopes_are_derivatives_by_row_weight(key, seed):
 @pytest.mark.parametrize("seed", [0, 1])
 def test_variance_from_cells_equals_variance_from_rows(key, seed):
     case = case_of(*draw(seed))
-    evidence = weigh(METRICS[key], case, paired=True)
+    evidence = evaluate(METRICS[key], case, paired=True)
     assert evidence.variance == pytest.approx((evidence.influence**2).sum())
 
 
@@ -107,8 +108,8 @@ def test_a_perfect_model_still_has_an_interval():
 
 
 def test_no_value_is_undefined_and_never_zero():
-    assert weigh(METRICS["precision"], case_of([0, 1], [0.1, 0.2])) == Missing("no row is flagged")
-    assert weigh(METRICS["aupr"], case_of([1, 1], [0.1, 0.2])) == Missing("only one class is present")
+    assert evaluate(METRICS["precision"], case_of([0, 1], [0.1, 0.2])) == Missing("no row is flagged")
+    assert evaluate(METRICS["aupr"], case_of([1, 1], [0.1, 0.2])) == Missing("only one class is present")
     assert value_of("auroc", case_of([0, 0, 1], [0.1, 0.3, 0.2])).low is None
 
 
@@ -181,7 +182,7 @@ def test_the_quick_sort_sorts(kind):
 def test_the_size_of_the_pieces_changes_nothing(seed, monkeypatch):
     def findings():
         case = case_of(*draw(seed))
-        return [weigh(METRICS[key], case, paired=True) for key in METRICS]
+        return [evaluate(METRICS[key], case, paired=True) for key in METRICS]
 
     whole = findings()
     monkeypatch.setattr(arrays, "PIECE", 7)

@@ -5,10 +5,10 @@ from scipy import stats
 from scipy.special import logit
 
 from reportgen import ReportgenError, compare
-from reportgen.metrics.binary import BinaryCase
-from reportgen.metrics.sample import Sample
-from reportgen.metrics.scores import Scale
-from reportgen.metrics.sketch import sketch_scores
+from reportgen.metrics.by_task.binary import BinaryCase
+from reportgen.metrics.estimates.sample import Sample
+from reportgen.metrics.scores.scale import Scale
+from reportgen.metrics.sketches.binary import sketch_scores
 
 VALIDATION = [0, 0, 1, 0, 1, 1], [0.1, 0.2, 0.35, 0.4, 0.7, 0.9]
 TEST = [0, 1, 0, 1, 0, 1], [0.3, 0.32, 0.5, 0.6, 0.1, 0.8]

@@ -8,9 +8,9 @@ from scipy.special import expit, softmax
 from sklearn import metrics as sk
 
 from reportgen import ReportgenError, compare
-from reportgen.metrics.binary import binary_metrics
-from reportgen.metrics.multiclass import MulticlassCase, multiclass_metrics
-from reportgen.metrics.sample import Sample
+from reportgen.metrics.by_task.binary import binary_metrics
+from reportgen.metrics.by_task.multiclass import MulticlassCase, multiclass_metrics
+from reportgen.metrics.estimates.sample import Sample
 
 
 def draw(seed, rows=150, classes=4):

@@ -6,8 +6,8 @@ from sklearn import metrics as sk
 
 from reportgen import ReportgenError, compare
 from reportgen.metrics import score_regression
-from reportgen.metrics.regression import REGRESSION_METRICS, RegressionCase
-from reportgen.metrics.sample import Sample
+from reportgen.metrics.by_task.regression import REGRESSION_METRICS, RegressionCase
+from reportgen.metrics.estimates.sample import Sample
 
 REFERENCE = {
     "rmse": sk.root_mean_squared_error,

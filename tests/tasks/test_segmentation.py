@@ -7,8 +7,8 @@ from scipy import ndimage
 from sklearn import metrics as sk
 
 from reportgen import compare
-from reportgen.metrics import pixels
-from reportgen.metrics.segmentation import measure_pixels
+from reportgen.metrics.by_task.segmentation import measure_pixels
+from reportgen.metrics.scores import pixels
 
 CONFIG = "task: segmentation\ntruth: masks\nmodels: {a: maps}"
 

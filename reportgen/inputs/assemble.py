@@ -1,0 +1,184 @@
+"""Joining what was read from each file into one test set, on which the files must agree."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reportgen.errors import InputError
+from reportgen.inputs.columns.ids import comparable, narrowed, read_ids, shared_codes
+from reportgen.inputs.columns.numbers import numbers
+from reportgen.inputs.columns.slices import read_slicing
+from reportgen.inputs.dataset import Dataset, HeldOut, Output, pick
+from reportgen.inputs.matching.align import Alignment, align
+from reportgen.inputs.roles.source import Source
+from reportgen.inputs.roles.sources import Sources
+from reportgen.metrics.arrays import Floats, Ints, renumbered
+from reportgen.metrics.estimates.sample import Sample
+from reportgen.results import Note
+from reportgen.wording import count, listing, named, quoted, when
+
+_WEIGHT_RANGE = (1e-30, 1e30)
+
+
+def hold_out(source: Source, truth: NDArray[Any], output: Output) -> HeldOut:
+    source.take_named("weight", required=True)
+    if "weight" not in source.roles:
+        return HeldOut(source, truth, output, None)
+    weights = _weights(source)
+    kept = np.flatnonzero(weights)
+    return HeldOut(source, truth[kept], output.take(kept), weights[kept])
+
+
+def assemble(
+    sources: Sources, truths: dict[Source, NDArray[Any]], outputs: dict[Source, Output], tolerance: float = 0.0
+) -> Dataset:
+    """Join what was read from each file. `tolerance` allows for numbers that some files store with fewer digits."""
+    alignment = align(sources.job, sources.test_set)
+    notes = _dropped(sources, alignment)
+    for first, *others in sources.models.values():
+        for run in others:
+            if outputs[run].form != outputs[first].form:
+                raise run.table.error(
+                    f"this run's output is not of the same kind as that in {first.table.name}. "
+                    "Give every run the same columns, and set `scale`."
+                )
+    try:
+        truth = _agreed("label", truths, alignment, tolerance)
+    except InputError:
+        if sources.job.config.labels == "agree":
+            raise
+        first = next(iter(truths))
+        truth = pick(truths[first], alignment.rows[first])
+        text = f"The files disagree on some labels. Every model is scored against those of {first.table.name}."
+        notes.append(Note(code="labels_disagree", text=text))
+    weights = _by_role("weight", sources, alignment, lambda holding: [_weights(source) for source in holding])
+    groups, folds = (_by_role(role, sources, alignment, _codes_of(role)) for role in ("group", "fold"))
+    kept = None if weights is None or weights.all() else np.flatnonzero(weights)
+    if kept is not None:
+        if not len(kept):
+            raise sources.job.error(("columns", "weight"), "every weight is 0, so there is nothing to compare.")
+        text = f"Left out for a weight of 0: {count(len(truth) - len(kept), 'row')}."
+        notes.append(Note(code="zero_weights", text=text))
+    truth = pick(truth, kept)
+    groups, folds = (None if each is None else renumbered(pick(each, kept)) for each in (groups, folds))
+    _check_folds(sources, folds, groups)
+    ids = alignment.ids if alignment.ids is None or kept is None else alignment.ids.take(kept)
+    return Dataset(
+        truth=truth,
+        models={
+            name: [outputs[run].take(alignment.rows[run]).take(kept) for run in runs]
+            for name, runs in sources.models.items()
+        },
+        sample=Sample(len(truth), None if weights is None else pick(weights, kept), groups),
+        matching=alignment.method,
+        inputs=sources.describe(),
+        ids=None if ids is None else narrowed(ids),
+        folds=folds,
+        notes=notes,
+        slices={
+            name: read_slicing(source.table, at).take(alignment.rows[source]).take(kept)
+            for name, (source, at) in sources.slices.items()
+        },
+        positions=kept,
+        from_files=not sources.job.in_memory,
+    )
+
+
+def _weights(source: Source) -> Floats:
+    at = source.roles["weight"][0]
+    weights = numbers(source.table, at).astype(np.float64, copy=False)
+    least, most = _WEIGHT_RANGE
+    if (faulty := (weights != 0) & ((weights < least) | (weights > most))).any():
+        row = int(np.argmax(faulty))
+        raise source.table.error(
+            f"the weight is {weights[row]:g}. A weight is 0, or lies between {least:g} and {most:g}. Mend it.", row
+        )
+    return weights
+
+
+def _codes_of(role: str) -> Callable[[list[Source]], list[NDArray[Any]]]:
+    def codes(holding: list[Source]) -> list[NDArray[Any]]:
+        columns = comparable([read_ids(source.table, source.roles[role][0]) for source in holding])
+        return shared_codes(columns)[0]
+
+    return codes
+
+
+def _by_role(
+    role: str, sources: Sources, alignment: Alignment, read: Callable[[list[Source]], list[NDArray[Any]]]
+) -> NDArray[Any] | None:
+    holding = [source for source in sources.test_set if role in source.roles]
+    if not holding:
+        return None
+    return _agreed(role, dict(zip(holding, read(holding), strict=True)), alignment, 1e-6 * (role == "weight"))
+
+
+def _agreed(role: str, values: dict[Source, NDArray[Any]], alignment: Alignment, tolerance: float) -> NDArray[Any]:
+    """The first file's values, once every other file that has them is seen to agree."""
+    first, *others = values
+    agreed = pick(values[first], alignment.rows[first])
+    for source in others:
+        own = pick(values[source], alignment.rows[source])
+        differs = ~np.isclose(own, agreed, rtol=tolerance, atol=0) if tolerance else own != agreed
+        if not differs.any():
+            continue
+        row, column = divmod(int(np.argmax(differs)), differs.size // len(differs))
+        (mine, my_row), (theirs, their_row) = (_cell(each, role, alignment, row, column) for each in (source, first))
+        subject = f"the {role}" if alignment.ids is None else f"the {role} of id {quoted(alignment.ids[row].as_py())}"
+        disagreeing = int(differs.reshape(len(differs), -1).any(axis=1).sum())
+        raise source.table.error(
+            f"{subject} is {mine}, but {theirs} in {first.table.name}, {first.table.place(their_row)} "
+            f"({count(disagreeing, 'row')} in all). Check that the files are of one test set"
+            f"{when(alignment.ids is None, ', in one order')}, and that `columns` gives each column its role, such "
+            f"as `prediction`." + when(role == "label", " If the first file is right, set `labels: first`."),
+            my_row,
+        )
+    return agreed
+
+
+def _cell(source: Source, role: str, alignment: Alignment, row: int, column: int) -> tuple[str, int]:
+    rows, columns = alignment.rows[source], source.roles[role]
+    row = row if rows is None else int(rows[row])
+    return quoted(source.table.column(columns[min(column, len(columns) - 1)])[row].as_py()), row
+
+
+def _dropped(sources: Sources, alignment: Alignment) -> list[Note]:
+    def lost(source: Source) -> int:
+        rows = alignment.rows[source]
+        return 0 if rows is None else source.table.rows - len(rows)
+
+    losses = {named(name): max(map(lost, runs)) for name, runs in sources.models.items()}
+    losses |= {"the truth": lost(sources.truth)} if sources.truth else {}
+    if not any(losses.values()):
+        return []
+    by_amount: dict[int, list[str]] = {}
+    for name, amount in losses.items():
+        by_amount.setdefault(amount, []).append(name)
+    parts = [
+        f"{amount:,} from {listing(who, most=len(who))}" for amount, who in sorted(by_amount.items(), reverse=True)
+    ]
+    text = f"Only the ids that every file has are used. Rows dropped: {'; '.join(parts)}. Hard rows may be among them."
+    return [Note(code="rows_dropped", text=text)]
+
+
+def _check_folds(sources: Sources, folds: Ints | None, groups: Ints | None) -> None:
+    job, repeats = sources.job, sources.job.config.repeats
+    if folds is None:
+        if repeats > 1:
+            raise job.error("repeats", "`repeats` needs the fold of each row. Name it with `columns: {fold: ...}`.")
+        return
+    total = int(folds.max()) + 1
+    if total % repeats or total < 2 * repeats or total > 1000:
+        raise job.error(
+            ("columns", "fold"),
+            f"the rows lie in {count(total, 'fold')}, with `repeats: {repeats}`. Each repeat needs the same number of "
+            "folds, at least 2 and at most 1,000 in all, and each fold of each repeat a name of its own.",
+        )
+    if groups is not None and np.bincount(np.unique(groups * total + folds) // total).max() > repeats:
+        raise job.error(
+            ("columns", "group"),
+            "a group lies in several folds, so its rows were in both training and test, and no interval would hold. "
+            "Split by group, or remove `group` or `fold`.",
+        )

@@ -1,0 +1,1 @@
+"""Telling the task, and one reader for each task's labels and outputs."""

@@ -1,0 +1,106 @@
+"""Columns as row identifiers."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.inputs.columns.numbers import first_where, is_text
+from reportgen.inputs.table import Column, Table, encode
+from reportgen.metrics.arrays import Ints
+from reportgen.parallel import in_parallel
+from reportgen.progress import unwatched
+
+_PIECE = 1 << 20
+
+
+def read_ids(table: Table, at: int) -> Column:
+    """Integers where that loses nothing, or else text. 7 and 7.0 are one id, while 007 is another."""
+    column = table.column(at)
+    if pa.types.is_nested(column.type):
+        raise table.error(f"{table.title(at)} holds lists, which cannot identify rows. Name another in `columns`.")
+    if not column.null_count and (whole := _as_integers(column)) is not None:
+        return whole
+    if pa.types.is_floating(column.type):
+        column = pc.if_else(pc.is_nan(column), None, column)
+    try:
+        text = pc.utf8_trim_whitespace(column.cast(pa.large_string()).fill_null(""))
+    except pa.ArrowException:  # Raw bytes, such as UUIDs.
+        text = pa.chunked_array([[str(value or "") for value in column.to_pylist()]], pa.large_string())
+    if (row := first_where(pc.equal(text, ""))) >= 0:
+        raise table.error(f"{table.title(at)} is empty. Fill it in, or remove the row from every file.", row)
+    if not pc.all(pc.string_is_ascii(text)).as_py():
+        text = pc.utf8_normalize(text, "NFC")
+    if re.match(r"\d{4}-\d\d-\d\d[ T]\d\d:", text[0].as_py()):  # A timestamp, whose zeros depend on the format.
+        text = pc.replace_substring_regex(text, r"^(.{10})[ T](\d\d:\d\d:\d\d)(\.0+)?$", r"\1 \2")
+        text = pc.replace_substring_regex(text, " 00:00:00$", "")
+    if pc.any(pc.ends_with(text, "0")).as_py() and pc.all(pc.match_substring_regex(text[:100], r"^-?\d")).as_py():
+        text = pc.replace_substring_regex(text, r"^(-?\d+)[.,]0+$", r"\1")
+    return text
+
+
+def _as_integers(column: Column) -> Column | None:
+    if not (is_text(column) or pa.types.is_integer(column.type) or pa.types.is_floating(column.type)):
+        return None
+    if _whole(column[:100]) is None:  # A failing cast is slow, so try a few first.
+        return None
+    pieces = in_parallel(
+        unwatched, "", _whole, [column[start : start + _PIECE] for start in range(0, len(column), _PIECE)]
+    )
+    whole = [piece for piece in pieces if piece is not None]
+    return pa.chunked_array([chunk for piece in whole for chunk in piece.chunks]) if len(whole) == len(pieces) else None
+
+
+def _whole(column: Column) -> Column | None:
+    """None if a value is not a whole number, or is one written with leading zeros."""
+    try:
+        whole = column.cast(pa.int64())
+    except pa.ArrowInvalid:
+        return None
+    if is_text(column):
+        for prefix in ("0", "-0") if pc.min(whole).as_py() <= 0 else ("0",):
+            padded = pc.starts_with(column, prefix)
+            if pc.any(padded).as_py() and pc.any(pc.not_equal(column.filter(padded), "0")).as_py():
+                return None
+    return whole
+
+
+def comparable(columns: list[Column]) -> list[Column]:
+    if len({column.type for column in columns}) == 1:
+        return columns
+    return [column.cast(pa.large_string()) for column in columns]
+
+
+def shared_codes(columns: list[Column]) -> tuple[list[Ints], int]:
+    """Comparable columns as small numbers that are equal where the values are, and a number above them all."""
+    together = pa.chunked_array([chunk for column in columns for chunk in column.chunks])
+    if together.type == pa.int64():
+        least, most = (end.as_py() for end in pc.min_max(together).values())
+        if most - least < 4 * len(columns[0]):  # Close enough together to need no hashing.
+            return [column.to_numpy() - least for column in columns], most - least + 1
+    values, codes = encode(together)
+    return np.split(codes, np.cumsum([len(column) for column in columns[:-1]], dtype=int)), len(values)
+
+
+def narrowed(ids: Column) -> Column:
+    """In half the memory, if they are integers that allow it."""
+    try:
+        return ids.cast(pa.int32()) if ids.type == pa.int64() else ids
+    except pa.ArrowInvalid:
+        return ids
+
+
+def ascends(ids: Column) -> bool:
+    return not ids.null_count and bool(pc.all(pc.less(ids[:-1], ids[1:])).as_py())
+
+
+def first_repeat(ids: Column) -> tuple[int, int] | None:
+    """The first row whose id came before, and that earlier row."""
+    if pa.types.is_integer(ids.type) and (ascends(ids) or np.diff(np.sort(ids.to_numpy())).all()):
+        return None
+    codes = encode(ids)[1]
+    if codes[-1] == len(codes) - 1:
+        return None
+    row = int(np.argmax(codes != np.arange(len(codes))))
+    return row, int(codes[row])

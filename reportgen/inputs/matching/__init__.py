@@ -1,0 +1,1 @@
+"""Matching the rows of several files."""

@@ -1,0 +1,1 @@
+"""What is counted from scores and decisions: curves, areas, operating points, calibration and confusion."""

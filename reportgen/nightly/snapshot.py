@@ -1,0 +1,90 @@
+"""This run, in the form that the history stores and compares."""
+
+import hashlib
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.inputs.dataset import Dataset, pick
+from reportgen.metrics.arrays import Ints
+from reportgen.metrics.estimates.evidence import Evidence, Finding
+from reportgen.nightly.history import Influences
+from reportgen.nightly.record import Precision, Run
+from reportgen.results import ModelResult, Results
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    run: Run
+    influences: Influences
+
+
+def _in_order_of_appearance(codes: Ints) -> tuple[Ints, Ints]:
+    """The codes as they first appear, and each row's code renumbered in that order."""
+    appearing = np.argsort(np.unique(codes, return_index=True)[1])
+    return appearing, np.argsort(appearing)[codes]
+
+
+def _identify(dataset: Dataset, results: Results) -> tuple[str, Ints | None]:
+    """A digest of the test set, and an order for its units. Neither depends on the order of rows that have ids."""
+    digest = hashlib.sha256(repr((results.task, results.data.positive, list(results.data.classes or []))).encode())
+    order = None
+    if dataset.ids is not None:
+        ids = dataset.ids.cast(pa.large_string())
+        order = pc.sort_indices(ids).to_numpy().astype(np.int64)
+        joined = pc.binary_join(
+            pa.LargeListArray.from_arrays([0, len(ids)], ids.take(order).combine_chunks()), pa.scalar("\n", ids.type)
+        )
+        digest.update(joined[0].as_buffer())
+    units = order
+    for values in (dataset.truth, dataset.sample.weights):
+        digest.update(b"-" if values is None else np.ascontiguousarray(pick(values, order), "<f8").data)
+    for codes in (dataset.sample.groups, dataset.folds):
+        digest.update(b"-")
+        if codes is not None:
+            units, renumbered = _in_order_of_appearance(pick(codes, order))
+            digest.update(renumbered.astype("<i8").data)
+    return digest.hexdigest(), units
+
+
+def take_snapshot(
+    number: int,
+    pinned: int,
+    results: Results,
+    dataset: Dataset,
+    findings: dict[str, dict[str, Finding]],
+    paired: list[str],
+) -> Snapshot:
+    test_set, units = _identify(dataset, results)
+    evidence = {
+        model: {key: each for key, each in own.items() if isinstance(each, Evidence)} for model, own in findings.items()
+    }
+    # Details by class, slice and row grow with the data, and nothing that reads the history needs them.
+    models = {
+        name: ModelResult(metrics=model.metrics, runs=model.runs, threshold=model.threshold)
+        for name, model in results.models.items()
+    }
+    brief = {"models": models, "comparisons": [], "slices": {}, "disagreements": {}, "notes": []}
+    run = Run(
+        number=number,
+        pinned=pinned,
+        test_set=test_set,
+        paired=paired,
+        precision={
+            model: {
+                key: Precision(size=each.size, variance=each.variance, run_variance=each.run_variance)
+                for key, each in own.items()
+            }
+            for model, own in evidence.items()
+        },
+        results=results.model_copy(update=brief),
+    )
+    influences = {
+        (model, key): pick(each.influence, units)
+        for model, own in evidence.items()
+        for key, each in own.items()
+        if key in paired and each.influence is not None
+    }
+    return Snapshot(run, influences)

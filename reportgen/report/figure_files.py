@@ -1,0 +1,32 @@
+"""Every figure of a report, on its own."""
+
+from matplotlib.figure import Figure
+
+from reportgen.analysis.analyse import Analysis
+from reportgen.content import Chart, Forest, Panels
+from reportgen.figures.standalone import save, standalone
+from reportgen.report.compose import compose, pens_of
+from reportgen.report.folder import figure_signature
+
+
+def figures_of(analysis: Analysis) -> dict[str, Figure]:
+    page, pens, figures = compose(analysis), pens_of(analysis), {}
+    # The outline's own overview, since page one's may have been shrunk to fit.
+    for block in (block for section in (analysis.outline.overview, *page.sections) for block in section.blocks):
+        if isinstance(block, Forest):
+            figures[block.name] = standalone(block, (), pens)
+        elif isinstance(block, Panels):
+            charts = [item for item in block.items if isinstance(item, Chart)]
+            figures |= {chart.name: standalone(chart, block.legend, pens) for chart in charts}
+    return figures
+
+
+def figure_files(analysis: Analysis) -> tuple[dict[str, bytes], set[str]]:
+    """The files by name, and the characters that no font has."""
+    files, missing = {}, set()
+    for name, figure in figures_of(analysis).items():
+        for kind in ("svg", "png"):
+            path = f"figures/{name}.{kind}"
+            files[path], lacking = save(figure, kind, figure_signature(path))
+            missing |= lacking
+    return files, missing

@@ -1,0 +1,78 @@
+"""Fitting page one to one page: its notes, its table and its figures."""
+
+import math
+import unicodedata
+from dataclasses import replace
+
+from reportgen.analysis.analyse import Analysis
+from reportgen.content import Chart, ChartSize, Panels, Section, Table
+from reportgen.report.page import Page
+from reportgen.results import Note
+from reportgen.sections.leaderboard import leaderboard
+from reportgen.wording import when
+
+_NOTES_ON_PAGE_ONE = 3
+_ROOMY_ROWS = 5
+
+
+def gravest(notes: list[Note]) -> list[Note]:
+    """The first note of each kind, so that one kind repeated for many models hides no other."""
+    if len(notes) <= _NOTES_ON_PAGE_ONE:
+        return notes
+    kinds: dict[str, Note] = {}
+    for note in notes:
+        kinds.setdefault(note.code, note)
+    return list(kinds.values())[:_NOTES_ON_PAGE_ONE]
+
+
+def _width(text: str) -> int:
+    return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in text)
+
+
+def short_leaderboard(analysis: Analysis) -> Table:
+    board, outline = analysis.board, analysis.outline
+    longest, dense = max(map(_width, board.drawn)), len(board.drawn) > _ROOMY_ROWS
+    # Long names and intervals set on one line take their room from the lesser metrics.
+    others = (5 if longest <= 30 else 3) if not dense else (3 if longest <= 18 else 1)
+    table = leaderboard(board, outline.columns, board.drawn, others=others, roomy=not dense)
+    rest = (
+        f"The leading models are shown; all {len(board.order)} follow." if len(board.drawn) < len(board.order) else ""
+    )
+    caption = " ".join(part for part in (rest, table.caption, outline.footnote) if part)
+    return replace(table, caption=caption, style="dense" if dense else "plain")
+
+
+def fitted(page: Page, paper: str) -> Page:
+    """Page one's figures, made lower and stripped of their legends when the text above leaves less room."""
+
+    def lines(text: str, across: int) -> int:
+        return math.ceil(_width(text) / across)
+
+    table, results = page.leaderboard, page.results
+    dense, names = table.style == "dense", [row[0].text for row in table.rows]
+    name_lines = [lines(name, 36 if len(table.header) <= 6 else 20) for name in names]
+    millimetres = (
+        9 * lines(results.title, 42)
+        + 6 * lines(results.verdict.headline, 56)
+        + 4.7 * sum(lines(text, 98) for text in (results.description or "", page.verdict_detail, page.reason))
+        + sum(2.2 + 3.9 * (each if dense else max(each, 2)) for each in name_lines)
+        + 4.2 * sum(lines(note, 108) for note in page.notes)
+        + 18 * (paper == "letter")
+        + 9 * bool(page.notes)
+        + (8 + 4.7 * lines(" ".join(page.gate), 95) if page.gate else 0)
+    )
+    size: ChartSize = "tall" if millimetres < 88 else "half" if millimetres < 102 else "low"
+    crowded = len(names) > _ROOMY_ROWS or sum(map(_width, names)) > 70
+
+    def fit(item: Chart | Table) -> Chart | Table:
+        if isinstance(item, Table):
+            return item
+        legend = [key for key in item.legend if not (crowded and key.model)]
+        caption = item.caption + when(len(legend) < len(item.legend), " Lines as in the table.")
+        return replace(item, size=size, legend=legend, caption=caption)
+
+    blocks = [
+        replace(block, items=[fit(item) for item in block.items]) if isinstance(block, Panels) else block
+        for block in page.overview.blocks
+    ]
+    return replace(page, overview=Section(page.overview.title, blocks), fits=millimetres < 120)

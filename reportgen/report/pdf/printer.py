@@ -1,0 +1,61 @@
+"""Handing a page to the worker, and taking back its PDF."""
+
+import hashlib
+import json
+import re
+import subprocess
+import sys
+from contextlib import suppress
+from threading import Thread
+from types import TracebackType
+from typing import Self
+
+from reportgen.errors import ReportgenError
+from reportgen.report.pdf import pango, worker
+
+IDENTIFIER = "reportgen-"
+
+
+class Printer:
+    """Prints one document."""
+
+    def __init__(self) -> None:
+        # -P keeps a user's csv.py or random.py from standing in for a library.
+        command = [sys.executable, "-P", worker.__file__]
+        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        self._process.kill()
+        with suppress(OSError):
+            self._process.__exit__(kind, error, trace)
+
+    def begin(self, html: str, results: str, time: str) -> None:
+        """Start the layout. The worker may still be loading, so the request is handed over by a thread."""
+        identifier = IDENTIFIER + hashlib.sha256((html + results).encode()).hexdigest()[:24]
+        request = json.dumps({"html": html, "results": results, "time": time, "identifier": identifier})
+        self._sending = Thread(target=self._send, args=[request.encode() + b"\n"])
+        self._sending.start()
+
+    def _send(self, request: bytes) -> None:
+        assert self._process.stdin is not None
+        with suppress(OSError, ValueError):  # A worker that has died says why through its exit status.
+            self._process.stdin.write(request)
+            self._process.stdin.flush()
+
+    def finish(self, figures: dict[str, str]) -> tuple[bytes, set[str]]:
+        """The PDF, and the characters that no font has."""
+        self._sending.join()
+        pdf, log = self._process.communicate(json.dumps(figures).encode())
+        said = log.decode(errors="replace").strip()
+        if self._process.returncode == worker.NO_PANGO:
+            raise ReportgenError(f"report.pdf needs the Pango library. To get it: {pango.install_line()}")
+        if self._process.returncode:
+            raise ReportgenError(
+                f"report.pdf could not be made: {said.rpartition(chr(10))[2] or 'WeasyPrint was killed'}"
+            )
+        return pdf, {chr(int(code, 16)) for code in re.findall(r"unsupported by fonts.*\(U\+(\w+)\)", said)}

@@ -1,0 +1,67 @@
+"""Making the files of the formats that were asked for. Only what a format needs is imported."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from reportgen.analysis.analyse import Analysis
+from reportgen.errors import ReportgenError
+from reportgen.progress import Progress
+from reportgen.report.folder import FILE_NAMES
+from reportgen.report.junit import render_junit
+from reportgen.report.markdown import render_markdown
+from reportgen.report.pdf.printer import Printer
+from reportgen.report.spreadsheet import render_csv
+
+
+@dataclass
+class Rendered:
+    files: dict[str, bytes] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+    failure: ReportgenError | None = None
+    """Why a format is missing. The others are still worth writing."""
+
+    def warn_of_glyphs(self, missing: Collection[str], where: str) -> None:
+        if missing:
+            self.warnings.append(
+                f"No installed font has {' '.join(sorted(missing)[:10])}, so there are boxes in {where}. Install Noto "
+                "fonts (on Debian and Ubuntu: fonts-noto-core, fonts-noto-cjk and fonts-noto-color-emoji)."
+            )
+
+
+def render(
+    analysis: Analysis, formats: Collection[str], printer: Printer | None, progress: Progress, *, strict: bool
+) -> Rendered:
+    results, rendered = analysis.results, Rendered()
+    texts = {"json": results.to_json()}
+    if "html" in formats or printer:
+        progress("Drawing", 0, None)
+        from reportgen.report.html import Html
+
+        html = Html(analysis)
+        if printer:
+            printer.begin(html.for_print(), texts["json"], results.provenance.time)
+        if "html" in formats:
+            texts["html"] = html.for_screen()
+    if "csv" in formats:
+        texts["csv"] = render_csv(results)
+    if "md" in formats:
+        texts["md"] = render_markdown(analysis)
+    if "junit" in formats:
+        texts["junit"] = render_junit(results, strict=strict)
+    made = {kind: text.encode() for kind, text in texts.items()}
+    if printer:
+        progress("Laying out the PDF", 0, None)
+        try:
+            made["pdf"], missing = printer.finish(html.figures())
+            rendered.warn_of_glyphs(missing, "report.pdf")
+        except ReportgenError as failure:
+            rendered.failure = failure
+    rendered.files = {name: made[kind] for kind, name in FILE_NAMES.items() if kind in formats and kind in made}
+    if "figures" in formats:
+        progress("Drawing the figures", 0, None)
+        from reportgen.report.figure_files import figure_files
+
+        files, missing = figure_files(analysis)
+        rendered.files |= files
+        rendered.warn_of_glyphs(missing, "the PNG figures")
+    return rendered

@@ -1,0 +1,120 @@
+"""Thresholds chosen by a rule, on validation rows only."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from reportgen.comparison.board import Board
+from reportgen.config.job import Job
+from reportgen.config.schema import TARGETS, ThresholdValue
+from reportgen.inputs.dataset import Dataset, HeldOut
+from reportgen.metrics.arrays import Bools, Floats
+from reportgen.metrics.estimates.sample import Sample
+from reportgen.metrics.scores import points
+from reportgen.metrics.scores.ranking import Ranking
+from reportgen.results import Note
+from reportgen.wording import named, quoted
+
+
+def threshold_setting(job: Job, model: str, dataset: Dataset) -> ThresholdValue | None:
+    """A model with no scores keeps its predictions, whatever threshold the others share."""
+    setting: ThresholdValue | None = job.setting(model, "threshold")
+    if dataset.models[model][0].scores is not None:
+        return setting
+    if job.config.models[model].threshold is not None:
+        raise job.setting_error(model, "threshold", "a threshold needs scores, and this model has none. Remove it.")
+    return None
+
+
+def is_rule(setting: ThresholdValue | None) -> bool:
+    return isinstance(setting, str) or (isinstance(setting, dict) and next(iter(setting)) in TARGETS)
+
+
+def rule_name(rule: ThresholdValue) -> str:
+    return " ".join(f"{key} {target:g}" for key, target in rule.items()) if isinstance(rule, dict) else str(rule)
+
+
+def validation_rows(job: Job, model: str, dataset: Dataset, held_out: HeldOut | None) -> HeldOut:
+    """A model's validation rows, once they are seen to be fit for choosing a threshold."""
+    if held_out is None:
+        raise job.setting_error(
+            model,
+            "threshold",
+            "a threshold chosen on the test set flatters the model, so a rule needs other rows. "
+            f"Give {quoted(model)} a `validation` file, or set the threshold to a number.",
+        )
+    runs, table = dataset.models[model], held_out.source.table
+    if len(runs) > 1:
+        raise job.setting_error(model, "threshold", "one validation file cannot serve several `runs`. Give a number.")
+    if held_out.output.scores is None or not len(held_out.truth):
+        raise table.error("a threshold rule needs scores on some rows, and this validation file has none.")
+    if held_out.output.scale != runs[0].scale:
+        raise table.error(
+            f"only one of this file and the test file of {quoted(model)} has scores within 0 to 1, so a threshold may "
+            "not carry over. Save both on one scale, or set `scale` if they are."
+        )
+    assert runs[0].scores is not None
+    if _are_the_same_rows(held_out.truth, held_out.output.scores, dataset.truth, runs[0].scores):
+        raise table.error(
+            f"these validation rows are the test rows of {quoted(model)}, or mostly so. "
+            "Choose the threshold on rows that the report does not test."
+        )
+    return held_out
+
+
+def _are_the_same_rows(truth: Bools, scores: Floats, test_truth: Bools, test_scores: Floats) -> bool:
+    """Decisions by labels and scores, since files are copied and reordered, and ids often restart in each."""
+
+    if scores.ndim > 1:
+        return _are_the_same_rows(truth[:, 0], scores[:, 0], test_truth[:, 0], test_scores[:, 0])
+    # In the same order, a copy shows even if it was rounded or a few rows were changed.
+    shared = min(len(truth), len(test_truth))
+    positive = np.flatnonzero(test_truth[:shared])
+    slack = np.ptp(test_scores[positive]) / 100 if len(positive) >= 10 else 0
+    varied = slack and np.std(test_scores[positive]) > 15 * slack
+    if varied and (truth[positive] & (np.abs(scores[positive] - test_scores[positive]) <= slack)).mean() > 0.9:
+        return True
+    mine, theirs = (
+        np.sort(values.astype(np.float32) + 1j * labels)
+        for labels, values in ((truth, scores), (test_truth, test_scores))
+    )
+    if np.array_equal(mine, theirs):
+        return True
+    unique_mine, unique_theirs = np.unique(mine), np.unique(theirs)
+    smaller = min(len(mine), len(theirs))
+    # Only scores that hardly ever repeat can identify rows.
+    identifying = smaller >= 20 and len(unique_mine) >= 0.95 * len(mine) and len(unique_theirs) >= 0.95 * len(theirs)
+    return identifying and len(np.intersect1d(unique_mine, unique_theirs, assume_unique=True)) > smaller / 2
+
+
+def apply_rule(job: Job, model: str, held_out: HeldOut, positive: Bools, scores: Floats, subject: str = "") -> float:
+    """The oriented score at which the model's rule sets the threshold."""
+    config, rule = job.config, job.setting(model, "threshold")
+    ranking = Ranking.of(scores, positive, Sample(len(scores), held_out.weights))
+    tally = ranking.merged()
+    if not (tally.positives and tally.negatives):
+        raise held_out.source.table.error(f"the validation rows{subject} are all of one class. Add rows of the other.")
+    if rule == "min_cost" and config.costs is None:
+        raise job.setting_error(model, "threshold", "`min_cost` needs the costs. Add `costs: {fp: 1, fn: 5}`.")
+    name, target = next(iter(rule.items())) if isinstance(rule, dict) else (rule, 0.0)
+    costs = config.costs.pair if config.costs else None
+    point = points.choose(ranking, tally, name, target, beta=config.beta, costs=costs)
+    if point is None:
+        raise held_out.source.table.error(f"no threshold{subject} meets the rule {rule_name(rule)}. Ask for less.")
+    return point.threshold
+
+
+def missed_targets(job: Job, board: Board) -> Iterator[Note]:
+    """A target that was met on the validation rows is missed on the test set about half of the time."""
+    for model in board.order:
+        rule = job.setting(model, "threshold")
+        if isinstance(rule, dict) and is_rule(rule) and board.models[model].threshold is not None:
+            ((name, target),) = rule.items()
+            key = name.partition("_")[2]
+            value, merit = board.value(model, key).value, board.metrics[key].merit
+            if value is not None and merit(value) < merit(target):
+                found = f"{board.metrics[key].term} is {board.show(key, value)}"
+                text = (
+                    f"{named(model)} meets {rule_name(rule)} on its validation rows, but on the test set its {found}."
+                )
+                yield Note(code="target_missed", model=model, text=text)
