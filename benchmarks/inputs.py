@@ -34,14 +34,18 @@ def write(path, columns):
     return str(path)
 
 
-def binary(folder: Path, rows, models=3, suffix=".csv", change=lambda columns: columns, prevalence=0.05):
-    each = binary_columns(rows, models, prevalence)
+def binary(folder: Path, rows, models=3, suffix=".csv", change=dict):
+    each = binary_columns(rows, models)
     return [write(folder / f"model{number}{suffix}", change(columns)) for number, columns in enumerate(each)]
 
 
-def shuffled_text_ids(columns):
+def shuffled(columns):
     order = rng.permutation(len(columns["id"]))
-    return {key: values[order] for key, values in columns.items()} | {"id": np.strings.add("case-", order.astype(str))}
+    return {key: values[order] for key, values in columns.items()}
+
+
+def shuffled_text_ids(columns):
+    return shuffled(columns | {"id": np.strings.add("case-", columns["id"].astype(str))})
 
 
 def with_extras(columns):
