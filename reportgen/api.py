@@ -136,4 +136,4 @@ def compare(y_true: Any, models: Mapping[Any, Any], /, **settings: Any) -> Repor
 
     with _reading_arguments():
         job = job_of(y_true, models, settings)
-    return Report(pipeline.compare(job, unwatched))
+    return Report(pipeline.compare(job))

@@ -38,9 +38,9 @@ def run(job: Job, folder: Path, progress: Progress, *, strict: bool = False) -> 
     return outcome
 
 
-def compare(job: Job, progress: Progress) -> "Analysis":
+def compare(job: Job) -> "Analysis":
     """A run that writes no report, though it adds to the history if it has one."""
-    night, analysis = _measure(job, progress)
+    night, analysis = _measure(job, unwatched)
     with night.alone():
         analysis = _judge(night, analysis)
         night.record()
@@ -49,6 +49,7 @@ def compare(job: Job, progress: Progress) -> "Analysis":
 
 def dry_run(job: Job, progress: Progress) -> "Analysis":
     """A run that writes nothing at all."""
+    _check_apart(job, job.output)
     analysis = _judge(*_measure(job, progress))
     if job.config.templates:
         from reportgen.report.html import Html
@@ -63,9 +64,13 @@ def save(analysis: "Analysis", folder: Path, formats: Collection[str]) -> Outcom
         return _write(analysis, folder, formats, printer, unwatched, strict=False)
 
 
-def _check_output(job: Job, folder: Path, formats: Collection[str]) -> None:
+def _check_apart(job: Job, folder: Path) -> None:
     if job.config.history and job.locate(job.config.history).resolve() == folder.resolve():
         raise job.error("history", "the history and the outputs need separate folders. Choose another.")
+
+
+def _check_output(job: Job, folder: Path, formats: Collection[str]) -> None:
+    _check_apart(job, folder)
     check_folder(folder, [FILE_NAMES[kind] for kind in formats if kind in FILE_NAMES], job.inputs)
 
 
@@ -80,12 +85,13 @@ def _measure(job: Job, progress: Progress) -> tuple["Night", "Analysis"]:
 
     night = Night(job)
     name, task = start_task(job, progress)
-    return night, analyse(job, name, task, night.paired(task.metrics, ranking_metric(job, task)), progress)
+    ranked_by = ranking_metric(job, task)
+    return night, analyse(job, name, task, ranked_by, night.paired(task.metrics, ranked_by), progress)
 
 
 def _judge(night: "Night", analysis: "Analysis") -> "Analysis":
     results = night.judge(analysis.board, analysis.results, analysis.task.dataset, analysis.findings)
-    return replace(analysis, results=results, runs=night.runs_to_show(), findings={})
+    return replace(analysis, results=results, recent_history=night.runs_to_show(), findings={})
 
 
 def _write(

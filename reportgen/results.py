@@ -1,4 +1,4 @@
-"""What a run found. It holds no per-row arrays, and is exactly what results.json stores."""
+"""What a run found. It holds no per-row arrays, and is what results.json stores."""
 
 from typing import Any, Literal
 
@@ -47,6 +47,11 @@ class Verdict(Record):
     winner: str | None
     headline: str
     text: str
+
+    @property
+    def detail(self) -> str:
+        """The text after the headline."""
+        return self.text.removeprefix(self.headline).strip()
 
 
 class OperatingPoint(Record):
@@ -165,7 +170,7 @@ class InputFile(Record):
     columns: dict[str, str]
     """Role to the column that took it."""
     settings: dict[str, str] = Field(default_factory=dict, exclude=True)
-    """The roles that one column took, as `columns` would name them."""
+    """The roles that one column took, as `columns` would name them. It serves `init`, and is not stored."""
     unused: list[str] = Field(default_factory=list, exclude=True)
     """Columns with no role. Not even their names are stored, since reports get passed around."""
 

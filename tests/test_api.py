@@ -138,3 +138,39 @@ def test_slices_of_any_kind_and_name():
     slices = {"group": pl.Series(["u", "v"] * 200, dtype=pl.Categorical), "class": pd.cut(A, 3), "none": [None] * 400}
     results = compare(Y, {"a": A}, group=np.arange(400) // 2, slices=slices).results
     assert (results.data.groups, [len(each) for each in results.slices.values()]) == (200, [2, 3, 1])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"scores": np.ma.masked_array([0.1, 0.9, 0.5], [0, 0, 1])}, "masked"),
+        ({"groups": ["a", None, "b"]}, "none missing"),
+        ({"groups": [1, np.nan, 2]}, "none missing"),
+        ({"threshold": np.nan}, "threshold"),
+    ],
+)
+def test_the_metric_functions_refuse_gaps(arguments, cause):
+    with pytest.raises(reportgen.ReportgenError, match=cause):
+        reportgen.metrics.score_binary(**{"y_true": [0, 1, 1], "scores": [0.1, 0.9, 0.5]} | arguments)
+
+
+def test_a_metric_may_be_typed_in_capitals():
+    y, a = binormal(1)
+    assert "precision-recall-negatives" in reportgen.compare(y, {"a": a}, metric="AUPR_NEGATIVE").figures
+
+
+def test_validation_rows_that_no_rule_uses_get_a_note():
+    (y, a), held_out = binormal(1), binormal(1, seed=1)
+    for rule, noted in ((None, True), ("youden", False), (0.3, False)):
+        notes = reportgen.compare(y, {"a": {"score": a, "validation": held_out}}, threshold=rule).results.notes
+        assert ("unused_validation" in [note.code for note in notes]) == noted
+
+
+def test_class_probabilities_cannot_point_downwards():
+    y = np.arange(60) % 3
+    distances = 0.45 - 0.35 * np.eye(3)[y]
+    results = reportgen.compare(y, {"a": distances}, direction="lower").results
+    assert results.models["a"].metrics["accuracy"].value == 1
+    assert "raw_scores" not in [note.code for note in results.notes]
+    with pytest.raises(reportgen.ReportgenError, match="Remove `direction`"):
+        reportgen.compare(y, {"a": distances}, direction="lower", scale="probability")

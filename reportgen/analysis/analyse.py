@@ -1,10 +1,9 @@
-"""From a job to its results: the run, in order, up to the point where anything is drawn or written."""
+"""From a task to its results: every model measured, the pairs tested and the verdict given."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property, partial
-from pathlib import Path
 from typing import Any
 
 from reportgen.analysis.measure import Measured, measure
@@ -18,7 +17,7 @@ from reportgen.config.job import Job
 from reportgen.content import Outline
 from reportgen.errors import suggest
 from reportgen.inputs.dataset import Dataset
-from reportgen.inputs.formats.files import fingerprint
+from reportgen.inputs.formats.paths import fingerprint
 from reportgen.metrics.estimates.evidence import Evidence, Finding
 from reportgen.metrics.estimates.intervals import interval
 from reportgen.nightly.record import Run
@@ -38,21 +37,22 @@ class Analysis:
     results: Results
     findings: dict[str, dict[str, Finding]]
     """By model and metric, with per-row influences. Dropped once the gate has judged."""
-    runs: Sequence[Run] = ()
-    """The recent history, ending with this run."""
+    recent_history: Sequence[Run] = ()
+    """Ending with this run."""
 
     @cached_property
     def outline(self) -> Outline:
         return self.task.outline(self.board, self.sketches)
 
 
-def analyse(job: Job, task_name: str, task: Task[Any, Any], gated: list[str], progress: Progress) -> Analysis:
+def analyse(
+    job: Job, task_name: str, task: Task[Any, Any], ranked_by: str, gated: list[str], progress: Progress
+) -> Analysis:
     """`gated` are the metrics that the gate and the history test in pairs."""
     config, dataset = job.config, task.dataset
-    ranked_by = ranking_metric(job, task)
     paired = list(dict.fromkeys([ranked_by, *task.compared]))
     work = partial(measure, task, keys=task.metrics, paired={*paired, *gated}, repeats=config.repeats)
-    measured, digests = _measure_and_hash(work, dataset, job.inputs, progress)
+    measured, digests = _measure_and_hash(work, dataset, job, progress)
     comparisons = [
         pair
         for key in paired
@@ -62,6 +62,7 @@ def analyse(job: Job, task_name: str, task: Task[Any, Any], gated: list[str], pr
     ranked = (each.findings[ranked_by] for each in measured.values())
     size = next((each.size for each in ranked if isinstance(each, Evidence)), next(iter(measured.values())).size)
     board = Board(task.metrics, ranked_by, models, comparisons, config.confidence, size, config.baseline)
+    task.refuse_misread(board)
     sketches = {name: each.details.sketch for name, each in measured.items() if each.details}
     notes = list(task.review(board, sketches))
     slices, slice_notes = measure_slices(task, board, config.repeats, progress)
@@ -84,16 +85,16 @@ def analyse(job: Job, task_name: str, task: Task[Any, Any], gated: list[str], pr
 
 
 def _measure_and_hash(
-    work: Callable[[str], Measured], dataset: Dataset, inputs: list[Path], progress: Progress
-) -> tuple[dict[str, Measured], dict[Path, str]]:
+    work: Callable[[str], Measured], dataset: Dataset, job: Job, progress: Progress
+) -> tuple[dict[str, Measured], dict[str, str]]:
     """The files are hashed beside the last model, which would otherwise leave a core idle."""
-    paths, last = list(dict.fromkeys(inputs)), list(dataset.models)[-1]
+    paths, last = job.input_paths, list(dataset.models)[-1]
     hashing = []
     with ThreadPoolExecutor(1) as hasher:
 
         def measure_one(model: str) -> Measured:
             if model == last:
-                hashing.append(hasher.map(fingerprint, paths))
+                hashing.append(hasher.map(fingerprint, map(job.locate, paths)))
             return work(model)
 
         measured = in_parallel(progress, "Measuring", measure_one, list(dataset.models), dataset.sample.rows)
@@ -103,9 +104,9 @@ def _measure_and_hash(
 def ranking_metric(job: Job, task: Task[Any, Any]) -> str:
     if job.config.metric is None:
         return task.compared[0]
-    key = job.config.metric.lower()
+    key = job.config.metric
     if key not in task.metrics:
-        raise job.error("metric", f"this task has no metric {quoted(job.config.metric)}. {suggest(key, task.metrics)}")
+        raise job.error("metric", f"this task has no metric {quoted(key)}. {suggest(key, task.metrics)}")
     if task.metrics[key].better == "nearer 0":
         raise job.error("metric", f"{key} cannot rank models, since errors of both signs cancel in it. Choose another.")
     return key

@@ -1,11 +1,10 @@
-"""Measuring every model of a task: over its folds and runs, and in parallel."""
+"""Measuring one model, over its folds and runs."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
-from reportgen.inputs.dataset import pick
-from reportgen.metrics.arrays import Ints, split_rows
+from reportgen.metrics.arrays import Ints, pick, split_rows
 from reportgen.metrics.estimates.evidence import Evidence, Finding, Missing, evaluate, over_folds, over_runs
 from reportgen.metrics.estimates.metric import Case
 from reportgen.tasks.task import Details, Task

@@ -4,7 +4,6 @@ import os
 import platform
 from collections.abc import Mapping
 from datetime import UTC, datetime
-from pathlib import Path
 
 import numpy as np
 import pyarrow
@@ -15,17 +14,17 @@ from reportgen.config.job import Job
 from reportgen.errors import InputError
 from reportgen.inputs.dataset import Dataset
 from reportgen.results import Provenance
-from reportgen.wording import quoted
+from reportgen.wording import printable, quoted
 
 
-def provenance(job: Job, dataset: Dataset, digests: Mapping[Path, str]) -> Provenance:
-    """Arrays given to the Python API have no path, and so no digest."""
-    paths = zip(dataset.inputs, job.inputs, strict=False)
+def provenance(job: Job, dataset: Dataset, digests: Mapping[str, str]) -> Provenance:
+    """`digests` are by each path as configured. Arrays given to the Python API have none."""
+    shown = {printable(path): digest for path, digest in digests.items()}
     return Provenance(
         time=_now().strftime("%Y-%m-%dT%H:%M:%SZ"),
         versions=_versions(),
         config=job.config.model_dump(mode="json", exclude_none=True, exclude={"output", "formats"}),
-        inputs=[file.model_copy(update={"sha256": digests[path]}) for file, path in paths] or dataset.inputs,
+        inputs=[file.model_copy(update={"sha256": shown.get(file.path, "")}) for file in dataset.inputs],
         matching=dataset.matching,
     )
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from reportgen.metrics.estimates.evidence import is_noise
+from reportgen.metrics.estimates.evidence import is_rounding_error
 from reportgen.metrics.estimates.intervals import Value
 from reportgen.metrics.estimates.metric import Metric
 from reportgen.results import Change, Comparison, ModelResult
@@ -42,7 +42,7 @@ class Board:
     def is_better(self, key: str, a: str, b: str) -> bool:
         values, merit = self.values(key), self.metrics[key].merit
         lead = merit(values[a]) - merit(values[b])
-        return lead > 0 and not is_noise(lead, values[a])
+        return lead > 0 and not is_rounding_error(lead, values[a])
 
     @cached_property
     def order(self) -> list[str]:

@@ -25,9 +25,11 @@ class Decisions:
 def disagreements(board: Board, decisions_of: Callable[[str], Decisions | None]) -> dict[str, Disagreement]:
     candidates = ((name, decisions_of(name)) for name in [board.baseline, *board.order] if name is not None)
     baseline, reference = next(((name, decisions) for name, decisions in candidates if decisions), ("", None))
+    if reference is None:
+        return {}
     found = {}
-    for name in board.models if reference else ():
-        if reference and name != baseline and (own := decisions_of(name)):
+    for name in board.models:
+        if name != baseline and (own := decisions_of(name)):
             broken = np.flatnonzero(reference.right & ~own.right)
             surest = broken[np.argsort(-own.sureness(broken), kind="stable")[:MISTAKES_KEPT]]
             found[name] = Disagreement(

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import stdtr
 
 from reportgen.metrics.arrays import Floats, dot, pieces
-from reportgen.metrics.estimates.evidence import Evidence, Finding, is_noise
+from reportgen.metrics.estimates.evidence import Evidence, Finding, is_rounding_error
 from reportgen.metrics.estimates.intervals import Spread, combine
 from reportgen.results import Comparison
 
@@ -15,7 +15,7 @@ _FEW = 5
 
 
 Moments = tuple[float, float]
-"""The sums of the squares and of the fourth powers of two models' differences in u."""
+"""The sums of the squares and of the fourth powers of two models' differences in influence."""
 
 
 def paired_spread(a: Evidence, b: Evidence, moments: Moments | None = None) -> Spread | None:
@@ -23,7 +23,7 @@ def paired_spread(a: Evidence, b: Evidence, moments: Moments | None = None) -> S
     if a.influence is None or b.influence is None or min(a.size, b.size) < 2:
         return None
     variance, fourth = moments or _moments(a.influence, b.influence)
-    variance, freedom = 0.0 if is_noise(variance**0.5, a.value) else variance, min(a.freedom, b.freedom)
+    variance, freedom = 0.0 if is_rounding_error(variance**0.5, a.value) else variance, min(a.freedom, b.freedom)
     if (a.uneven or b.uneven) and variance and 0 < fourth < math.inf:
         # Satterthwaite's degrees of freedom for a sum of squares, from how much the squares themselves vary.
         freedom = min(freedom, 2 / max(fourth / variance / variance - 1 / len(a.influence), 1e-300))

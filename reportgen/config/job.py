@@ -41,13 +41,18 @@ class Job:
         return Path("output", self.path.stem if self.path else _NO_CONFIG)
 
     @property
-    def inputs(self) -> list[Path]:
-        """The truth, each run of each model, the validation files and the config."""
+    def input_paths(self) -> list[str]:
+        """Of the truth, the models' runs and the validation files, as configured."""
         models = self.config.models.values()
         paths = [self.config.truth.path] if self.config.truth else []
-        paths += [run for model in models for run in model.runs or [model.path]]
+        paths += [run for model in models for run in model.paths]
         paths += [model.validation.path for model in models if model.validation]
-        return [] if self.in_memory else [*map(self.locate, paths), *([self.path] if self.path else [])]
+        return [] if self.in_memory else list(dict.fromkeys(paths))
+
+    @property
+    def inputs(self) -> list[Path]:
+        """What no output may replace."""
+        return [*map(self.locate, self.input_paths), *([self.path] if self.path else [])]
 
     def locate(self, configured: str) -> Path:
         return locate(self.path.parent if self.path else Path(), configured)
@@ -60,10 +65,6 @@ class Job:
         own = getattr(self.config.models[model], key)
         return getattr(self.config, key) if own is None else own
 
-    def expects_class_scores(self, model: str) -> bool:
-        """Whether the config says enough to take nameless columns as one score a class."""
-        return self.config.classes is not None or self.setting(model, "scale") == "logit"
-
     def setting_error(self, model: str, key: str, message: str) -> InputError:
         own = getattr(self.config.models[model], key) is not None
         return self.error(("models", model, key) if own else key, message)
@@ -74,7 +75,10 @@ def is_config(path: Path) -> bool:
 
 
 def load_job(sources: Sequence[str], assignments: Sequence[str] = (), options: dict[str, Any] | None = None) -> Job:
-    """A job from one config file, or else from prediction files. `options` are top-level keys that win over both."""
+    """A job from one config file, or else from prediction files.
+
+    `options` are dotted keys that win over both, and `assignments`, those of --set, win over all.
+    """
     configs = [Path(source) for source in sources if is_config(Path(source))]
     if configs and len(sources) > 1:
         raise InputError(f"{printable(str(configs[0]))}: give one config or some prediction files, not both.")

@@ -74,6 +74,7 @@ def _encoding(name: str) -> str:
 
 Text = Annotated[str, _shorthand(_as_text, str | float | bool | None)]
 Name = Annotated[Text, Field(min_length=1, max_length=4096)]
+MetricKey = Annotated[Name, AfterValidator(str.lower)]
 PathText = Annotated[Name, AfterValidator(_path)]
 Names = Annotated[list[Name], _shorthand(_as_list, list[Name] | str)]
 Encoding = Annotated[str, AfterValidator(_encoding)]
@@ -122,6 +123,11 @@ class Model(File):
     scale: ScaleName | None = key("This model's `scale`.")
     direction: Direction | None = key("This model's `direction`.")
 
+    @property
+    def paths(self) -> list[str]:
+        """One for each run."""
+        return self.runs or [self.path]
+
     @model_validator(mode="after")
     def _one_source(self) -> Self:
         if bool(self.path) == bool(self.runs):
@@ -145,7 +151,7 @@ class Costs(Settings):
 
 class GateRule(Settings):
     model: Name | None = key("The model that the rule holds. By default, every model.")
-    metric: Name | None = key("By default, the ranking metric: the pinned run's, once there is one.")
+    metric: MetricKey | None = key("By default, the ranking metric: the pinned run's, once there is one.")
     min: float | None = key("A floor for the value.")
     max: float | None = key("A ceiling for the value.")
     max_drop: float | None = key("The largest change for the worse that is tolerated.", ge=0, le=1e100)
@@ -162,6 +168,8 @@ class GateRule(Settings):
             raise ValueError(
                 "give a rule either `min` and `max` (one or both), or `max_drop`, which may be `against` a model."
             )
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError("`min` is above `max`, so the rule could never pass. Swap them.")
         return self
 
 
@@ -195,7 +203,7 @@ class Config(Settings):
     )
     beta: float = key("F-beta's beta.", 1.0, ge=0.001, le=1000)
     costs: Costs | None = key("`{fp: x, fn: y}`, for the cost metric and the `min_cost` rule.")
-    metric: Name | None = key("The metric that ranks the models. By default, the recommended one.")
+    metric: MetricKey | None = key("The metric that ranks the models. By default, the recommended one.")
     focus: Literal["positive", "negative", "both"] | None = key("The class that matters, for the recommendation.")
     imbalance: float = key("The share at or under which a class is rare.", 0.2, ge=0, lt=0.5)
     baseline: Name | None = key("The model that differences are shown against. By default, the leader.")

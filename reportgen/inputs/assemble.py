@@ -10,11 +10,11 @@ from reportgen.errors import InputError
 from reportgen.inputs.columns.ids import comparable, narrowed, read_ids, shared_codes
 from reportgen.inputs.columns.numbers import numbers
 from reportgen.inputs.columns.slices import read_slicing
-from reportgen.inputs.dataset import Dataset, HeldOut, Output, pick
+from reportgen.inputs.dataset import Dataset, HeldOut, Output
 from reportgen.inputs.matching.align import Alignment, align
 from reportgen.inputs.roles.source import Source
 from reportgen.inputs.roles.sources import Sources
-from reportgen.metrics.arrays import Floats, Ints, renumbered
+from reportgen.metrics.arrays import Floats, Ints, pick, renumbered
 from reportgen.metrics.estimates.sample import Sample
 from reportgen.results import Note
 from reportgen.wording import count, listing, named, quoted, when

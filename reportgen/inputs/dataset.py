@@ -9,15 +9,11 @@ from numpy.typing import NDArray
 from reportgen.inputs.columns.slices import Slicing
 from reportgen.inputs.roles.source import Source
 from reportgen.inputs.table import Column
-from reportgen.metrics.arrays import Floats, Ints
+from reportgen.metrics.arrays import Floats, Ints, pick
 from reportgen.metrics.estimates.sample import Sample
 from reportgen.metrics.scores.scale import Scale
 from reportgen.results import Data, InputFile, Note
 from reportgen.wording import printable
-
-
-def pick(array: NDArray[Any], rows: Ints | None) -> NDArray[Any]:
-    return array if rows is None else array[rows]
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +36,8 @@ class Output:
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
+    """For segmentation, a row is an image: its truth is a checksum of its mask, and its score its map's maximum."""
+
     truth: NDArray[Any]
     models: dict[str, list[Output]]
     """Each model's runs."""

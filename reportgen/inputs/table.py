@@ -142,3 +142,12 @@ def encode(column: Column) -> tuple[Column, Ints]:
 def as_text(values: Column) -> list[str]:
     """A few values, with empty text for nulls and NaN."""
     return ["" if value is None or value != value else str(value) for value in values.to_pylist()]
+
+
+def is_text(column: Column) -> bool:
+    return bool(pa.types.is_string(column.type) or pa.types.is_large_string(column.type))
+
+
+def first_where(mask: Column) -> int:
+    """The first true entry, or -1."""
+    return int(pc.index(mask, True).as_py())

@@ -13,6 +13,10 @@ Limits = tuple[float, float]
 PIECE = 1 << 16
 
 
+def pick(array: NDArray[Any], rows: Ints | None) -> NDArray[Any]:
+    return array if rows is None else array[rows]
+
+
 def dot(left: NDArray[Any], right: NDArray[Any]) -> float:
     """The sum of products. BLAS would fight the models' threads, and its last digits vary with the core count."""
     return float(np.einsum("i,i", left, right))

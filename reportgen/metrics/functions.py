@@ -1,5 +1,6 @@
 """The metrics of one model, straight from arrays."""
 
+import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from reportgen.errors import InputError, suggest
-from reportgen.metrics.arrays import Floats
+from reportgen.metrics.arrays import Floats, Ints
 from reportgen.metrics.by_task.binary import DEFAULT_MAX_FPR, BinaryCase, binary_metrics
 from reportgen.metrics.by_task.regression import REGRESSION_METRICS, RegressionCase
 from reportgen.metrics.estimates.evidence import evaluate
@@ -20,8 +21,12 @@ from reportgen.metrics.scores.ranking import Tally
 from reportgen.metrics.scores.scale import Scale
 from reportgen.wording import quoted
 
+_NEED_ONLY_THE_ORDER = frozenset(["auroc", "partial_auroc", "aupr", "aupr_negative"])
+
 
 def _numbers(name: str, values: ArrayLike) -> NDArray[Any]:
+    if np.ma.is_masked(values):
+        raise InputError(f"{name} has masked entries. Fill them in, or leave those rows out of every array.")
     try:
         array = np.asarray(values)
         array = array if array.dtype.kind in "biuf" else array.astype(np.float64)
@@ -30,6 +35,16 @@ def _numbers(name: str, values: ArrayLike) -> NDArray[Any]:
     if array.ndim != 1 or not len(array) or not (np.isfinite(array.min()) and np.isfinite(array.max())):
         raise InputError(f"{name} must hold one finite number a row.")
     return array
+
+
+def _group_codes(groups: ArrayLike) -> Ints:
+    try:
+        names, codes = np.unique(np.asarray(groups), return_inverse=True)
+        if not (np.ma.is_masked(groups) or (names != names).any()):
+            return codes
+    except (TypeError, ValueError):
+        pass
+    raise InputError("groups must hold one number or text a row, with none missing.")
 
 
 def _rows(
@@ -42,7 +57,7 @@ def _rows(
     truth, values = _numbers("y_true", y_true), _numbers("the model's output", output)
     values = values.astype(np.result_type(values, np.float32), copy=False)
     mass = None if weights is None else _numbers("weights", weights).astype(np.float64)
-    codes = None if groups is None else np.unique(np.asarray(groups), return_inverse=True)[1]
+    codes = None if groups is None else _group_codes(groups)
     if any(each is not None and each.shape != truth.shape for each in (values, mass, codes)):
         raise InputError("the arrays differ in length. Pass one entry a row in each.")
     sample = Sample(len(truth), mass, codes)
@@ -97,9 +112,11 @@ def score_binary(
     """
     if not (0 < max_fpr <= 1 and beta > 0):
         raise InputError("max_fpr must lie above 0 and up to 1, and beta above 0.")
+    if threshold is not None and math.isnan(threshold):
+        raise InputError("threshold must be a number.")
     case = _binary(y_true, scores, weights, groups)
     keys = None if keys is None else [keys] if isinstance(keys, str) else list(keys)
-    if keys is None or not all(key.startswith(("au", "partial")) for key in keys):
+    if keys is None or not _NEED_ONLY_THE_ORDER.issuperset(keys):
         assert case.scores is not None
         scale = Scale("probability" if case.scores.min() >= 0 and case.scores.max() <= 1 else "raw")
         cut = scale.even_odds if threshold is None else threshold

@@ -27,7 +27,7 @@ def gravest(rulings: Iterable[Ruling]) -> Ruling:
     return max(rulings, key=lambda ruling: _SEVERITY.index(ruling.status))
 
 
-def decide(gain: float, spread: Spread | None, max_drop: float, confidence: float) -> Status:
+def drop_status(gain: float, spread: Spread | None, max_drop: float, confidence: float) -> Status:
     """`gain` is the change for the better."""
     margin = spread.margin(confidence) if spread else 0.0
     slack = 1e-12 * max_drop
@@ -58,7 +58,7 @@ def rule_on_drop(
     spread = combine(spreads) if spreads else None
     # A model has two references in its history, and so two chances of a false alarm, which share the risk.
     confidence = (1 + board.confidence) / 2 if noise else board.confidence
-    status = decide(board.metrics[key].merit(moved.difference), spread, max_drop, confidence)
+    status = drop_status(board.metrics[key].merit(moved.difference), spread, max_drop, confidence)
     if spread and spread.variance:
         return Ruling(status, f"{change}, {_FINDINGS[status].format(allowed)}", moved.difference)
     return Ruling(status, f"{change}, where a drop of {allowed} is allowed", moved.difference)

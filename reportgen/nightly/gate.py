@@ -34,7 +34,7 @@ def rule_metrics(job: Job, metrics: Mapping[str, Metric[Any]], default: str, pin
             raise job.error(
                 ("gate", place), "`max_drop` needs a model to be `against`, or a `history` folder. Add one."
             )
-        key = (rule.metric or default).lower()
+        key = rule.metric or default
         if rule.metric and key not in metrics:
             raise job.error(
                 ("gate", place, "metric"), f"this task has no metric {quoted(key)}. {suggest(key, metrics)}"

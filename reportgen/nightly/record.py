@@ -23,7 +23,7 @@ class NewerFormat(Exception):
     """A record comes from a later release."""
 
 
-class Precision(Record):
+class Uncertainty(Record):
     """With the value in the results, all that an unpaired test needs."""
 
     size: float
@@ -40,7 +40,7 @@ class Run(Record):
     paired: list[str]
     """The metrics whose per-row influences were saved beside the record."""
     rows_sha256: str = ""
-    precision: dict[str, dict[str, Precision]]
+    precision: dict[str, dict[str, Uncertainty]]
     results: Results
 
     def value(self, model: str, key: str) -> float | None:

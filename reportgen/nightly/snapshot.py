@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reportgen.inputs.dataset import Dataset, pick
-from reportgen.metrics.arrays import Ints
+from reportgen.inputs.dataset import Dataset
+from reportgen.metrics.arrays import Ints, pick
 from reportgen.metrics.estimates.evidence import Evidence, Finding
 from reportgen.nightly.history import Influences
-from reportgen.nightly.record import Precision, Run
+from reportgen.nightly.record import Run, Uncertainty
 from reportgen.results import ModelResult, Results
 
 
@@ -74,7 +74,7 @@ def take_snapshot(
         paired=paired,
         precision={
             model: {
-                key: Precision(size=each.size, variance=each.variance, run_variance=each.run_variance)
+                key: Uncertainty(size=each.size, variance=each.variance, run_variance=each.run_variance)
                 for key, each in own.items()
             }
             for model, own in evidence.items()

@@ -60,7 +60,7 @@ def pens_of(analysis: Analysis) -> dict[str, Pen]:
 def compose(analysis: Analysis, *, printed: bool = False) -> Page:
     results, board, outline = analysis.results, analysis.board, analysis.outline
     shows_log_loss = "log_loss" in (board.ranked_by, *outline.columns)
-    first_notes = first_page.gravest(
+    first_notes = first_page.chosen_notes(
         [note for note in results.notes if shows_log_loss or note.code != "log_loss_clipped"]
     )
     later_notes = [note for note in results.notes if note not in first_notes]
@@ -83,7 +83,7 @@ def compose(analysis: Analysis, *, printed: bool = False) -> Page:
     everyone = [full_leaderboard(analysis)] if len(table.rows) < len(board.order) else []
     sections = [
         gate_checks(results.gate),
-        trend(board, results.history, analysis.runs),
+        trend(board, results.history, analysis.recent_history),
         paired_differences(board),
         Section("All models", everyone),
         appendix.further_notes(later_notes),

@@ -15,7 +15,7 @@ _NOTES_ON_PAGE_ONE = 3
 _ROOMY_ROWS = 5
 
 
-def gravest(notes: list[Note]) -> list[Note]:
+def chosen_notes(notes: list[Note]) -> list[Note]:
     """The first note of each kind, so that one kind repeated for many models hides no other."""
     if len(notes) <= _NOTES_ON_PAGE_ONE:
         return notes

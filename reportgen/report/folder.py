@@ -19,16 +19,19 @@ FILE_NAMES = {
 }
 
 SIGNATURE = "<!-- Made by reportgen -->"
+PDF_IDENTIFIER = "reportgen-"
+CSV_HEADER = ("model", "metric", "value", "se", "low", "high", "undefined")
 
 # Each output says near its start or its end that it is ours, so that this survives copying and checking out.
-_SIGNATURES = {
-    "report.html": SIGNATURE.encode() + rb"\s*\Z",
-    "report.pdf": rb"/ID \[\(reportgen-",
-    "results.json": rb'\A\{\s*"generator": "reportgen"',
-    "metrics.csv": rb"\Amodel,metric,value,se,low,high,undefined\r?\n",
-    "gate.xml": rb'<testsuites name="reportgen"',
-    "summary.md": SIGNATURE.encode() + rb"\s*\Z",
+_MARKS = {
+    "html": rf"{SIGNATURE}\s*\Z",
+    "pdf": rf"/ID \[\({PDF_IDENTIFIER}",
+    "json": r'\A\{\s*"generator": "reportgen"',
+    "csv": rf"\A{','.join(CSV_HEADER)}\r?\n",
+    "md": rf"{SIGNATURE}\s*\Z",
+    "junit": '<testsuites name="reportgen"',
 }
+_SIGNATURES = {name: _MARKS[kind].encode() for kind, name in FILE_NAMES.items()}
 _SIGNED_WITHIN = 1 << 16
 
 

@@ -46,12 +46,12 @@ def render_markdown(analysis: Analysis) -> str:
         escaped(" · ".join(facts(analysis))),
         escaped(results.description or ""),
         *(_gate(results.gate) if results.gate else []),
-        f"**{escaped(verdict.headline)}** {escaped(verdict.text.removeprefix(verdict.headline))}",
+        f"**{escaped(verdict.headline)}** {escaped(verdict.detail)}",
         _table(table),
         escaped(table.caption.replace("Small figures", "Figures in brackets")),
         *(
             _table(block)
-            for block in trend(analysis.board, results.history, analysis.runs).blocks
+            for block in trend(analysis.board, results.history, analysis.recent_history).blocks
             if isinstance(block, Table)
         ),
         escaped(reason(analysis)),

@@ -32,4 +32,4 @@ class Page:
 
     @property
     def verdict_detail(self) -> str:
-        return self.results.verdict.text.removeprefix(self.results.verdict.headline).strip()
+        return self.results.verdict.detail

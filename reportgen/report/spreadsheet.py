@@ -3,10 +3,9 @@
 import csv
 import io
 
+from reportgen.report.folder import CSV_HEADER
 from reportgen.results import Results
 from reportgen.wording import printable
-
-HEADER = ("model", "metric", "value", "se", "low", "high", "undefined")
 
 
 def _as_text(name: str) -> str:
@@ -18,7 +17,7 @@ def _as_text(name: str) -> str:
 def render_csv(results: Results) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(HEADER)
+    writer.writerow(CSV_HEADER)
     for name, model in results.models.items():
         for key, each in model.metrics.items():
             writer.writerow([_as_text(name), key, each.value, each.se, each.low, each.high, each.undefined])

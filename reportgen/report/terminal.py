@@ -47,9 +47,7 @@ def print_summary(
 ) -> None:
     results, board = analysis.results, analysis.board
     console.print(Text.assemble((printable(results.title), "bold"), "\n", (" · ".join(facts(analysis)), "dim"), "\n"))
-    console.print(
-        Text.assemble((results.verdict.headline, "bold"), results.verdict.text.removeprefix(results.verdict.headline))
-    )
+    console.print(Text.assemble((results.verdict.headline, "bold"), " ", results.verdict.detail))
     tables = [
         leaderboard(board, analysis.outline.columns, board.order, others=others, roomy=False)
         for others in range(5, -1, -1)

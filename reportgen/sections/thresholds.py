@@ -9,6 +9,7 @@ from reportgen.comparison.board import Board
 from reportgen.content import Cell, Chart, Key, Line, Mark, Panels, Section, Shape, Table
 from reportgen.metrics.arrays import Floats
 from reportgen.metrics.scores.counts import Counts
+from reportgen.metrics.scores.points import TOP_LEFT
 from reportgen.metrics.scores.scale import Scale
 from reportgen.metrics.sketches.binary import ScoreSketch
 from reportgen.results import OperatingPoint, as_count
@@ -16,7 +17,6 @@ from reportgen.sections.cells import model_cell, model_keys, words
 from reportgen.sections.curves import binary_curves, confusion_counts, pr_mark, roc_mark
 from reportgen.wording import named, number, percent, score, sentence, tallied, when
 
-RULES = ("youden", "equal_error", "closest_corner", "best_fbeta")
 _SHAPES: dict[str, Shape] = {
     "youden": "triangle",
     "equal_error": "square",
@@ -54,7 +54,7 @@ def operating_points(board: Board, sketches: Mapping[str, ScoreSketch], prevalen
         return replace(chart, name=f"{chart.name}-points", marks=marks, legend=keys)
 
     roc, pr = binary_curves(sketches, prevalence)
-    roc = replace(marked(roc, RULES[:3], roc_mark), caption="Three ways to pick the ROC curve’s “top left”.")
+    roc = replace(marked(roc, TOP_LEFT, roc_mark), caption="Three ways to pick the ROC curve’s “top left”.")
     pr = replace(marked(pr, ("best_fbeta", "min_cost"), pr_mark), caption="The best balance of precision and recall.")
     header = [words("Model"), words("Rule"), *map(Cell, ["Threshold", "Recall", "FPR", "Precision", f"F{beta:g}"])]
     rows = [
@@ -77,9 +77,7 @@ def _point_cells(point: OperatingPoint, beta: float) -> list[Cell]:
     return [Cell(score(point.threshold)), *(Cell(number(rate)) for rate in rates)]
 
 
-def sweeps(
-    board: Board, sketches: Mapping[str, ScoreSketch], beta: float, costs: tuple[float, float] | None
-) -> Section:
+def sweeps(sketches: Mapping[str, ScoreSketch], beta: float, costs: tuple[float, float] | None) -> Section:
     counted = {model: sketch for model, sketch in sketches.items() if sketch.roc}
     if not counted:
         return Section("Thresholds", [])

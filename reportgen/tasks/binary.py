@@ -11,9 +11,9 @@ from reportgen.comparison.disagreements import Decisions
 from reportgen.comparison.recommendation import for_two_classes
 from reportgen.content import Balance, Outline, Panels, Section
 from reportgen.inputs.by_task.binary import read_binary
-from reportgen.inputs.dataset import HeldOut, Output, pick
+from reportgen.inputs.dataset import HeldOut, Output
 from reportgen.inputs.roles.sources import Sources
-from reportgen.metrics.arrays import Bools, Ints
+from reportgen.metrics.arrays import Bools, Ints, pick
 from reportgen.metrics.by_task.binary import DEFAULT_MAX_FPR, BinaryCase, binary_metrics
 from reportgen.metrics.scores import points
 from reportgen.metrics.scores.confusion import Matrix
@@ -28,6 +28,7 @@ from reportgen.tasks.threshold_rules import (
     missed_targets,
     rule_name,
     threshold_setting,
+    unused_validation,
     validation_rows,
 )
 from reportgen.wording import listing, named, percent, quoted, when
@@ -98,11 +99,11 @@ class Binary(Task[BinaryCase, ScoreSketch | None]):
 
     def details(self, model: str, case: BinaryCase) -> Details[ScoreSketch | None]:
         confusion = None
-        if case.decisions:
-            tn, fp, fn, tp = map(as_count, case.decisions.cells.mass)
+        if case.confusion:
+            tn, fp, fn, tp = map(as_count, case.confusion.cells.mass)
             confusion = {"tp": tp, "fp": fp, "fn": fn, "tn": tn}
-        operating_points: dict[str, OperatingPoint | None] = dict.fromkeys(thresholds.RULES)
-        for rule in () if case.scores is None else (*thresholds.RULES, *(["min_cost"] if self.costs else [])):
+        operating_points: dict[str, OperatingPoint | None] = dict.fromkeys(points.ALWAYS_REPORTED)
+        for rule in () if case.scores is None else (*points.ALWAYS_REPORTED, *(["min_cost"] if self.costs else [])):
             point = points.choose(case.ranking, case.tally, rule, beta=self.job.config.beta, costs=self.costs)
             operating_points[rule] = _recorded(point, case) if point else None
         result = ModelResult(
@@ -114,9 +115,11 @@ class Binary(Task[BinaryCase, ScoreSketch | None]):
         sketch = sketch_scores(case, self.job.config.confidence, negatives_too=negatives_too)
         return Details(result.model_copy(update={"gain": sketch.top_shares}), sketch)
 
-    def review(self, board: Board, sketches: Sketches) -> Iterator[Note]:
+    def refuse_misread(self, board: Board) -> None:
         cause = f"the scores are probably not those of the positive class {quoted(self.classes[1])}. Check `positive`"
         refuse_inverted_scores(self.job, board, "auroc", cause)
+
+    def review(self, board: Board, sketches: Sketches) -> Iterator[Note]:
         yield from notes.below_chance(board, "auroc", "If its low scores mean positive, set direction: lower.")
         yield from notes.too_good(board, self.compared[0])
         yield from notes.few_cases(board, self.dataset.unit_name("in the rarer class"))
@@ -126,6 +129,7 @@ class Binary(Task[BinaryCase, ScoreSketch | None]):
         rule = f"calling every row {'positive' if self.prevalence > 0.5 else 'negative'}"
         yield from notes.accuracy_paradox(board, max(self.prevalence, 1 - self.prevalence), rule, 0.5)
         yield from notes.identical_models(board, ("auroc", "aupr"), self._alike, "order the rows alike")
+        yield from unused_validation(self.job)
         yield from missed_targets(self.job, board)
         yield from notes.unranked(board)
         for name, sketch in sketches.items():
@@ -170,7 +174,7 @@ class Binary(Task[BinaryCase, ScoreSketch | None]):
             overview=Section("Curves", [Panels(overview)] if overview else []),
             sections=[
                 thresholds.operating_points(board, drawn, self.prevalence, self.job.config.beta),
-                thresholds.sweeps(board, drawn, self.job.config.beta, self.costs),
+                thresholds.sweeps(drawn, self.job.config.beta, self.costs),
                 thresholds.confusion_matrices(
                     board,
                     drawn,

@@ -27,7 +27,7 @@ def class_results(
         name: ClassResult(
             metrics={key: interval(each, metrics[key], confidence) for key, each in (own | decided).items()}
         )
-        for name, own, decided in zip(classes, areas, case.decisions.by_class, strict=True)
+        for name, own, decided in zip(classes, areas, case.other_means.by_class, strict=True)
     }
 
 

@@ -10,9 +10,8 @@ from reportgen.comparison.disagreements import Decisions
 from reportgen.comparison.recommendation import for_many_classes
 from reportgen.content import Balance, Outline
 from reportgen.inputs.by_task.multiclass import read_multiclass
-from reportgen.inputs.dataset import pick
 from reportgen.inputs.roles.sources import Sources
-from reportgen.metrics.arrays import Ints, totals
+from reportgen.metrics.arrays import Ints, pick, totals
 from reportgen.metrics.by_task.binary import binary_metrics
 from reportgen.metrics.by_task.classes import CurvesByClass
 from reportgen.metrics.by_task.multiclass import MulticlassCase, multiclass_metrics
@@ -36,10 +35,10 @@ class Multiclass(Task[MulticlassCase, CurvesByClass]):
         refuse_negative_focus(self.job)
         self.dataset, classes = read_multiclass(sources)
         self.classes, truth, sample = classes.names, self.dataset.truth, self.dataset.sample
-        self.rows = dict(zip(self.classes, np.bincount(truth, minlength=len(classes)).tolist(), strict=True))
+        self.rows_by_class = dict(zip(self.classes, np.bincount(truth, minlength=len(classes)).tolist(), strict=True))
         shares = (totals(truth, sample.weights, len(classes)) / sample.weight).tolist()
         self.shares = {name: share for name, share in zip(self.classes, shares, strict=True) if share}
-        self.data = self.dataset.summary(classes=self.rows)
+        self.data = self.dataset.summary(classes=self.rows_by_class)
         self.per_class = binary_metrics(config.beta)
         self.metrics = multiclass_metrics(self.per_class)
         self.recommendation = for_many_classes(self.shares, config.focus, config.imbalance)
@@ -82,17 +81,19 @@ class Multiclass(Task[MulticlassCase, CurvesByClass]):
         result = ModelResult(metrics={}, confusion=confusion, classes=by_class)
         return Details(result, case.areas.curves if scored else {})
 
-    def review(self, board: Board, sketches: dict[str, CurvesByClass]) -> Iterator[Note]:
+    def refuse_misread(self, board: Board) -> None:
         refuse_inverted_scores(
             self.job, board, "auroc", "the scores and the classes probably do not line up. Check `classes`"
         )
+
+    def review(self, board: Board, sketches: dict[str, CurvesByClass]) -> Iterator[Note]:
         yield from notes.below_chance(board, "auroc", "Check that its scores and the classes line up.")
         yield from notes.too_good(board, self.compared[0])
         yield from notes.few_cases(board, self.dataset.unit_name("outside the largest class"))
         largest = max(self.shares, key=lambda name: self.shares[name])
         rule = f"always answering “{named(largest)}”"
         yield from notes.accuracy_paradox(board, self.shares[largest], rule, 1 / len(self.shares))
-        yield from class_notes(board, self.rows, "class", "classes")
+        yield from class_notes(board, self.rows_by_class, "class", "classes")
         yield from notes.identical_models(
             board, ("auroc", "accuracy"), self.dataset.predict_alike, "give the same output"
         )
@@ -100,7 +101,11 @@ class Multiclass(Task[MulticlassCase, CurvesByClass]):
             case = self.case(name, 0, None)
             if case.probabilities:
                 yield from notes.clipped_log_loss(name, int((case.probability_of_truth() < EPSILON).sum()))
-            elif case.scores is not None and self.job.setting(name, "scale") is None:
+            elif (
+                case.scores is not None
+                and self.job.setting(name, "scale") is None
+                and self.job.setting(name, "direction") != "lower"
+            ):
                 text = (
                     f"The scores of {named(name)} do not add up to 1, so each class’s are ranked as they stand. "
                     "If they are logits, set scale: logit."
@@ -110,7 +115,7 @@ class Multiclass(Task[MulticlassCase, CurvesByClass]):
     def outline(self, board: Board, sketches: dict[str, CurvesByClass]) -> Outline:
         rarest_first = sorted(self.shares, key=lambda name: self.shares[name])
         ends = " · ".join(
-            f"{word} “{named(name)}” {self.rows[name]:,} ({percent(self.shares[name])})"
+            f"{word} “{named(name)}” {self.rows_by_class[name]:,} ({percent(self.shares[name])})"
             for word, name in (("rarest", rarest_first[0]), ("largest", rarest_first[-1]))
         )
         parts = [self.shares[name] for name in rarest_first]
@@ -121,7 +126,7 @@ class Multiclass(Task[MulticlassCase, CurvesByClass]):
             footnote="Means count each class alike.",
             overview=mean_curves(board, sketches, self.recommendation.metric),
             sections=[
-                sections.by_class(board, self.rows, "class", "classes"),
+                sections.by_class(board, self.rows_by_class, "class", "classes"),
                 sections.confusion(board, self.classes),
                 curves_by_class(board, sketches, self.classes, "class"),
             ],

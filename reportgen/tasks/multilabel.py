@@ -11,9 +11,9 @@ from reportgen.comparison.recommendation import for_many_labels
 from reportgen.content import Balance, Outline
 from reportgen.errors import suggest
 from reportgen.inputs.by_task.multilabel import read_multilabel
-from reportgen.inputs.dataset import HeldOut, pick
+from reportgen.inputs.dataset import HeldOut
 from reportgen.inputs.roles.sources import Sources
-from reportgen.metrics.arrays import Ints
+from reportgen.metrics.arrays import Ints, pick
 from reportgen.metrics.by_task.binary import binary_metrics
 from reportgen.metrics.by_task.classes import CurvesByClass
 from reportgen.metrics.by_task.multilabel import MultilabelCase, multilabel_metrics
@@ -23,7 +23,7 @@ from reportgen.sections.class_curves import curves_by_class, mean_curves
 from reportgen.tasks.by_class import class_notes, class_results
 from reportgen.tasks.refusals import refuse_inverted_scores, refuse_keys, refuse_negative_focus
 from reportgen.tasks.task import Details, Task
-from reportgen.tasks.threshold_rules import apply_rule, is_rule, threshold_setting, validation_rows
+from reportgen.tasks.threshold_rules import apply_rule, is_rule, threshold_setting, unused_validation, validation_rows
 from reportgen.wording import count, percent, quoted, score
 
 
@@ -32,11 +32,11 @@ class Multilabel(Task[MultilabelCase, CurvesByClass]):
         self.job, config = sources.job, sources.job.config
         refuse_keys(self.job, "multilabel", "positive", "max_fpr", "costs")
         refuse_negative_focus(self.job)
-        self.dataset, self.classes, held_out = read_multilabel(sources)
-        self.labels, truth, sample = self.classes.names, self.dataset.truth, self.dataset.sample
-        self.rows = dict(zip(self.labels, truth.sum(axis=0).tolist(), strict=True))
+        self.dataset, self._lookup, held_out = read_multilabel(sources)
+        self.classes, truth, sample = self._lookup.names, self.dataset.truth, self.dataset.sample
+        self.rows_by_class = dict(zip(self.classes, truth.sum(axis=0).tolist(), strict=True))
         self.shares = [share for column in truth.T if (share := sample.total(column) / sample.weight)] or [0.0]
-        self.data = self.dataset.summary(classes=self.rows)
+        self.data = self.dataset.summary(classes=self.rows_by_class)
         self.per_class = binary_metrics(config.beta)
         self.metrics = multilabel_metrics(self.per_class)
         self.recommendation = for_many_labels(self.shares, config.focus, config.imbalance)
@@ -48,19 +48,19 @@ class Multilabel(Task[MultilabelCase, CurvesByClass]):
         if is_rule(setting):
             rows = validation_rows(self.job, model, self.dataset, held_out)
             assert rows.output.scores is not None
-            columns = zip(self.labels, rows.truth.T, rows.output.scores.T, strict=True)
+            columns = zip(self.classes, rows.truth.T, rows.output.scores.T, strict=True)
             chosen = (
                 apply_rule(self.job, model, rows, truth, own, f" for {quoted(name)}") for name, truth, own in columns
             )
             return list(map(output.scale.orient_one, chosen))
         if not isinstance(setting, dict):
             common = output.scale.even_odds if setting is None else float(setting)
-            return None if common is None else [common] * len(self.labels)
-        by_place = dict.fromkeys(range(len(self.labels)), output.scale.even_odds)
+            return None if common is None else [common] * len(self.classes)
+        by_place = dict.fromkeys(range(len(self.classes)), output.scale.even_odds)
         for name, threshold in setting.items():
-            if (place := self.classes.find(name)) is None:
+            if (place := self._lookup.find(name)) is None:
                 raise self.job.setting_error(
-                    model, "threshold", f"there is no label {quoted(name)}. {suggest(name, self.labels)}"
+                    model, "threshold", f"there is no label {quoted(name)}. {suggest(name, self.classes)}"
                 )
             by_place[place] = threshold
         if None in by_place.values():
@@ -78,21 +78,24 @@ class Multilabel(Task[MultilabelCase, CurvesByClass]):
         return MultilabelCase(truth, flagged, sample, self.per_class, output.scores, output.scale)
 
     def details(self, model: str, case: MultilabelCase) -> Details[CurvesByClass]:
-        by_label = class_results(case, self.labels, self.per_class, self.job.config.confidence, scored=True)
+        by_label = class_results(case, self.classes, self.per_class, self.job.config.confidence, scored=True)
         thresholds = self.thresholds[model] or []
-        for name, threshold in zip(self.labels, thresholds, strict=False):
+        for name, threshold in zip(self.classes, thresholds, strict=False):
             by_label[name] = by_label[name].model_copy(update={"threshold": threshold})
         common = thresholds[0] if len(set(thresholds)) == 1 else None
         return Details(ModelResult(metrics={}, threshold=common, classes=by_label), case.areas.curves)
 
-    def review(self, board: Board, sketches: dict[str, CurvesByClass]) -> Iterator[Note]:
+    def refuse_misread(self, board: Board) -> None:
         refuse_inverted_scores(
             self.job, board, "auroc", "the scores and the labels probably do not line up. Check `classes`"
         )
+
+    def review(self, board: Board, sketches: dict[str, CurvesByClass]) -> Iterator[Note]:
         yield from notes.below_chance(board, "auroc", "Check that its scores and the labels line up.")
         yield from notes.too_good(board, self.compared[0])
         yield from notes.few_cases(board, self.dataset.unit_name("with the rarer value of some label"))
-        yield from class_notes(board, self.rows, "label", "labels")
+        yield from unused_validation(self.job)
+        yield from class_notes(board, self.rows_by_class, "label", "labels")
         yield from notes.identical_models(board, ("auroc", "f1"), self.dataset.predict_alike, "give the same output")
 
     def outline(self, board: Board, sketches: dict[str, CurvesByClass]) -> Outline:
@@ -104,14 +107,14 @@ class Multilabel(Task[MultilabelCase, CurvesByClass]):
         used = {threshold for own in self.thresholds.values() for threshold in own or []}
         rule = f" The threshold is {score(min(used))}." if len(used) == 1 else " Thresholds vary." if used else ""
         return Outline(
-            facts=[count(len(self.labels), "label")],
+            facts=[count(len(self.classes), "label")],
             balance=Balance([typical, 1 - typical], spread),
             columns=["auroc", "aupr", "precision", "recall", "f1", "accuracy"],
             footnote=f"Means count each label alike.{rule}",
             overview=mean_curves(board, sketches, self.recommendation.metric),
             sections=[
-                sections.by_class(board, self.rows, "label", "labels"),
+                sections.by_class(board, self.rows_by_class, "label", "labels"),
                 sections.label_thresholds(board),
-                curves_by_class(board, sketches, self.labels, "label"),
+                curves_by_class(board, sketches, self.classes, "label"),
             ],
         )

@@ -8,9 +8,8 @@ from reportgen.comparison import notes
 from reportgen.comparison.board import Board
 from reportgen.content import Outline
 from reportgen.inputs.by_task.regression import read_regression
-from reportgen.inputs.dataset import pick
 from reportgen.inputs.roles.sources import Sources
-from reportgen.metrics.arrays import Ints
+from reportgen.metrics.arrays import Ints, pick
 from reportgen.metrics.by_task.regression import REGRESSION_METRICS, RegressionCase
 from reportgen.metrics.sketches import residuals
 from reportgen.results import ModelResult, Note, Recommendation
@@ -19,12 +18,10 @@ from reportgen.tasks.refusals import refuse_keys
 from reportgen.tasks.task import Details, Task
 from reportgen.wording import count, named, percent, rounded
 
-Worst = tuple[int, float]
-
 _DOMINANT_SHARE = 0.4
 
 
-class Regression(Task[RegressionCase, Worst]):
+class Regression(Task[RegressionCase, residuals.WorstRows]):
     def __init__(self, sources: Sources) -> None:
         unused = ("positive", "classes", "threshold", "scale", "direction", "focus", "costs", "max_fpr", "validation")
         refuse_keys(sources.job, "regression", *unused)
@@ -46,10 +43,10 @@ class Regression(Task[RegressionCase, Worst]):
         assert predicted is not None
         return RegressionCase(pick(self.dataset.truth, rows), pick(predicted, rows), self.dataset.sample_of(rows))
 
-    def details(self, model: str, case: RegressionCase) -> Details[Worst]:
+    def details(self, model: str, case: RegressionCase) -> Details[residuals.WorstRows]:
         return Details(ModelResult(metrics={}), residuals.worst_rows(case))
 
-    def review(self, board: Board, sketches: dict[str, Worst]) -> Iterator[Note]:
+    def review(self, board: Board, sketches: dict[str, residuals.WorstRows]) -> Iterator[Note]:
         yield from notes.few_cases(board, self.dataset.unit_name(""))
         why = (
             "RMSE counts a miss by its size and MAPE by its share of the truth: missing by 20 is 20% of a house worth "
@@ -72,7 +69,7 @@ class Regression(Task[RegressionCase, Worst]):
                 yield Note(code="dominated_loss", model=name, text=text)
         yield from notes.identical_models(board, ("rmse", "mae"), self.dataset.predict_alike, "predict the same values")
 
-    def outline(self, board: Board, sketches: dict[str, Worst]) -> Outline:
+    def outline(self, board: Board, sketches: dict[str, residuals.WorstRows]) -> Outline:
         cases = {name: self.case(name, 0, None) for name in board.drawn}
         return Outline(
             facts=[],

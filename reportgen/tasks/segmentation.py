@@ -66,7 +66,6 @@ class Segmentation(Task[SegmentationCase, None]):
             for name, part in parts
         ]
         self.dataset = Dataset(
-            # The history tells masks apart by these.
             truth=np.array([zlib.crc32(places.tobytes()) for places in self.defects.places]),
             models={name: [Output(case.images.scores) for case in cases] for name, cases in self.cases.items()},
             sample=Sample(len(images.keys)),
@@ -100,8 +99,10 @@ class Segmentation(Task[SegmentationCase, None]):
     def details(self, model: str, case: SegmentationCase) -> Details[None]:
         return Details(ModelResult(metrics={}), None)
 
-    def review(self, board: Board, sketches: dict[str, None]) -> Iterator[Note]:
+    def refuse_misread(self, board: Board) -> None:
         refuse_inverted_scores(self.job, board, "pixel_auroc", "the maps or the masks are probably inverted")
+
+    def review(self, board: Board, sketches: dict[str, None]) -> Iterator[Note]:
         yield from notes.below_chance(board, "pixel_auroc", "If its low scores mean a defect, set direction: lower.")
         yield from notes.few_cases(board, "images with a defect")
         yield from notes.ranking_differs(board, "aupro", "pixel_aupr", "Small defects count far more in AU-PRO.")

@@ -1,4 +1,4 @@
-"""What the pipeline asks of a task. No later stage branches on which task it is."""
+"""What the pipeline asks of a task."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
@@ -35,17 +35,21 @@ class Task(ABC, Generic[CaseT, SketchT]):
 
     @abstractmethod
     def case(self, model: str, run: int, rows: Ints | None) -> CaseT:
-        """One run of a model, on some rows or all."""
+        """One run of a model, on some rows or all. Only a task with folds or slices is asked for some."""
 
     @abstractmethod
     def details(self, model: str, case: CaseT) -> Details[SketchT]: ...
 
     @abstractmethod
     def review(self, board: Board, sketches: dict[str, SketchT]) -> Iterable[Note]:
-        """What to be wary of, the gravest first. It raises if the results show that the input was misread."""
+        """What to be wary of, the gravest first."""
 
     @abstractmethod
     def outline(self, board: Board, sketches: dict[str, SketchT]) -> Outline: ...
+
+    def refuse_misread(self, board: Board) -> None:
+        """Raise if the results show that the input was misread."""
+        return
 
     def decisions(self, model: str) -> Decisions | None:
         """Which rows a model gets right, in tasks where a row is right or wrong."""

@@ -13,7 +13,7 @@ from reportgen.metrics.estimates.sample import Sample
 from reportgen.metrics.scores import points
 from reportgen.metrics.scores.ranking import Ranking
 from reportgen.results import Note
-from reportgen.wording import named, quoted
+from reportgen.wording import named, names, quoted
 
 
 def threshold_setting(job: Job, model: str, dataset: Dataset) -> ThresholdValue | None:
@@ -63,7 +63,7 @@ def validation_rows(job: Job, model: str, dataset: Dataset, held_out: HeldOut | 
 
 
 def _are_the_same_rows(truth: Bools, scores: Floats, test_truth: Bools, test_scores: Floats) -> bool:
-    """Decisions by labels and scores, since files are copied and reordered, and ids often restart in each."""
+    """Told by labels and scores, since files are copied and reordered, and ids often restart in each."""
 
     if scores.ndim > 1:
         return _are_the_same_rows(truth[:, 0], scores[:, 0], test_truth[:, 0], test_scores[:, 0])
@@ -102,6 +102,16 @@ def apply_rule(job: Job, model: str, held_out: HeldOut, positive: Bools, scores:
     if point is None:
         raise held_out.source.table.error(f"no threshold{subject} meets the rule {rule_name(rule)}. Ask for less.")
     return point.threshold
+
+
+def unused_validation(job: Job) -> Iterator[Note]:
+    models = job.config.models
+    if idle := [name for name, model in models.items() if model.validation and job.setting(name, "threshold") is None]:
+        text = (
+            f"The validation rows of {names(idle)} are not used, since no rule is set. Add one, such as "
+            f"threshold: youden."
+        )
+        yield Note(code="unused_validation", text=text)
 
 
 def missed_targets(job: Job, board: Board) -> Iterator[Note]:

@@ -81,3 +81,16 @@ def test_the_examples_are_valid_by_the_schema_and_by_check(project, path):
     jsonschema.validate(yaml.safe_load(path.read_text()), json.loads(project.out))
     assert project.command("check", str(path)) == 0
     assert list(project.folder.iterdir()) == []
+
+
+def test_check_refuses_a_history_in_the_output_folder(project):
+    project.write("a.csv", CLEAN)
+    project.write("config.yaml", "models: {a: a.csv}\nhistory: out\noutput: out")
+    assert project.command("check", "config.yaml") == 2
+    assert "separate folders" in project.err
+
+
+def test_a_rule_that_could_never_pass_is_refused(project):
+    assert "`min` is above `max`" in project.refusal(
+        "models: {a: a.csv}\ngate: [{min: 0.9, max: 0.1}]", {"a.csv": CLEAN}
+    )

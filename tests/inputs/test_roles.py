@@ -103,3 +103,21 @@ def test_a_column_that_may_be_the_score_is_pointed_out(project):
     assert "unused_scores" in codes(project.results(files={"a.csv": {"y_true": Y, "risk": S, "y_pred": PREDICTED}}))
     assert project.command("check", "config.yaml") == 0
     assert "not used: risk" in project.out
+
+
+@pytest.mark.parametrize(("separator", "mark"), [(",", ","), (";", ".")])
+def test_a_round_thousand_is_not_one_with_three_decimals(project, separator, mark):
+    sizes = ["1", "500", f"1{mark}000", f"2{mark}000", "2"]
+    frame = FRAME.assign(id=sizes, size=sizes, y_pred=sizes, truth=sizes)
+    binary, classes = (
+        frame[columns].to_csv(index=False, sep=separator)
+        for columns in (["id", "y_true", "y_score", "size"], ["truth", "y_pred"])
+    )
+    results = project.results("models: {a: a.csv}\nslices: size\ncolumns: {group: size}", {"a.csv": binary})
+    assert (list(results["slices"]["size"]), results["data"]["groups"]) == (["1", "2", "500", "1000", "2000"], 5)
+    assert len(project.results("models: {a: a.csv}\ntask: multiclass", {"a.csv": classes})["data"]["classes"]) == 5
+
+
+def test_labels_with_three_decimals_are_still_0_and_1(project):
+    frame = FRAME.assign(y_true=["0,000", "1,000", "0", "1", "0,000"])
+    assert value(project.results(files={"a.csv": frame.to_csv(index=False, sep=";")})) == pytest.approx(CLEAN_AUROC)

@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from markdown_it import MarkdownIt
 from project import CLEAN, ROOT, binormal
@@ -154,3 +155,14 @@ def test_degenerate_data_still_makes_a_report(truth, output, task):
     html = compare(truth, {"a": output, "b": output}, task=task).to_html()
     assert "Provenance" in html
     assert not re.search(r"\b(nan|None|inf)\b", re.sub(r'(?s)<script>.*|src="[^"]*"', "", html))
+
+
+def test_the_pdf_gives_every_metric_of_the_drawn_models_and_the_html_of_all(tmp_path):
+    y, *scores = binormal(*np.linspace(0.2, 2.4, 12))
+    report = compare(y, {f"model{number:02}": each for number, each in enumerate(scores)})
+    report.save(tmp_path, ["html", "pdf"])
+    printed = "".join(page.extract_text() for page in PdfReader(tmp_path / "report.pdf").pages)
+    shown = (tmp_path / "report.html").read_text("utf-8")
+    assert "model00" in printed.partition("All models")[2].partition("Every metric")[0]
+    assert "model00" not in printed.partition("Every metric")[2].partition("Definitions")[0]
+    assert "model00" in shown.rpartition("Every metric")[2].partition("Definitions")[0]

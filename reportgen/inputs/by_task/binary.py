@@ -132,14 +132,14 @@ def _output(job: Job, source: Source, classes: Classes) -> Output:
     table, was_named = source.table, "score" in source.roles
     if not was_named and "confidence" not in source.roles and source.called("prediction_label"):
         source.choose("confidence", source.called("prediction_score"))
-    by_class = find_class_scores(source, classes, trust_bare=job.expects_class_scores(str(source.model)))
+    by_class = find_class_scores(source, classes)
     scores = None if by_class is None else _positive_scores(job, by_class, classes)
     if scores is None and not was_named and "confidence" not in source.roles:
         if source.find("score") is None and source.finds_output:
             source.choose("score", source.called(*LESSER_NAMES["score"]))
     elif by_class and not was_named and (rivals := source.called(*USUAL_NAMES["score"])):
         raise source.ambiguous("score", [*source.roles["score"], *rivals])
-    _settle_prediction(job, source, classes, score_was_named=was_named)
+    _settle_prediction(source, classes, score_was_named=was_named)
     predicted = None
     if (at := source.at("prediction")) is not None:
         advice = "Mend it. If the column holds scores, say so with `columns: {score: ...}`."
@@ -148,7 +148,9 @@ def _output(job: Job, source: Source, classes: Classes) -> Output:
         scores = numbers(table, at)
         if not was_named:
             _refuse_a_likely_confidence(
-                source, scores, predicted, lower=job.setting(str(source.model), "direction") == "lower"
+                source,
+                scores,
+                predicted,
             )
     if scores is None and "confidence" in source.roles:
         scores = _from_confidence(source, predicted)
@@ -156,14 +158,14 @@ def _output(job: Job, source: Source, classes: Classes) -> Output:
         if predicted is None:
             raise source.lacks("scores or predictions", "score", " or `{prediction: ...}`")
         return Output(None, predicted)
-    return replace(scored(job, source, scores), predictions=predicted)
+    return replace(scored(source, scores), predictions=predicted)
 
 
-def _settle_prediction(job: Job, source: Source, classes: Classes, *, score_was_named: bool) -> None:
+def _settle_prediction(source: Source, classes: Classes, *, score_was_named: bool) -> None:
     """Find the predictions. With no score, predictions that are numbers but not labels are the score."""
     was_named = "prediction" in source.roles
     at = source.find_prediction()
-    said_so = job.setting(str(source.model), "scale") is not None and "score" not in source.roles
+    said_so = source.scale is not None and "score" not in source.roles
     if at is None or not _holds_scores(source, at, classes, fewest_strays=1 if said_so else 3):
         return
     if "score" not in source.roles:
@@ -187,7 +189,7 @@ def _positive_scores(job: Job, found: ClassScores, classes: Classes) -> Floats:
             f"no score is plainly that of the positive class {quoted(classes.names[1])}: it has {columns}. Name the "
             "column with `columns: {score: ...}`, and add `direction: lower` if it is the other class's."
         )
-    scores, scale = found.read(), job.setting(str(source.model), "scale")
+    scores, scale = found.read(), source.scale
     positive = scores[:, places.index(1)]
     if len(found.columns) > 1 and scale != "logit":
         source.take("score", found.columns[places.index(1)])
@@ -216,14 +218,14 @@ def _from_confidence(source: Source, predicted: Bools | None) -> Floats:
     return np.where(predicted, confidence, 1 - confidence)
 
 
-def _refuse_a_likely_confidence(source: Source, scores: Floats, predicted: Bools | None, *, lower: bool) -> None:
+def _refuse_a_likely_confidence(source: Source, scores: Floats, predicted: Bools | None) -> None:
     if not 0.5 <= scores.min() < scores.max() <= 1:
         return
     if "label" in source.table.plain_names:
         beside = "a column called 'label'"
     elif predicted is None or predicted.all() or not predicted.any():
         return
-    elif (ordered := -scores if lower else scores)[predicted].min() <= ordered[~predicted].max():
+    elif (ordered := -scores if source.lower else scores)[predicted].min() <= ordered[~predicted].max():
         beside = "predictions that no threshold on it gives"
     else:
         return

@@ -31,10 +31,7 @@ def infer_task(sources: Sources) -> TaskName:
     labels = read_labels(table, at)
     present = distinct(labels)
     classes = Classes(present)
-    found = [
-        find_class_scores(source, classes, trust_bare=sources.job.expects_class_scores(str(source.model)))
-        for source in sources.runs
-    ]
+    found = [find_class_scores(source, classes) for source in sources.runs]
     for each in filter(None, found):
         complete = each.width > 2 and (each.names is None or len(each.names) >= len(present))
         # With two labels, pred_0, pred_1 and pred_2 could as well be three models.

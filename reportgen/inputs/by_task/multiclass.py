@@ -34,7 +34,7 @@ def read_multiclass(sources: Sources) -> tuple[Dataset, Classes]:
     with_rows = Classes([classes.names[place] for place in np.unique(next(iter(truths.values()))).tolist()])
     read = {source: _read(job, source, classes, with_rows) for source in sources.runs}
     # Only now are all the classes known, since any model may bring one that has no rows.
-    outputs = {source: _in_class_order(job, source, *own, len(classes)) for source, own in read.items()}
+    outputs = {source: _in_class_order(source, *own, len(classes)) for source, own in read.items()}
     return assemble(sources, truths, outputs), classes
 
 
@@ -71,7 +71,7 @@ def _place(job: Job, source: Source, classes: Classes, name: str) -> int:
 def _read(job: Job, source: Source, classes: Classes, with_rows: Classes) -> tuple[Output, list[int]]:
     """A model's output in the file's own order, and the class of each score."""
     output, places = Output(), []
-    if found := find_class_scores(source, classes, trust_bare=job.expects_class_scores(str(source.model))):
+    if found := find_class_scores(source, classes):
         names = found.classes(with_rows, job.config.classes)
         given = Classes(names)
         if lacking := [quoted(name) for name in with_rows.names if given.find(name) is None]:
@@ -82,7 +82,7 @@ def _read(job: Job, source: Source, classes: Classes, with_rows: Classes) -> tup
         places = [_place(job, source, classes, name) for name in names]
         if len(set(places)) < len(places):
             raise source.table.error("two of its score columns are for one class. Check `columns` and `classes`.")
-        output = scored(job, source, found.read())
+        output = scored(source, found.read())
     elif "score" in source.roles:
         raise source.table.error(
             f"{source.table.title(source.roles['score'][0])} holds one score a row, and each class needs its own. "
@@ -102,14 +102,20 @@ def _read(job: Job, source: Source, classes: Classes, with_rows: Classes) -> tup
     return replace(output, predictions=classes.encode(predicted, advice)), places
 
 
-def _in_class_order(job: Job, source: Source, output: Output, places: list[int], classes: int) -> Output:
+def _in_class_order(source: Source, output: Output, places: list[int], classes: int) -> Output:
     scores, kind = output.scores, output.scale.kind
     if scores is None:
         return output
     if kind == "logit":
         scores = softmax(scores.astype(np.float64), axis=1)
+    elif kind == "probability" and source.lower:
+        if source.scale:
+            raise source.table.error(
+                "the lowest of a row's probabilities cannot mark its class. Remove `direction`, or set `scale: raw`."
+            )
+        kind = "raw"
     elif kind == "probability" and not sums_to_one(scores):
-        if job.setting(str(source.model), "scale"):
+        if source.scale:
             row = int(np.abs(scores.sum(axis=1) - 1).argmax())
             message = f"the probabilities add up to {scores[row].sum():.3g}, not 1. Mend them, or set `scale: raw`."
             raise source.table.error(message, row)

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from reportgen.config.job import Job
 from reportgen.config.schema import MAX_CLASSES
 from reportgen.inputs.assemble import assemble, hold_out
 from reportgen.inputs.by_task.scales import scored
@@ -31,7 +30,7 @@ def read_multilabel(sources: Sources) -> tuple[Dataset, Classes, dict[str, HeldO
                 "it needs a column of 0 and 1 for each label, and a score column such as prob_LABEL beside it unless "
                 f"it is the `truth`. {source.table.overview()} List the labels with `classes`."
             )
-    outputs = {source: _output(job, source, classes) for source in everything if source is not sources.truth}
+    outputs = {source: _output(source, classes) for source in everything if source is not sources.truth}
     held_out = {
         name: hold_out(source, truths.pop(source), outputs[source]) for name, source in sources.validation.items()
     }
@@ -81,8 +80,9 @@ def _marks(source: Source, at: int) -> Bools:
     return np.asarray(Classes(pair or ["0", "1"]).encode(labels, advice) == 1)
 
 
-def _output(job: Job, source: Source, classes: Classes) -> Output:
-    found = find_class_scores(source, classes, trust_bare=True)
+def _output(source: Source, classes: Classes) -> Output:
+    source.expects_class_scores = True  # A row's labels need not add up to 1.
+    found = find_class_scores(source, classes)
     if found is None:
         raise source.lacks("a score for each label", "score")
     places = {classes.find(name): at for at, name in enumerate(found.classes(classes, classes.names))}
@@ -93,7 +93,7 @@ def _output(job: Job, source: Source, classes: Classes) -> Output:
     scores = found.read()
     if (order := [places[place] for place in range(len(classes))]) != list(range(scores.shape[1])):
         scores = scores[:, order]
-    if ((scores == 0) | (scores == 1)).all() and job.setting(str(source.model), "scale") is None:
+    if ((scores == 0) | (scores == 1)).all() and source.scale is None:
         source.roles["prediction"] = source.roles.pop("score")
         return Output(None, scores == 1)
-    return scored(job, source, scores)
+    return scored(source, scores)

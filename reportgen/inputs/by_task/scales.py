@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from reportgen.config.job import Job
 from reportgen.inputs.dataset import Output
 from reportgen.inputs.roles.class_scores import all_within_unit
 from reportgen.inputs.roles.source import Source
@@ -10,9 +9,8 @@ from reportgen.metrics.arrays import Floats
 from reportgen.metrics.scores.scale import Scale
 
 
-def scored(job: Job, source: Source, scores: Floats) -> Output:
-    assert source.model is not None
-    stated, within = job.setting(source.model, "scale"), all_within_unit(scores)
+def scored(source: Source, scores: Floats) -> Output:
+    stated, within = source.scale, all_within_unit(scores)
     if stated == "probability" and not within:
         cell = int(np.argmax((scores < 0) | (scores > 1)))
         raise source.table.error(
@@ -20,5 +18,5 @@ def scored(job: Job, source: Source, scores: Floats) -> Output:
             "`raw`.",
             cell // (scores.size // len(scores)),
         )
-    scale = Scale(stated or ("probability" if within else "raw"), job.setting(source.model, "direction") == "lower")
+    scale = Scale(stated or ("probability" if within else "raw"), source.lower)
     return Output(scale.orient(scores), None, scale)

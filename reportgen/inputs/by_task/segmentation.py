@@ -54,7 +54,7 @@ def open_image_set(job: Job) -> ImageSet:
     if job.config.truth is None:
         raise job.error("task", "a segmentation task needs the masks. Give their folder or stack as `truth`.")
     masks = opened(job.config.truth.path)
-    maps = {name: [opened(path) for path in model.runs or [model.path]] for name, model in job.config.models.items()}
+    maps = {name: [opened(path) for path in model.paths] for name, model in job.config.models.items()}
     first, *others = runs = [run for own in maps.values() for run in own]
     for run in runs:
         _check_against_masks(run, masks)

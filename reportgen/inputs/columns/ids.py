@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reportgen.inputs.columns.numbers import first_where, is_text
-from reportgen.inputs.table import Column, Table, encode
+from reportgen.inputs.columns.numbers import with_round_thousands_joined
+from reportgen.inputs.table import Column, Table, encode, first_where, is_text
 from reportgen.metrics.arrays import Ints
 from reportgen.parallel import in_parallel
 from reportgen.progress import unwatched
@@ -36,7 +36,7 @@ def read_ids(table: Table, at: int) -> Column:
         text = pc.replace_substring_regex(text, r"^(.{10})[ T](\d\d:\d\d:\d\d)(\.0+)?$", r"\1 \2")
         text = pc.replace_substring_regex(text, " 00:00:00$", "")
     if pc.any(pc.ends_with(text, "0")).as_py() and pc.all(pc.match_substring_regex(text[:100], r"^-?\d")).as_py():
-        text = pc.replace_substring_regex(text, r"^(-?\d+)[.,]0+$", r"\1")
+        text = pc.replace_substring_regex(with_round_thousands_joined(table, text), r"^(-?\d+)[.,]0+$", r"\1")
     return text
 
 

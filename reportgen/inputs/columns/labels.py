@@ -13,8 +13,8 @@ import pyarrow as pa
 from reportgen.config.job import Job
 from reportgen.config.schema import MAX_CLASSES
 from reportgen.errors import InputError
-from reportgen.inputs.columns.numbers import is_text, matrix
-from reportgen.inputs.table import Column, Table, as_text, encode, folded
+from reportgen.inputs.columns.numbers import matrix, with_round_thousands_joined
+from reportgen.inputs.table import Column, Table, as_text, encode, folded, is_text
 from reportgen.metrics.arrays import Ints
 from reportgen.wording import listing, quoted
 
@@ -101,7 +101,7 @@ def _encoded(table: Table, at: int) -> tuple[list[str], Ints]:
             f"{table.title(at)} holds over {MAX_CLASSES:,} different values, which is the limit for classes. "
             "Check `columns` and `task`."
         )
-    written = as_text(values)
+    written = as_text(with_round_thousands_joined(table, values))
     places: dict[str, int] = {}
     recode = np.array([places.setdefault(spelling(value), len(places)) for value in written], dtype=np.int16)
     labels = Labels(table, at, list(places), codes.astype(np.int16) if len(places) == len(written) else recode[codes])

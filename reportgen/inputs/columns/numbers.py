@@ -7,21 +7,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.errors import InputError
-from reportgen.inputs.table import Column, Table
+from reportgen.inputs.table import Column, Table, first_where, is_text
 from reportgen.metrics.arrays import Floats
 from reportgen.wording import quoted
 
 _GAPS = ["", " ", "NA", "N/A", "NaN", "nan", "null", "None"]
 _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|nan|inf|infinity)$"
-
-
-def is_text(column: Column) -> bool:
-    return bool(pa.types.is_string(column.type) or pa.types.is_large_string(column.type))
-
-
-def first_where(mask: Column) -> int:
-    """The first true entry, or -1."""
-    return int(pc.index(mask, True).as_py())
 
 
 def _all(column: Column, pattern: str) -> bool:
@@ -42,6 +33,17 @@ def looks_numeric(column: Column) -> bool:
         return bool(pa.types.is_integer(column.type) or pa.types.is_floating(column.type))
     cells = pc.replace_substring_regex(pc.utf8_normalize(column[:100], "NFKC"), r"[\s,.−]", "")
     return bool((pc.mean(pc.match_substring_regex(cells, _NUMBER)).as_py() or 0) > 0.5)
+
+
+def with_round_thousands_joined(table: Table, column: Column) -> Column:
+    """Beside whole numbers written bare, 1,000 is a thousand. Elsewhere it is 1 with three decimals."""
+    marks = ".," if table.decimal_commas else ","
+    if not (is_text(column) and any(pc.any(pc.ends_with(column, f"{mark}000")).as_py() for mark in marks)):
+        return column
+    bare, zero = (pc.any(pc.match_substring_regex(column, each)).as_py() for each in (r"^\d+$", f"^0[{marks}]000$"))
+    return (
+        pc.replace_substring_regex(column, rf"^(-?[1-9]\d?\d?)[{marks}]000$", r"\1000") if bare and not zero else column
+    )
 
 
 def numbers(table: Table, at: int) -> Floats:

@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.inputs.columns.labels import natural_order, spelling
-from reportgen.inputs.columns.numbers import is_text, numbers_or_gaps
-from reportgen.inputs.table import Table, as_text, encode
+from reportgen.inputs.columns.numbers import numbers_or_gaps, with_round_thousands_joined
+from reportgen.inputs.table import Table, as_text, encode, is_text
 from reportgen.metrics.arrays import Floats, Ints
 from reportgen.wording import printable, score, when
 
@@ -40,6 +40,7 @@ def read_slicing(table: Table, at: int) -> Slicing:
         if not padded and (values := numbers_or_gaps(table, at)) is not None:
             return _by_quantiles(values)
     distinct, codes = encode(column)
+    distinct = with_round_thousands_joined(table, distinct)
     commonest = np.argsort(-np.bincount(codes), kind="stable")[: 50 * MOST_VALUES]
     spelt = [printable(spelling(text))[:200] or _MISSING for text in as_text(distinct.take(commonest))]
     names = natural_order(list(dict.fromkeys(spelt))[:MOST_VALUES])

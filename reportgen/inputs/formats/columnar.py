@@ -1,7 +1,5 @@
 """Parquet and Feather, read one column at a time, when it is asked for."""
 
-import os
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from reportgen.errors import InputError
+from reportgen.inputs.formats.paths import parts_of
 from reportgen.inputs.table import Column, Table
 from reportgen.wording import quoted
 
@@ -39,18 +38,6 @@ def _table(name: str, kind: str, names: list[str], rows: int, read: Callable[[st
             return column
 
     return Table(name, names, rows, fetch)
-
-
-def parts_of(folder: Path) -> list[Path]:
-    """A folder's files in natural order, through links, less hidden ones."""
-    files, seen = [], set()
-    for root, folders, names in os.walk(folder, followlinks=True):
-        seen.add(os.path.realpath(root))
-        folders[:] = sorted(
-            name for name in folders if name[0] != "." and os.path.realpath(Path(root, name)) not in seen
-        )
-        files += [Path(root, name) for name in names if name[0] != "."]
-    return sorted(files, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path)))
 
 
 def read_parquet(name: str, path: Path) -> Table:

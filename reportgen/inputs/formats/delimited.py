@@ -17,10 +17,9 @@ import pyarrow.csv as arrow_csv
 
 from reportgen.errors import InputError
 from reportgen.inputs.columns.ids import ascends
-from reportgen.inputs.columns.numbers import is_text
 from reportgen.inputs.formats import grid
 from reportgen.inputs.formats.unpack import Bytes, decode
-from reportgen.inputs.table import Column, Table, in_one_piece, plain
+from reportgen.inputs.table import Column, Table, in_one_piece, is_text, plain
 from reportgen.wording import count, quoted
 
 MAX_COLUMNS = 50_000

@@ -8,8 +8,7 @@ from itertools import pairwise
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reportgen.inputs.columns.numbers import is_text
-from reportgen.inputs.table import Column, Table, plain
+from reportgen.inputs.table import Column, Table, is_text, plain
 from reportgen.wording import quoted
 
 HEAD_ROWS = 200

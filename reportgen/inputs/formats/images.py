@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 
 from reportgen.errors import InputError
 from reportgen.inputs.formats.arrays import load_array
-from reportgen.inputs.formats.columnar import parts_of
-from reportgen.inputs.formats.files import require_file
+from reportgen.inputs.formats.paths import parts_of, require_file
 from reportgen.metrics.arrays import Bools, Floats
 from reportgen.wording import printable
 

@@ -8,9 +8,8 @@ import pyarrow.compute as pc
 
 from reportgen.errors import InputError
 from reportgen.inputs.columns.ids import comparable, first_repeat, read_ids
-from reportgen.inputs.columns.numbers import first_where
 from reportgen.inputs.roles.source import OUTPUT_ROLES, Source
-from reportgen.inputs.table import Column
+from reportgen.inputs.table import Column, first_where
 from reportgen.wording import count
 
 Held = tuple[Source, int]

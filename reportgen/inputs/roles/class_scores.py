@@ -73,8 +73,7 @@ class ClassScores:
         return names
 
 
-def find_class_scores(source: Source, present: Classes, *, trust_bare: bool = False) -> ClassScores | None:
-    """`trust_bare` takes the columns of a file with no header as scores even if they do not add up to 1."""
+def find_class_scores(source: Source, present: Classes) -> ClassScores | None:
     table, setting = source.table, source.setting("score")
     if "score" in source.roles:
         columns = source.roles["score"]
@@ -92,11 +91,11 @@ def find_class_scores(source: Source, present: Classes, *, trust_bare: bool = Fa
     if lists:
         return ClassScores(source, lists, None)
     if len(spare) > 1 and not any(table.names):
-        return ClassScores(source, spare, None) if trust_bare or _add_up(source, spare) else None
+        return ClassScores(source, spare, None) if source.expects_class_scores or _add_up(source, spare) else None
     by_name = {table.names[at]: at for at in spare}
     counted = [by_name[name] for name in map(str, range(len(spare))) if name in by_name]
     if len(counted) > 1 and [table.names[at] for at in counted] == list(map(str, range(len(counted)))):
-        if source.likely_predictions() + usual and not (trust_bare or _add_up(source, counted)):
+        if source.likely_predictions() + usual and not (source.expects_class_scores or _add_up(source, counted)):
             source.reserved.update(counted)  # They are features, beside the real output.
             return _named_after_classes(source, present)
         covered = Classes([table.names[at] for at in counted])

@@ -31,21 +31,28 @@ class _Opener:
         self.tables: dict[tuple[object, ...], Table] = {}
 
     def open(self, file: File, part: Literal["truth", "model", "validation"], model: str | None = None) -> Source:
+        job = self.job
+        table = job.in_memory[file.path] if job.in_memory else self._read(file)
+        source = Source(table, part, model, file.columns, job.config.columns)
+        if model is not None:
+            source.scale, source.lower = job.setting(model, "scale"), job.setting(model, "direction") == "lower"
+            source.expects_class_scores = job.config.classes is not None or source.scale == "logit"
+        return source
+
+    def _read(self, file: File) -> Table:
         config, path = self.job.config, self.job.locate(file.path)
         given = column_names(config.columns) + column_names(file.columns)
         encoding, sheet = file.encoding or config.encoding, file.sheet or config.sheet
         numbered = any(name.isdigit() for name in given)
         known = {plain(name) for name in given if not name.isdigit()}.union(*USUAL_NAMES.values()) - {""}
         key = (path, encoding, sheet, numbered)
-        if self.job.in_memory:
-            return Source(self.job.in_memory[file.path], part, model, file.columns, config.columns)
         if key not in self.tables:
             self.progress(f"Reading {printable(file.path)}", 0, None)
             self.tables[key] = read_table(
                 printable(file.path), path, encoding=encoding, sheet=sheet, known=frozenset(known), numbered=numbered
             )
             self.tables[key].share_columns(next(iter(self.tables.values())))
-        return Source(self.tables[key], part, model, file.columns, config.columns)
+        return self.tables[key]
 
 
 def open_sources(job: Job, progress: Progress) -> Sources:
@@ -53,7 +60,7 @@ def open_sources(job: Job, progress: Progress) -> Sources:
     truth = opener.open(config.truth, "truth") if config.truth else None
     models, validation = {}, {}
     for name, model in config.models.items():
-        paths = model.runs or [model.path]
+        paths = model.paths
         if len({os.path.realpath(job.locate(path)) for path in paths}) < len(paths):
             raise job.error(("models", name, "runs"), "a file is listed twice. List each run once.")
         models[name] = [opener.open(model.model_copy(update={"path": path}), "model", name) for path in paths]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from reportgen.config.schema import Columns
+from reportgen.config.schema import Columns, ScaleName
 from reportgen.errors import InputError, suggest
 from reportgen.inputs.table import Table, folded, plain
 from reportgen.wording import listing, quoted
@@ -41,6 +41,12 @@ class Source:
     own: Columns
     shared: Columns
     """The top-level `columns`, which need not all be in every file."""
+    scale: ScaleName | None = None
+    """As the config states it for this file's model."""
+    lower: bool = False
+    """Low scores mean positive."""
+    expects_class_scores: bool = False
+    """Whether the config says enough to take nameless columns as one score a class."""
     roles: dict[str, list[int]] = field(default_factory=dict)
     reserved: set[int] = field(default_factory=set)
     """Columns that are never taken unasked: slices, and other models' columns in a shared file."""
@@ -72,14 +78,13 @@ class Source:
         own = getattr(self.own, role)
         return getattr(self.shared, role) if own is None else own
 
-    def take(self, role: str, *columns: int) -> int:
+    def take(self, role: str, *columns: int) -> None:
         for other, taken in self.roles.items():
             both = set(taken) & set(columns)
             if both and "label" in (role, other) and {role, other} & set(OUTPUT_ROLES):
                 title = self.table.title(both.pop())
                 raise self.table.error(f"{title} is both the {other} and the {role}. Check `columns`.")
         self.roles[role] = list(columns)
-        return columns[0]
 
     def take_named(self, role: str, *, required: bool) -> None:
         """Give a role to the column that the config names. A file's own setting is always required."""

@@ -27,7 +27,7 @@ class BinaryCase:
     scores: Floats | None = None
     """Oriented, so that higher means positive."""
     scale: Scale = field(default_factory=Scale)
-    decisions: Matrix | None = None
+    confusion: Matrix | None = None
 
     @once
     def size(self) -> float:
@@ -45,9 +45,9 @@ class BinaryCase:
 
     @property
     def matrix(self) -> Matrix:
-        if self.decisions is None:
+        if self.confusion is None:
             raise Undefined(NO_THRESHOLD)
-        return self.decisions
+        return self.confusion
 
     def probability_of_truth(self) -> Floats:
         if self.scores is None:

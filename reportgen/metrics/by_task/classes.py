@@ -86,7 +86,7 @@ class OverClasses:
         try:
             estimate = self.metrics[key].compute(one.case)
         except Undefined as reason:
-            if key == "precision" and has_rows and one.case.decisions:  # Never predicting a class must not pay.
+            if key == "precision" and has_rows and one.case.confusion:  # Never predicting a class must not pay.
                 self._count(key, 0.0)
             return Missing(str(reason))
         if has_rows:
@@ -112,7 +112,7 @@ class ClassesCase(Case, Protocol):
     def areas(self) -> OverClasses: ...
 
     @property
-    def decisions(self) -> OverClasses: ...
+    def other_means(self) -> OverClasses: ...
 
 
 ClassesCaseT = TypeVar("ClassesCaseT", bound=ClassesCase)
@@ -131,7 +131,7 @@ def recast(
 
 def averaged(metric: Metric[BinaryCase], unit: str) -> Metric[ClassesCaseT]:
     def compute(case: ClassesCaseT) -> Estimate:
-        return (case.areas if metric.key in AREAS else case.decisions).mean(metric.key)
+        return (case.areas if metric.key in AREAS else case.other_means).mean(metric.key)
 
     meaning = f"{metric.meaning} Taken for each {unit} on its own, then averaged."
     return replace(recast(metric, compute, meaning), label=f"Mean {metric.term}", uneven=True)

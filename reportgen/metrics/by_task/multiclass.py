@@ -53,7 +53,7 @@ class MulticlassCase:
         )
 
     @once
-    def decisions(self) -> OverClasses:
+    def other_means(self) -> OverClasses:
         """True negatives move none of these metrics, so each class needs only its own rows and its false alarms."""
         wrong = np.flatnonzero(self.truth != self.predicted)
         own, mistaken = split_rows(self.truth, self.classes), split_rows(self.predicted[wrong], self.classes)
@@ -62,7 +62,7 @@ class MulticlassCase:
             rows = np.concatenate([own[number], wrong[mistaken[number]]])
             sample, positive = self.sample.take(rows), self.truth[rows] == number
             matrix = Matrix.count(positive, self.predicted[rows] == number, sample)
-            return OneClass(BinaryCase(positive, sample, decisions=matrix), sample.size(positive), rows)
+            return OneClass(BinaryCase(positive, sample, confusion=matrix), sample.size(positive), rows)
 
         return OverClasses(only(self.per_class, DECISIONS), self.sample.rows).over(map(decided, range(self.classes)))
 
@@ -126,7 +126,7 @@ def multiclass_metrics(binary: Mapping[str, Metric[BinaryCase]]) -> dict[str, Me
     return catalogue(
         *(averaged(binary[key], "class") for key in AREAS),
         whole("accuracy", MulticlassCase.accuracy),
-        whole("balanced_accuracy", lambda case: case.decisions.mean("recall"), "The mean of each class’s recall."),
+        whole("balanced_accuracy", lambda case: case.other_means.mean("recall"), "The mean of each class’s recall."),
         *(averaged(binary[key], "class") for key in DECISIONS),
         whole("mcc", MulticlassCase.mcc),
         whole("kappa", MulticlassCase.kappa),

@@ -49,7 +49,7 @@ class MultilabelCase:
         return self._over_labels(AREAS)
 
     @once
-    def decisions(self) -> OverClasses:
+    def other_means(self) -> OverClasses:
         return self._over_labels(_PER_LABEL)
 
     def exact_match(self) -> Estimate:

@@ -19,7 +19,7 @@ class Evidence:
     variance: float | None = None
     """From sampling the test set. None where the metric has no derivative."""
     influence: Floats | None = None
-    """Each unit's u, kept for metrics that are compared in pairs."""
+    """Each unit's, kept for metrics that are compared in pairs."""
     trials: float | None = None
     """For a proportion, the effective size of its denominator."""
     shares: Sequence["Finding"] = ()
@@ -40,7 +40,7 @@ class Evidence:
         return (self.folds or self.size) - 1
 
     def minus(self, other: "Evidence") -> float:
-        return 0.0 if is_noise(self.value - other.value, self.value) else self.value - other.value
+        return 0.0 if is_rounding_error(self.value - other.value, self.value) else self.value - other.value
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ Finding = Evidence | Missing
 _OUT_OF_RANGE = Missing("the numbers are too large or too small to compute with")
 
 
-def is_noise(amount: float, beside: float) -> bool:
+def is_rounding_error(amount: float, beside: float) -> bool:
     """Whether an amount is only the rounding error of a value."""
     return abs(amount) <= 1e-13 * abs(beside)
 
@@ -87,7 +87,7 @@ def assess(estimate: Estimate, sample: Sample, size: float, *, paired: bool = Fa
     value, trials = float(estimate.value), None
     if not math.isfinite(value + (variance or 0)):
         return _OUT_OF_RANGE
-    if variance and is_noise(math.sqrt(variance), value):
+    if variance and is_rounding_error(math.sqrt(variance), value):
         variance = 0.0
     if estimate.denominator is not None:
         if variance and 0 < value < 1:
@@ -123,7 +123,7 @@ def over_folds(folds: Sequence[Finding], pooled: Finding, repeats: int) -> Findi
 
 
 def over_runs(runs: Sequence[Finding]) -> Finding:
-    """The mean over runs, each weighed with `paired`. Their spread adds to the test set's variance."""
+    """The mean over runs, each evaluated with `paired`. Their spread adds to the test set's variance."""
     if gaps := [run for run in runs if isinstance(run, Missing)]:
         return gaps[0]
     found = [run for run in runs if isinstance(run, Evidence)]

@@ -58,7 +58,7 @@ class Sample:
         return small_sample_factor(rows) / small_sample_factor(self.rows) if self.groups is None else 1.0
 
     def influence(self, estimate: "Estimate") -> Floats:
-        """Each unit's u. Variances are sums of their squares."""
+        """Each unit's pull on the value: slope times weight, summed over its rows. It is the u of the methods page."""
         assert estimate.slopes is not None
         factor, plain = small_sample_factor(self.units), self.weights is None and self.groups is None
         if plain and estimate.cells is not None:
@@ -69,7 +69,7 @@ class Sample:
         return weighted if self.groups is None else totals(self.groups, weighted, self.units)
 
     def variance(self, estimate: "Estimate", influence: Floats | None = None) -> float:
-        """From the cells where it can be, and else from each unit's u, which is given if it is at hand."""
+        """From the cells where it can be, and else from each unit's influence, which is given if it is at hand."""
         assert estimate.slopes is not None
         if self.groups is None and estimate.cells is not None:
             slopes, mass = np.atleast_2d(estimate.slopes, estimate.cells.square_mass)

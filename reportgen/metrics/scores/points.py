@@ -8,6 +8,9 @@ from reportgen.metrics.arrays import Bools, Floats
 from reportgen.metrics.scores.counts import Counts
 from reportgen.metrics.scores.ranking import Ranking
 
+TOP_LEFT = ("youden", "equal_error", "closest_corner")
+ALWAYS_REPORTED = (*TOP_LEFT, "best_fbeta")
+
 
 @dataclass(frozen=True)
 class Point:

@@ -11,9 +11,8 @@ from types import TracebackType
 from typing import Self
 
 from reportgen.errors import ReportgenError
+from reportgen.report.folder import PDF_IDENTIFIER
 from reportgen.report.pdf import pango, worker
-
-IDENTIFIER = "reportgen-"
 
 
 class Printer:
@@ -36,7 +35,7 @@ class Printer:
 
     def begin(self, html: str, results: str, time: str) -> None:
         """Start the layout. The worker may still be loading, so the request is handed over by a thread."""
-        identifier = IDENTIFIER + hashlib.sha256((html + results).encode()).hexdigest()[:24]
+        identifier = PDF_IDENTIFIER + hashlib.sha256((html + results).encode()).hexdigest()[:24]
         request = json.dumps({"html": html, "results": results, "time": time, "identifier": identifier})
         self._sending = Thread(target=self._send, args=[request.encode() + b"\n"])
         self._sending.start()
