@@ -12,6 +12,8 @@ from reportgen.metrics.estimates.intervals import Spread, combine
 from reportgen.results import Comparison
 
 _FEW = 5
+_LEAST_FREEDOM = 10
+"""One outlier would otherwise leave 2, and hide a lead that every other row shows."""
 
 
 Moments = tuple[float, float]
@@ -26,7 +28,8 @@ def paired_spread(a: Evidence, b: Evidence, moments: Moments | None = None) -> S
     variance, freedom = 0.0 if is_rounding_error(variance**0.5, a.value) else variance, min(a.freedom, b.freedom)
     if (a.uneven or b.uneven) and variance and 0 < fourth < math.inf:
         # Satterthwaite's degrees of freedom for a sum of squares, from how much the squares themselves vary.
-        freedom = min(freedom, 2 / max(fourth / variance / variance - 1 / len(a.influence), 1e-300))
+        satterthwaite = 2 / max(fourth / variance / variance - 1 / len(a.influence), 1e-300)
+        freedom = min(freedom, max(satterthwaite, _LEAST_FREEDOM))
     runs = [Spread(each.run_variance, each.runs - 1) for each in (a, b)]
     return combine([Spread(variance, freedom), *runs])
 

@@ -102,11 +102,11 @@ def test_disagreements_carry_ids_labels_and_scores_and_nothing_else(project):
 @pytest.mark.parametrize("models", [2, 7])
 def test_weighted_pairs_take_satterthwaites_degrees_of_freedom(models):
     rng = np.random.default_rng(0)
-    y, w = rng.normal(size=80), rng.lognormal(0, 1, 80)
+    y, w = rng.normal(size=80), rng.lognormal(0, 0.6, 80)
     predicted = {f"m{number}": y + rng.normal(size=80) for number in range(models)}
     pair = compare(y, predicted, weight=w, metric="mae").results.comparisons[0]
     gaps = np.abs(predicted["m0"] - y) - np.abs(predicted["m1"] - y)
     squares = (w * (gaps - np.average(gaps, weights=w)) / w.sum()) ** 2 * 80 / 79
     freedom = 2 * squares.sum() ** 2 / (80 * squares.var())
-    assert freedom < w.sum() ** 2 / (w**2).sum() - 1
+    assert 10 < freedom < w.sum() ** 2 / (w**2).sum() - 1
     assert pair.p == pytest.approx(2 * stats.t.sf(abs(pair.difference) / np.sqrt(squares.sum()), freedom))

@@ -107,3 +107,11 @@ def test_ids_that_count_up_keep_every_digit(project):
     frame = pd.DataFrame({"id": 2**53 + 3 * np.arange(100), "y_true": y, "y_score": scores})
     results = project.results(TWO, {"a.csv": frame, "b.csv": frame[::-1]})
     assert value(results, model="b") == value(results)
+
+
+@pytest.mark.parametrize("name", ["b.xlsx", "b.parquet"])
+def test_fractional_ids_match_their_text(project, name):
+    frame = FRAME.assign(id=[20240101000.5, 20240101001.5, 1e-05, 0.25, 7.0])
+    getattr(frame[::-1], "to_excel" if name.endswith("xlsx") else "to_parquet")(project.folder / name, index=False)
+    results = project.results(f"models: {{a: a.csv, b: {name}}}", {"a.csv": frame})
+    assert value(results, model="b") == pytest.approx(CLEAN_AUROC)

@@ -207,3 +207,7 @@ def test_balanced_accuracy_adds_wilsons_margins_in_squares(found):
     lows = [stats.binomtest(*each).proportion_ci(method="wilson").low for each in ((found, 30), (450, 500))]
     margin = np.hypot(found / 30 - lows[0], 0.9 - lows[1]) / 2
     assert value_of("balanced_accuracy", case).low == pytest.approx((found / 30 + 0.9) / 2 - margin)
+
+
+def test_a_light_row_keeps_its_bin_beside_a_very_heavy_one():
+    assert value_of("ece", case_of([1, 1], [0.9, 0.1], np.array([1e17, 1]))).value == pytest.approx(0.1)

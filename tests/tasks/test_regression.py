@@ -97,3 +97,12 @@ def test_a_heavy_tail_stretches_only_the_worse_end():
     assert rmse.low == pytest.approx(rmse.value / step)
     assert rmse.high > 1.05 * rmse.value * step
     assert (1 - r2.low) / (1 - r2.value) > 1.1 * (1 - r2.value) / (1 - r2.high)
+
+
+def test_one_outlier_does_not_save_a_model_that_is_worse_on_every_other_row():
+    rng = np.random.default_rng(0)
+    y = rng.normal(50, 10, 5000)
+    a, b = y + rng.normal(0, 1, 5000), y + rng.normal(0, 3, 5000) + 300 * (np.arange(5000) == 0)
+    report = compare(y, {"a": a, "b": b}, gate=[{"model": "b", "against": "a", "max_drop": 0.1}])
+    assert (report.verdict.winner, report.gate.status) == ("a", "fail")
+    assert report.results.models["b"].metrics["rmse"].high < 5 * sk.root_mean_squared_error(y, b)

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.inputs.columns.numbers import with_round_thousands_joined
-from reportgen.inputs.table import Column, Table, encode, first_where, is_text
+from reportgen.inputs.table import Column, Table, as_text, encode, first_where, is_text
 from reportgen.metrics.arrays import Ints
 from reportgen.parallel import in_parallel
 from reportgen.progress import unwatched
@@ -23,7 +23,8 @@ def read_ids(table: Table, at: int) -> Column:
     if not column.null_count and (whole := _as_integers(column)) is not None:
         return whole
     if pa.types.is_floating(column.type):
-        column = pc.if_else(pc.is_nan(column), None, column)
+        # Spelt as Python writes them to a text file, which Arrow's cast does not do for large and small ones.
+        column = pa.chunked_array([as_text(column.cast(pa.string()).cast(pa.float64()))], pa.string())
     try:
         text = pc.utf8_trim_whitespace(column.cast(pa.large_string()).fill_null(""))
     except pa.ArrowException:  # Raw bytes, such as UUIDs.
@@ -58,6 +59,8 @@ def _whole(column: Column) -> Column | None:
         whole = column.cast(pa.int64())
     except pa.ArrowInvalid:
         return None
+    if pa.types.is_floating(column.type) and pc.max(pc.abs(column)).as_py() > 2**53:
+        return None  # Its last digits are not the id's.
     if is_text(column):
         for prefix in ("0", "-0") if pc.min(whole).as_py() <= 0 else ("0",):
             padded = pc.starts_with(column, prefix)

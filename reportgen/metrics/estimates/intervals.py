@@ -10,6 +10,9 @@ from scipy.special import expit, logit, ndtri, stdtrit
 from reportgen.metrics.estimates.evidence import Evidence, Finding, Missing
 from reportgen.metrics.estimates.metric import Metric
 
+_SKEW_FACTOR = 5
+"""The least that covers 93% in simulation, on 300 errors from Student's t with 3 degrees of freedom."""
+
 
 @dataclass(frozen=True)
 class Value:
@@ -86,15 +89,13 @@ def _of_a_mean(value: float, shares: list[Value]) -> tuple[float, float]:
     return max(value - below / len(shares), 0.0), min(value + above / len(shares), 1.0)
 
 
-def _allowing_for_skew(evidence: Evidence, spread: Spread, probability: float) -> float:
-    """The margin on the side of the tail, with three times the skew's Cornish–Fisher term.
+def _allowance_for_skew(evidence: Evidence, spread: Spread, quantile: float) -> float:
+    """How much further the interval reaches on the side of a heavy tail: a multiple of the Cornish–Fisher term.
 
-    A test set understates the skew when it lacks the tail's rows, which is just when the margin matters. The factor
-    is the least that covers 90% in simulation, under errors as heavy as Student's t on 3 degrees.
+    A test set understates the skew when it lacks the tail's rows, which is just when the allowance matters.
     """
-    quantile = float(stdtrit(spread.freedom, probability))
-    skew = abs(evidence.skew) * ((evidence.variance or 0) / spread.variance) ** 1.5 if spread.variance else 0.0
-    return (quantile + 3 * skew * (2 * quantile**2 + 1) / 6) * spread.se
+    skew = evidence.skew * ((evidence.variance or 0) / spread.variance) ** 1.5 if spread.variance else 0.0
+    return _SKEW_FACTOR * skew * (2 * quantile**2 + 1) / 6 * spread.se
 
 
 def interval(finding: Finding, metric: Metric[Any], confidence: float) -> Value:
@@ -114,9 +115,8 @@ def interval(finding: Finding, metric: Metric[Any], confidence: float) -> Value:
             value, spread.se, *_of_a_mean(value, [interval(each, metric, confidence) for each in finding.shares])
         )
     low, high = _within_range(value, spread.margin(upper_tail), floor, ceiling)
-    if finding.skew:
-        further = _within_range(value, _allowing_for_skew(finding, spread, upper_tail), floor, ceiling)
-        low, high = (low, further[1]) if finding.skew > 0 else (further[0], high)
+    further = _allowance_for_skew(finding, spread, normal)
+    low, high = max(low + min(further, 0), floor), min(high + max(further, 0), ceiling)
     width = ceiling - floor
     if math.isfinite(width) and (finding.size < metric.widen_below or not spread.variance):
         least, most = wilson((value - floor) / width, finding.size, normal)

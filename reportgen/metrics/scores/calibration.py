@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from reportgen.metrics.arrays import Floats, Ints, dot
+from reportgen.metrics.arrays import Floats, Ints, dot, totals
 from reportgen.metrics.estimates.chain import mean
 from reportgen.metrics.estimates.evidence import Finding, assess
 from reportgen.metrics.estimates.sample import Cells, Estimate, Sample
@@ -46,11 +46,12 @@ class Bins:
 
 
 def reliability(ranking: Ranking, scale: Scale) -> Bins:
-    ends, sums = _bin_ends(ranking), []
-    for start, end in pairwise([0, *ends.tolist()]):
-        probabilities, weights = scale.probabilities(ranking.scores[start:end]), ranking.weights_at(slice(start, end))
+    ends, sums, masses = _bin_ends(ranking), [], []
+    for places in (slice(*bounds) for bounds in pairwise([0, *ends.tolist()])):
+        probabilities, weights = scale.probabilities(ranking.scores[places]), ranking.weights_at(places)
         sums.append(probabilities.sum() if weights is None else dot(weights, probabilities))
-    mass = ranking.cut_at(ends).mass
+        masses.append(totals(ranking.positive[places].view(np.uint8), weights, 2))
+    mass = np.stack(masses, axis=1)
     sizes = mass.sum(axis=0)
     return Bins(Cells(ranking.sample, mass, lambda: ranking.locate(ends)), sums / sizes, mass[POSITIVE] / sizes)
 
