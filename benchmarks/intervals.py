@@ -191,7 +191,7 @@ if __name__ == "__main__":
     print("| Test set | Ranking metric | Least covered | Most covered | Paired false positives | False winners |")
     print("|---|---|---|---|--:|--:|")
     with ProcessPoolExecutor() as pool:
-        outcomes = pool.map(partial(simulate, trials=int(sys.argv[1]) if sys.argv[1:] else 2000), SCENARIOS)
+        outcomes = pool.map(partial(simulate, trials=int(sys.argv[1]) if sys.argv[1:] else 3000), SCENARIOS)
         shares = []
         for name, outcome in zip(SCENARIOS, outcomes, strict=True):
             print(outcome.row(name), flush=True)

@@ -3,9 +3,10 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 from typing import TypeVar
 
-from reportgen.progress import Progress
+from reportgen.progress import Progress, unwatched
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -13,10 +14,13 @@ Result = TypeVar("Result")
 # Each thread holds its own working arrays, so more of them would cost more memory than they save time.
 _MOST_THREADS = 4
 _MOST_ROWS = 60_000_000
+_WORTH_THREADS = 2_000_000
+_cores = ContextVar("cores", default=os.cpu_count() or 1)
+"""This thread's share, so that threads start no more of their own than there are cores for."""
 
 
-def threads_for(rows: int) -> int:
-    return max(1, min(os.cpu_count() or 1, _MOST_THREADS, _MOST_ROWS // max(rows, 1)))
+def _threads_for(rows: int) -> int:
+    return max(1, min(_cores.get(), _MOST_THREADS, _MOST_ROWS // max(rows, 1)))
 
 
 def in_parallel(
@@ -24,7 +28,8 @@ def in_parallel(
 ) -> list[Result]:
     """The results in order, for items of up to so many rows. Of several errors, the first item's is raised."""
     done: list[Result] = []
-    pool = ThreadPoolExecutor(threads_for(rows))
+    threads = min(_threads_for(rows), len(items) or 1)
+    pool = ThreadPoolExecutor(threads, initializer=_cores.set, initargs=(_cores.get() // threads,))
     try:
         progress(doing, 0, len(items))
         for result in pool.map(work, items):
@@ -33,3 +38,10 @@ def in_parallel(
     finally:
         pool.shutdown(cancel_futures=True)
     return done
+
+
+def side_by_side(work: Callable[[Item], Result], items: Sequence[Item], rows: int) -> list[Result]:
+    """The parts of one job on so many rows. It takes threads only where they save more than they cost."""
+    if rows < _WORTH_THREADS or _cores.get() == 1:
+        return [work(item) for item in items]
+    return in_parallel(unwatched, "", work, items)

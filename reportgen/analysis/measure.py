@@ -6,7 +6,6 @@ from typing import Any
 
 from reportgen.metrics.arrays import Ints, pick, split_rows
 from reportgen.metrics.estimates.evidence import Evidence, Finding, Missing, evaluate, over_folds, over_runs
-from reportgen.metrics.estimates.metric import Case
 from reportgen.tasks.task import Details, Task
 
 
@@ -30,10 +29,13 @@ def measure(
     details, size, by_run = None, 0.0, []
     for run in range(runs):
         case = task.case(model, run, rows)
-        findings = _evaluate_all(task, case, keys, () if folds else keys if runs > 1 else paired)
+        kept = () if folds else keys if runs > 1 else paired
+        findings = {key: evaluate(task.metrics[key], case) for key in keys if key not in kept}
         if run == 0:
             size = case.size if case.sample.groups is not None else case.size / repeats
             details = task.details(model, case) if rows is None else None
+        # Last, so that their per-row arrays are not held beside the working ones of the rest.
+        findings |= {key: evaluate(task.metrics[key], case, paired=True) for key in kept}
         if folds:
             by_fold = [_in_fold(task, model, run, fold, keys) for fold in folds]
             averaged = [key for key in keys if not task.metrics[key].extreme]
@@ -43,16 +45,6 @@ def measure(
     return Measured(
         {key: each if key in paired else _without_influence(each) for key, each in combined.items()}, size, details
     )
-
-
-def _evaluate_all(
-    task: Task[Any, Any], case: Case, keys: Collection[str], paired: Collection[str]
-) -> dict[str, Finding]:
-    # The paired ones go last, so that their per-row arrays are not held beside the others' working ones.
-    found = {
-        key: evaluate(task.metrics[key], case, paired=key in paired) for key in sorted(keys, key=paired.__contains__)
-    }
-    return {key: found[key] for key in keys}
 
 
 def _in_fold(task: Task[Any, Any], model: str, run: int, rows: Ints, keys: Collection[str]) -> dict[str, Finding]:

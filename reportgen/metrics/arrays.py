@@ -1,9 +1,12 @@
 """The kinds of array that the core passes around, and quick ways to sum and split them."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from reportgen.parallel import side_by_side
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
@@ -47,9 +50,15 @@ def pieces(rows: int) -> list[slice]:
     return [slice(start, min(start + PIECE, rows)) for start in range(0, rows, PIECE)]
 
 
+def each_piece(work: Callable[[slice], object], rows: int) -> None:
+    """Work whose pieces do not depend on each other. A thread takes many at a time, since one is so quick."""
+    parts = pieces(rows)
+    batches = [parts[start : start + 32] for start in range(0, len(parts), 32)]
+    side_by_side(lambda batch: list(map(work, batch)), batches, rows)
+
+
 def look_up(table: Floats, index: Ints) -> Floats:
-    """table[index], in two thirds of the time."""
+    """table[index], in a fraction of the time."""
     found = np.empty(len(index), table.dtype)
-    for piece in pieces(len(index)):
-        table.take(index[piece], out=found[piece], mode="clip")
+    each_piece(lambda piece: table.take(index[piece], out=found[piece], mode="clip"), len(index))
     return found

@@ -40,6 +40,7 @@ def render(
         html = Html(analysis)
         if printer:
             printer.begin(html.for_print(), texts["json"], results.provenance.time)
+            printer.add_figures(html.figures())
         if "html" in formats:
             texts["html"] = html.for_screen()
     if "csv" in formats:
@@ -48,20 +49,21 @@ def render(
         texts["md"] = render_markdown(analysis)
     if "junit" in formats:
         texts["junit"] = render_junit(results, strict=strict)
-    made = {kind: text.encode() for kind, text in texts.items()}
-    if printer:
-        progress("Laying out the PDF", 0, None)
-        try:
-            made["pdf"], missing = printer.finish(html.figures())
-            rendered.warn_of_glyphs(missing, "report.pdf")
-        except ReportgenError as failure:
-            rendered.failure = failure
-    rendered.files = {name: made[kind] for kind, name in FILE_NAMES.items() if kind in formats and kind in made}
+    figures: dict[str, bytes] = {}
     if "figures" in formats:
         progress("Drawing the figures", 0, None)
         from reportgen.report.figure_files import figure_files
 
-        files, missing = figure_files(analysis)
-        rendered.files |= files
+        figures, missing = figure_files(analysis)
         rendered.warn_of_glyphs(missing, "the PNG figures")
+    made = {kind: text.encode() for kind, text in texts.items()}
+    if printer:
+        progress("Laying out the PDF", 0, None)
+        try:
+            made["pdf"], missing = printer.finish()
+            rendered.warn_of_glyphs(missing, "report.pdf")
+        except ReportgenError as failure:
+            rendered.failure = failure
+    rendered.files = {name: made[kind] for kind, name in FILE_NAMES.items() if kind in formats and kind in made}
+    rendered.files |= figures
     return rendered

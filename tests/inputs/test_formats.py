@@ -262,3 +262,10 @@ def test_a_large_bomb_is_refused_before_it_fills_the_memory(project):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert ("200 times" in error, peak < 300_000_000) == (True, True)
+
+
+def test_parquet_row_groups_keep_their_order_on_several_threads(project, monkeypatch):
+    monkeypatch.setattr("reportgen.parallel._WORTH_THREADS", 0)
+    FRAME[["y_score"]].to_parquet(project.folder / "a.parquet", row_group_size=1)
+    results = project.results("models: {a: a.parquet}\ntruth: t.csv", {"t.csv": FRAME[["y_true"]]})
+    assert value(results) == pytest.approx(CLEAN_AUROC)

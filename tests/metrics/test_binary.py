@@ -185,7 +185,8 @@ def test_the_size_of_the_pieces_changes_nothing(seed, monkeypatch):
         return [evaluate(METRICS[key], case, paired=True) for key in METRICS]
 
     whole = findings()
-    monkeypatch.setattr(arrays, "PIECE", 7)
+    monkeypatch.setattr(arrays, "PIECE", 3)
+    monkeypatch.setattr("reportgen.parallel._WORTH_THREADS", 0)
     for in_pieces, expected in zip(findings(), whole, strict=True):
         assert in_pieces.value == pytest.approx(expected.value, abs=1e-14)
         assert in_pieces.influence == pytest.approx(expected.influence, abs=1e-14)

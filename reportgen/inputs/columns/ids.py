@@ -9,8 +9,7 @@ import pyarrow.compute as pc
 from reportgen.inputs.columns.numbers import with_round_thousands_joined
 from reportgen.inputs.table import Column, Table, as_text, encode, first_where, is_text
 from reportgen.metrics.arrays import Ints
-from reportgen.parallel import in_parallel
-from reportgen.progress import unwatched
+from reportgen.parallel import side_by_side
 
 _PIECE = 1 << 20
 
@@ -46,8 +45,8 @@ def _as_integers(column: Column) -> Column | None:
         return None
     if _whole(column[:100]) is None:  # A failing cast is slow, so try a few first.
         return None
-    pieces = in_parallel(
-        unwatched, "", _whole, [column[start : start + _PIECE] for start in range(0, len(column), _PIECE)]
+    pieces = side_by_side(
+        _whole, [column[start : start + _PIECE] for start in range(0, len(column), _PIECE)], len(column)
     )
     whole = [piece for piece in pieces if piece is not None]
     return pa.chunked_array([chunk for piece in whole for chunk in piece.chunks]) if len(whole) == len(pieces) else None
@@ -95,12 +94,18 @@ def narrowed(ids: Column) -> Column:
 
 
 def ascends(ids: Column) -> bool:
-    return not ids.null_count and bool(pc.all(pc.less(ids[:-1], ids[1:])).as_py())
+    parts = ids[:100], ids  # The first few usually settle it.
+    return not ids.null_count and all(pc.all(pc.less(part[:-1], part[1:])).as_py() for part in parts)
+
+
+def _all_differ(values: Ints) -> bool:
+    ranked = np.sort(values)
+    return bool((ranked[1:] != ranked[:-1]).all())
 
 
 def first_repeat(ids: Column) -> tuple[int, int] | None:
     """The first row whose id came before, and that earlier row."""
-    if pa.types.is_integer(ids.type) and (ascends(ids) or np.diff(np.sort(ids.to_numpy())).all()):
+    if pa.types.is_integer(ids.type) and (ascends(ids) or _all_differ(narrowed(ids).to_numpy())):
         return None
     codes = encode(ids)[1]
     if codes[-1] == len(codes) - 1:

@@ -12,6 +12,7 @@ import pyarrow as pa
 from reportgen.errors import InputError
 from reportgen.inputs.formats.paths import parts_of
 from reportgen.inputs.table import Column, Table
+from reportgen.parallel import side_by_side
 from reportgen.wording import quoted
 
 MAX_ROWS = 1_000_000_000
@@ -70,20 +71,25 @@ def read_parquet(name: str, path: Path) -> Table:
         ranges = {str(each["name"]): each for each in indexes if isinstance(each, dict) and each.get("name")}
         names = list(dict.fromkeys([*schema.names, *partitions[0], *ranges]))
 
+    rows = sum(footer.num_rows for footer in footers)
+
     def read(column: str) -> Column:
         if column in ranges and column not in schema.names:
             return pa.array(ranges[column]["start"] + ranges[column]["step"] * np.arange(footers[0].num_rows))
-        pieces = []
-        for part, footer, partition in zip(paths, footers, partitions, strict=True):
-            if column in partition:
-                pieces.append(pa.table({column: pa.repeat(partition[column], footer.num_rows)}))
-            else:
-                with parquet.ParquetFile(part, metadata=footer) as file:
-                    pieces.append(file.read([column]))
+
+        def piece(where: tuple[int, int]) -> Any:
+            part, group = where
+            if column in partitions[part]:
+                return pa.table({column: pa.repeat(partitions[part][column], footers[part].row_group(group).num_rows)})
+            with parquet.ParquetFile(paths[part], metadata=footers[part]) as file:
+                return file.read_row_group(group, [column])
+
+        groups = [(part, group) for part, footer in enumerate(footers) for group in range(footer.num_row_groups)]
+        pieces = side_by_side(piece, groups, rows)
         joined = pa.concat_tables(pieces, promote_options="permissive")
         return joined.column(0) if joined.num_columns else pa.nulls(0)
 
-    return _table(name, "Parquet", names, sum(footer.num_rows for footer in footers), read)
+    return _table(name, "Parquet", names, rows, read)
 
 
 def read_feather(name: str, path: Path) -> Table:

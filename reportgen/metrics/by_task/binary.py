@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from reportgen.metrics.arrays import Bools, Floats, pieces
+from reportgen.metrics.arrays import Bools, Floats, each_piece
 from reportgen.metrics.estimates.metric import LOSS, SIGNED_UNIT, Metric, catalogue
 from reportgen.metrics.estimates.sample import Estimate, Sample, Undefined
 from reportgen.metrics.once import once
@@ -52,9 +52,11 @@ class BinaryCase:
     def probability_of_truth(self) -> Floats:
         if self.scores is None:
             raise Undefined(NO_SCORES)
-        of_truth = np.empty(self.sample.rows)
-        for piece in pieces(self.sample.rows):
-            np.abs(self.scale.probabilities(self.scores[piece]) - ~self.positive[piece], out=of_truth[piece])
+        scores, of_truth = self.scores, np.empty(self.sample.rows)
+        each_piece(
+            lambda piece: np.abs(self.scale.probabilities(scores[piece]) - ~self.positive[piece], out=of_truth[piece]),
+            len(of_truth),
+        )
         return of_truth
 
     @once

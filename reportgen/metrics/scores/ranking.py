@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from reportgen.metrics.arrays import Bools, Floats, Ints, pieces, totals
+from reportgen.metrics.arrays import Bools, Floats, Ints, each_piece, pieces, totals
 from reportgen.metrics.estimates.sample import Cells, Sample
 from reportgen.metrics.once import once
 from reportgen.metrics.scores.counts import Counts
@@ -66,19 +66,22 @@ class Ranking:
 
     def tally(self, starts: Bools) -> Tally:
         """`starts` marks where blocks start, and must mark where each piece does."""
-        ends = np.append(np.flatnonzero(starts[1:]), self.sample.rows - 1)
+        ends = np.append(np.flatnonzero(starts[1:]), self.sample.rows - 1).astype(self.order.dtype)
         mass = np.concatenate([self.count(piece, starts)[0] for piece in self.pieces], axis=1)
         return Tally(self.scores[ends], mass, Cells(self.sample, mass, lambda: self.locate(ends + 1)))
 
     def locate(self, ends: Ints) -> Ints:
         """Each row's class and block, as a position in the flattened mass of blocks that end before some places."""
         index: Ints = np.empty(self.sample.rows, np.int32 if len(ends) < 2**30 else np.int64)
-        for piece in pieces(self.sample.rows):
-            first, last = np.searchsorted(ends, [piece.start, piece.stop - 1], "right").tolist()
+
+        def scatter(piece: slice) -> None:
+            first, last = np.searchsorted(ends, np.array([piece.start, piece.stop - 1], ends.dtype), "right").tolist()
             sizes = np.diff(np.concatenate([[piece.start], ends[first:last], [piece.stop]]))
             cells = np.repeat(np.arange(first, last + 1, dtype=index.dtype), sizes)
             cells += np.multiply(self.positive[piece], len(ends), dtype=index.dtype)
             index[self.order[piece].astype(np.intp)] = cells
+
+        each_piece(scatter, self.sample.rows)
         return index
 
     @property

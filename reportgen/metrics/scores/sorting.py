@@ -6,34 +6,42 @@ sort of plain integers then orders the rows, but for scores that differ only in 
 
 import numpy as np
 
-from reportgen.metrics.arrays import Bools, Floats, Ints, pieces
+from reportgen.metrics.arrays import Bools, Floats, Ints, each_piece, pieces
+from reportgen.parallel import side_by_side
 
 
 def descending(scores: Floats, positive: Bools) -> tuple[Floats, Ints, Bools]:
     """The finite scores from the highest down, the row of each, and whether it is positive."""
-    rows, ranked = len(scores), np.sort(scores)[::-1]
+    rows = len(scores)
     spare_bits = (rows - 1).bit_length() + 1
-    keys = _keys(scores, positive, ranked[[0, -1]], spare_bits)
-    keys.sort()
-    _settle_clashes(keys, scores, ranked, spare_bits)
+    keys, ascending = _keys(scores, positive, spare_bits), scores.copy()
+    side_by_side(np.ndarray.sort, [keys, ascending], rows)
+    _settle_clashes(keys, scores, ascending[::-1], spare_bits)
     order: Ints = np.empty(rows, np.int32 if rows < 2**31 else np.int64)
     labels = np.empty(rows, dtype=bool)
-    for piece in pieces(rows):
+
+    def unpack(piece: slice) -> None:
         order[piece], labels[piece] = _rows(keys[piece], spare_bits), keys[piece] & 1
-    return ranked, order, labels
+
+    each_piece(unpack, rows)
+    return ascending[::-1], order, labels
 
 
-def _keys(scores: Floats, positive: Bools, extremes: Floats, spare_bits: int) -> Ints:
+def _keys(scores: Floats, positive: Bools, spare_bits: int) -> Ints:
+    extremes = np.array([scores.max(), scores.min()])
     signed = bool(extremes[1] < 0)
     highest, lowest = _as_integers(extremes, signed).tolist()
     keys = np.empty(len(scores), np.uint64)
-    for piece in pieces(len(scores)):
+
+    def pack(piece: slice) -> None:
         key = np.subtract(highest, _as_integers(scores[piece], signed), out=keys[piece].view(np.int64)).view(np.uint64)
         # Leading bits that no score uses make room at the other end.
         key <<= 64 - (highest - lowest or 1).bit_length()
         key &= 2**64 - 2**spare_bits
         key |= np.arange(2 * piece.start, 2 * piece.stop, 2, dtype=np.uint64)
         key |= positive[piece]
+
+    each_piece(pack, len(scores))
     return keys
 
 

@@ -5,8 +5,8 @@ import json
 import re
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from threading import Thread
 from types import TracebackType
 from typing import Self
 
@@ -22,6 +22,8 @@ class Printer:
         # -P keeps a user's csv.py or random.py from standing in for a library.
         command = [sys.executable, "-P", worker.__file__]
         self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        # The worker reads only when it is ready, and nothing should wait for that.
+        self._sender = ThreadPoolExecutor(1)
 
     def __enter__(self) -> Self:
         return self
@@ -30,26 +32,28 @@ class Printer:
         self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
         self._process.kill()
+        self._sender.shutdown()
         with suppress(OSError):
             self._process.__exit__(kind, error, trace)
 
     def begin(self, html: str, results: str, time: str) -> None:
-        """Start the layout. The worker may still be loading, so the request is handed over by a thread."""
+        """Start the layout, which does not need the figures."""
         identifier = PDF_IDENTIFIER + hashlib.sha256((html + results).encode()).hexdigest()[:24]
         request = json.dumps({"html": html, "results": results, "time": time, "identifier": identifier})
-        self._sending = Thread(target=self._send, args=[request.encode() + b"\n"])
-        self._sending.start()
+        self._sender.submit(self._send, request)
 
-    def _send(self, request: bytes) -> None:
+    def add_figures(self, figures: dict[str, str]) -> None:
+        self._answer = self._sender.submit(self._process.communicate, json.dumps(figures).encode())
+
+    def _send(self, line: str) -> None:
         assert self._process.stdin is not None
         with suppress(OSError, ValueError):  # A worker that has died says why through its exit status.
-            self._process.stdin.write(request)
+            self._process.stdin.write(line.encode() + b"\n")
             self._process.stdin.flush()
 
-    def finish(self, figures: dict[str, str]) -> tuple[bytes, set[str]]:
+    def finish(self) -> tuple[bytes, set[str]]:
         """The PDF, and the characters that no font has."""
-        self._sending.join()
-        pdf, log = self._process.communicate(json.dumps(figures).encode())
+        pdf, log = self._answer.result()
         said = log.decode(errors="replace").strip()
         if self._process.returncode == worker.NO_PANGO:
             raise ReportgenError(f"report.pdf needs the Pango library. To get it: {pango.install_line()}")
