@@ -1,0 +1,203 @@
+"""A report as its reader sees it: the page's tables, the numbers as rounded, and the figures' lines and marks."""
+
+import json
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from urllib.parse import unquote
+from xml.etree import ElementTree
+
+import numpy as np
+from bs4 import BeautifulSoup
+from matplotlib.colors import to_hex
+from pypdf import PdfReader
+from scipy.integrate import trapezoid
+
+_NUMBER = re.compile(r"[+−]?\d+(?:,\d{3})*(?:\.\d+)?%?")
+_KEYS = {
+    "aupr (negatives)": "aupr_negative",
+    "exact match": "accuracy",
+    "r²": "r2",
+    "largest error": "max_error",
+    "au-pro": "aupro",
+}
+
+
+class Shown:
+    """A printed number. It equals any value that rounds to it."""
+
+    def __init__(self, text):
+        self.text, unit = text, 0.01 if text.endswith("%") else 1
+        digits = text.rstrip("%").replace(",", "").replace("−", "-")
+        self.value, self.step = unit * float(digits), unit * 10.0 ** -len(digits.partition(".")[2])
+
+    def __eq__(self, value):
+        return value is not None and bool(abs(self.value - value) <= 0.500001 * self.step)
+
+    def __repr__(self):
+        return self.text
+
+
+def numbers(text):
+    return [Shown(each) for each in _NUMBER.findall(text)]
+
+
+def text_of(element):
+    return " ".join(element.get_text().split())
+
+
+def key_of(label):
+    """The metric that a heading names."""
+    name = label.strip(" \u00a0↑↓").lower().removeprefix("mean ")
+    return _KEYS.get(name, name.replace(" ", "_"))
+
+
+class Cell:
+    def __init__(self, element):
+        self.element, self.text = element, text_of(element)
+        self.bold = "strong" in element.get("class", [])
+        self.numbers = numbers(self.text)
+
+
+class Table:
+    def __init__(self, element):
+        self.element = element
+        self.header = [text_of(each) for each in element.select("th")]
+        self.rows = [[Cell(each) for each in row.select("td")] for row in element.select("tbody tr")]
+        self.title = " ".join(map(text_of, element.select("h3, .subject")))
+        self.caption = " ".join(map(text_of, element.select(".caption")))
+        self.names = [row[0].text for row in self.rows]
+
+    def __getitem__(self, name):
+        """A row by its first cell, as heading to cell."""
+        return dict(zip(self.header[1:], self.rows[self.names.index(name)][1:], strict=True))
+
+
+class Page:
+    def __init__(self, html):
+        self.soup = BeautifulSoup(html, "html.parser")
+        self.sections = {text_of(each.h2): each for each in self.soup.select("section")}
+
+    def text(self, selector):
+        return " ".join(map(text_of, self.soup.select(selector)))
+
+    def tables(self, section):
+        return [Table(each) for each in self.sections[section].select("div.table")]
+
+    def table(self, section, title=""):
+        return next(table for table in self.tables(section) if table.title.startswith(title))
+
+
+class Plot:
+    """A matplotlib figure, whose lines and marks are found through its legend."""
+
+    def __init__(self, figure):
+        (self.axes,) = figure.axes
+        self.labels, self.title = (self.axes.get_xlabel(), self.axes.get_ylabel()), self.axes.get_title()
+        legend = self.axes.get_legend()
+        entries = zip(legend.get_texts(), legend.legend_handles, strict=True) if legend else []
+        self.legend = {text.get_text(): handle for text, handle in entries}
+
+    def entry(self, name):
+        return next(text for text in self.legend if text == name or text.startswith(f"{name} "))
+
+    def colour(self, name):
+        return to_hex(self.legend[self.entry(name)].get_color())
+
+    def _drawn(self, name):
+        return [line for line in self.axes.lines if to_hex(line.get_color()) == self.colour(name)]
+
+    def line(self, name):
+        """Error bars, which are lines with gaps, are left out."""
+        lines = [line for line in self._drawn(name) if line.get_linestyle() != "None"]
+        (line,) = [line for line in lines if np.isfinite(line.get_xydata()).all()]
+        return line
+
+    def points(self, name):
+        return self.line(name).get_xydata()
+
+    def area(self, name):
+        """Under the line as it is drawn, steps included."""
+        x, y = self.line(name).get_path().vertices.T
+        return trapezoid(y, x)
+
+    def marks(self, name, kind):
+        marker = self.legend[kind].get_marker()
+        return [
+            point for line in self._drawn(name) if line.get_marker() == marker for point in line.get_xydata().tolist()
+        ]
+
+    @property
+    def guides(self):
+        """The ends of each straight line, as x0, y0, x1, y1."""
+        return [line.get_xydata().ravel().tolist() for line in self.axes.lines if len(line.get_xdata()) == 2]
+
+
+class Svg:
+    """A figure in the page, read against its own tick labels."""
+
+    def __init__(self, figure):
+        self.root = ElementTree.fromstring(unquote(figure.img["src"].partition(",")[2]))
+        self.texts = self.root.findall(".//{*}text")
+        self.colours = {text_of(key): key.path.get("stroke") for key in figure.select(".legend span")}
+
+    def _scale(self, anchor, axis):
+        ticks = [each for each in self.texts if each.get("text-anchor") == anchor and _NUMBER.fullmatch(each.text)]
+        return [float(each.get(axis)) for each in ticks], [Shown(each.text).value for each in ticks]
+
+    def points(self, entry):
+        (path,) = [each for each in self.root.findall(".//{*}path") if each.get("stroke") == self.colours[entry]]
+        x, y = np.array(re.findall(r"-?[\d.]+", path.get("d")), float).reshape(-1, 2).T
+        (across, x_ticks), (up, y_ticks) = self._scale("middle", "x"), self._scale("end", "y")
+        # A label's y is its baseline, which lies 0.38 of the font's size under its tick.
+        size = float(self.texts[0].get("font-size").removesuffix("px"))
+        return np.polyval(np.polyfit(across, x_ticks, 1), x), np.polyval(np.polyfit(up, y_ticks, 1), y + 0.38 * size)
+
+
+@dataclass
+class Outputs:
+    """A run's files."""
+
+    report: object
+    folder: object
+
+    def read(self, name):
+        return (self.folder / name).read_text("utf-8")
+
+    @cached_property
+    def page(self):
+        return Page(self.read("report.html"))
+
+    @cached_property
+    def results(self):
+        return json.loads(self.read("results.json"))
+
+    @cached_property
+    def pdf(self):
+        """Each page's text."""
+        return [page.extract_text() for page in PdfReader(self.folder / "report.pdf").pages]
+
+    def plot(self, name):
+        return Plot(self.report.figures[name])
+
+    def pair(self, key, a, b):
+        """The comparison of a minus b in results.json, whichever way round it is stored."""
+        (pair,) = [
+            each for each in self.results["comparisons"] if (each["metric"], {each["a"], each["b"]}) == (key, {a, b})
+        ]
+        return (
+            pair
+            if pair["a"] == a
+            else pair | {"difference": -pair["difference"], "low": -pair["high"], "high": -pair["low"]}
+        )
+
+
+def off_curve(points, x, y):
+    """The furthest that any of the points is from one of a curve's own."""
+    return np.abs(np.asarray(points)[:, None] - np.column_stack([x, y])).max(axis=2).min(axis=1).max()
+
+
+def with_t(t, rows=400, seed=0):
+    """Differences whose mean is exactly t standard errors above 0."""
+    noise = np.random.default_rng(seed).normal(size=rows)
+    return (noise - noise.mean()) / noise.std(ddof=1) + t / rows**0.5
