@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from project import binormal
+from project import CLEAN, binormal
 from reading import with_t
 
 from reportgen import compare
@@ -31,3 +31,30 @@ def test_a_changed_positive_label_fails_the_gate_though_the_value_is_the_same(tm
     (check,) = compare(labels, {"a": 1 - scores}, positive="dog", **settings).gate.checks
     assert check.status == "fail"
     assert "positive label" in check.text
+
+
+@pytest.mark.parametrize(
+    ("metric", "setting", "before", "after"),
+    [
+        ("cost", "costs", {"fp": 1, "fn": 5}, {"fp": 1, "fn": 2}),
+        ("fbeta", "beta", 2, 3),
+        ("partial_auroc", "max_fpr", 0.1, 0.2),
+    ],
+)
+def test_a_changed_setting_fails_only_the_metric_that_rests_on_it(tmp_path, metric, setting, before, after):
+    y, scores = binormal(2)
+    gate = [{"metric": key, "max_drop": 0.5} for key in (metric, "auroc")]
+    for value in (before, after):
+        report = compare(y, {"a": scores}, history=tmp_path, gate=gate, **{setting: value})
+    assert [check.status for check in report.gate.checks] == ["fail", "pass"]
+    assert setting in report.gate.checks[0].text
+
+
+def test_a_quiet_run_names_a_damaged_record_though_nothing_fails(project):
+    config = "models: {a: a.csv}\nhistory: history"
+    for _ in range(3):
+        assert project.run(config, {"a.csv": CLEAN}, "--quiet") == 0
+    assert project.err == ""
+    project.write("history/run-000002.json", "{")
+    assert project.run(config, {}, "--quiet") == 0
+    assert "run-000002.json" in project.err

@@ -1,0 +1,74 @@
+"""What a report says of data that no example has: weights, many models, many classes, lower scores."""
+
+import json
+
+import numpy as np
+import pytest
+from project import binormal
+from reading import Page, Plot, numbers
+
+from reportgen import compare
+
+
+def test_net_benefit_counts_each_row_by_its_weight():
+    y, scores = binormal(2)
+    weights = np.where(y, 5, 2)
+    x, drawn = Plot(compare(y, {"a": scores}, weight=weights).figures["decision-curve"]).points("a").T
+    expected = [np.average((scores >= at) * np.where(y, 1, -at / (1 - at)), weights=weights) for at in x]
+    assert drawn == pytest.approx(expected)
+
+
+def test_lower_scores_are_said_to_be_flagged_at_most_at_the_threshold():
+    y, scores = binormal(-2)
+    scores = scores.round(2)
+    table = Page(compare(y, {"a": scores}, direction="lower", threshold=0.4).to_html()).table("Confusion matrices")
+    assert "at most 0.4" in table.caption
+    assert table["Positive"]["Flagged"].numbers[0] == y[scores <= 0.4].sum()
+    for rule, tp, fp in json.loads(table.element["data-stops"]):
+        flagged = scores <= numbers(rule)[0].value
+        assert "at most" in rule
+        assert [fp, tp] == np.bincount(y[flagged], minlength=2).tolist()
+
+
+def test_the_baseline_is_drawn_beside_the_leading_eight_however_it_ranks():
+    y, noise = binormal(0)
+    models = {f"m{place}": noise + y * (10 - place) / 20 for place in range(10)}
+    plot = Plot(compare(y, models, baseline="m9").figures["roc"])
+    assert [entry.split()[0] for entry in plot.legend] == [*list(models)[:8], "m9"]
+
+
+def test_of_many_classes_the_worst_are_listed_worst_first():
+    y, place = np.divmod(np.arange(30 * 40), 40)
+    misses = np.random.default_rng(0).permutation(30)
+    predicted = np.where(place < misses[y], (y + 1) % 30, y)
+    table = Page(compare(y, {"a": predicted}, task="multiclass").to_html()).table("Results by class", "Recall")
+    worst = np.argsort(-misses)[:10]
+    assert table.names == [str(name) for name in worst]
+    assert [table[name]["a"].numbers[0] for name in table.names] == (1 - misses[worst] / 40).tolist()
+
+
+@pytest.mark.parametrize(("shares", "metric"), [([0.05, 0.3, 0.3], "auroc"), ([0.1, 0.1, 0.9], "aupr")])
+def test_the_median_label_decides_which_metric_is_recommended(shares, metric):
+    rng = np.random.default_rng(0)
+    y = (rng.random((400, 3)) < shares).astype(int)
+    report = compare(y, {"a": (y + 2 * rng.random(y.shape)) / 3}, task="multilabel")
+    assert report.results.recommendation.metric == metric
+    assert numbers(report.results.recommendation.reason)[0] == np.median(y.mean(axis=0))
+
+
+def test_the_twenty_commonest_values_get_slices_and_the_rest_share_one():
+    sizes = dict(zip("abcdefghijklmnopqrstuvw", np.random.default_rng(0).permutation(23) + 5, strict=True))
+    sites = np.repeat(list(sizes), list(sizes.values()))
+    y, scores = binormal(2, rows=len(sites))
+    table = Page(compare(y, {"a": scores}, slices={"site": sites}).to_html()).table("Slices")
+    expected = {site: size for site, size in sizes.items() if size > 7} | {"(all others)": 5 + 6 + 7}
+    assert {name: int(table[name]["Rows"].text) for name in table.names} == expected
+
+
+def test_a_mistake_keeps_its_id_when_other_rows_are_dropped(project):
+    files = {
+        "a.csv": {"id": list("pqrst"), "y_true": [0, 1, 0, 1, 0], "y_score": [0.1, 0.9, 0.2, 0.8, 0.3]},
+        "b.csv": {"id": list("tsrq"), "y_true": [0, 1, 0, 1], "y_score": [0.1, 0.4, 0.2, 0.7]},
+    }
+    results = project.results("models: [a.csv, b.csv]\nbaseline: a\nrows: common", files)
+    assert [(each["id"], each["score"]) for each in results["disagreements"]["b"]["mistakes"]] == [("s", 0.4)]
