@@ -6,8 +6,8 @@ import timeit
 import pandas as pd
 
 from reportgen.config.job import load_job
-from reportgen.progress import unwatched
-from reportgen.tasks import start_task
+from reportgen.parallel import unwatched
+from reportgen.tasks.start import start_task
 
 library, path = sys.argv[1:]
 work = (lambda: pd.read_csv(path)) if library == "pandas" else (lambda: start_task(load_job([path]), unwatched))

@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Any
 from reportgen import pipeline
 from reportgen.config.job import load_job, plain_values, valid_formats
 from reportgen.errors import InputError
-from reportgen.progress import unwatched
+from reportgen.parallel import unwatched
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-    from reportgen.analysis.analyse import Analysis
+    from reportgen.evaluation import Evaluation
     from reportgen.results import Gate, Results, Verdict
 
 PathLike = str | os.PathLike[str]
@@ -27,15 +27,15 @@ PathLike = str | os.PathLike[str]
 class Report:
     """A finished comparison."""
 
-    def __init__(self, analysis: "Analysis", files: Iterable[Path] = ()) -> None:
-        self._analysis = analysis
+    def __init__(self, evaluation: "Evaluation", files: Iterable[Path] = ()) -> None:
+        self._evaluation = evaluation
         self.files = list(files)
         """What `run` wrote."""
 
     @property
     def results(self) -> "Results":
         """Everything in results.json, as attributes."""
-        return self._analysis.results
+        return self._evaluation.results
 
     @property
     def verdict(self) -> "Verdict":
@@ -49,7 +49,7 @@ class Report:
         """One row a model, best first, and one column a metric. With `intervals`, the rows of metrics.csv."""
         import pandas as pd
 
-        models = {name: self.results.models[name].metrics for name in self._analysis.board.order}
+        models = {name: self.results.models[name].metrics for name in self._evaluation.board.order}
         if intervals:
             rows = [
                 {"model": name, "metric": key, **vars(each)}
@@ -67,19 +67,19 @@ class Report:
         """Each figure by name, with its own legend."""
         from reportgen.report.figure_files import figures_of
 
-        return figures_of(self._analysis)
+        return figures_of(self._evaluation)
 
     def to_html(self) -> str:
         from reportgen.report.html import Html
 
-        return Html(self._analysis).for_screen()
+        return Html(self._evaluation).for_screen()
 
     def save(self, folder: PathLike, formats: Iterable[str] | str | None = None) -> list[Path]:
         """Write the report to a folder, in place of any that is there."""
         with _reading_arguments():
-            chosen = self._analysis.job.config.formats if formats is None else valid_formats(formats)
+            chosen = self._evaluation.job.config.formats if formats is None else valid_formats(formats)
             path = Path(folder)
-        return _written(pipeline.save(self._analysis, path, chosen))
+        return _written(pipeline.save(self._evaluation, path, chosen))
 
     def _repr_html_(self) -> str:
         # A frame of its own keeps the report's styles and the notebook's apart.
@@ -118,7 +118,7 @@ def run(config: PathLike | Iterable[PathLike], /, *, output: PathLike | None = N
         job = load_job([os.fspath(source) for source in sources], options=plain_values(settings))
         folder = job.output if output is None else Path(output)
     outcome = pipeline.run(job, folder, unwatched)
-    return Report(outcome.analysis, _written(outcome))
+    return Report(outcome.evaluation, _written(outcome))
 
 
 def compare(y_true: Any, models: Mapping[Any, Any], /, **settings: Any) -> Report:

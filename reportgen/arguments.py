@@ -26,12 +26,11 @@ def job_of(y_true: Any, models: Mapping[Any, Any], settings: dict[str, Any]) -> 
         if typed in settings:
             raise InputError(f"unknown key {quoted(typed)}. Did you mean {quoted(meant)}?")
     truth, columns = _truth(y_true, settings)
-    parts: dict[str, Parts] = {_TRUTH: truth}
+    parts: dict[str, Parts] = {_TRUTH: truth} if truth else {}
     tables: dict[str, Table] = {}
     entries = {str(name): _model(str(name), given, parts, tables) for name, given in models.items()}
-    job = validate(
-        Document("", plain_values({**settings, "truth": {"path": _TRUTH, "columns": columns}, "models": entries}))
-    )
+    settings |= {"truth": {"path": _TRUTH, "columns": columns} if truth else None, "models": entries}
+    job = validate(Document("", plain_values(settings)))
     if job.config.task == "segmentation":
         return replace(job, in_memory=image_lists(parts))
     return replace(job, in_memory=tables | tables_of(parts, by_position=job.config.rows == "position"))
@@ -40,6 +39,8 @@ def job_of(y_true: Any, models: Mapping[Any, Any], settings: dict[str, Any]) -> 
 def _truth(y_true: Any, settings: dict[str, Any]) -> tuple[Parts, dict[str, str]]:
     """The truth's table and its `columns`. The arrays among the settings move into it."""
     truth, columns = ({"": y_true}, {}) if is_frame(y_true) else ({_TRUTH: y_true}, {"label": _TRUTH})
+    if y_true is None:  # For a task that has no truth.
+        truth, columns = {}, {}
     for role in SAMPLING_ROLES:
         if (values := settings.pop(role, None)) is not None:
             # In brackets, so that a slice may be called "group" too.

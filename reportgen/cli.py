@@ -15,7 +15,7 @@ import click
 
 from reportgen import __version__
 from reportgen.errors import ReportgenError
-from reportgen.progress import Progress, unwatched
+from reportgen.parallel import Progress, unwatched
 from reportgen.wording import printable
 
 if TYPE_CHECKING:
@@ -99,10 +99,10 @@ def run(output: Path | None, strict: bool, quiet: bool, **settings: Any) -> int:
 
         from reportgen.report.terminal import print_summary
 
-        print_summary(Console(), outcome.analysis, output or job.output, outcome.written, outcome.removed)
+        print_summary(Console(), outcome.evaluation, output or job.output, outcome.written, outcome.removed)
     for warning in outcome.warnings:
         click.echo(f"Warning: {warning}", err=True)
-    results = outcome.analysis.results
+    results = outcome.evaluation.results
     stopping = ("fail", "inconclusive") if strict else ("fail",)
     failed = [check for check in (results.gate.checks if results.gate else []) if check.status in stopping]
     if quiet:
@@ -128,8 +128,8 @@ def check(**settings: Any) -> None:
     from reportgen.report.terminal import print_reading
 
     with _progress() as progress:
-        analysis = dry_run(job, progress)
-    print_reading(Console(), analysis)
+        evaluation = dry_run(job, progress)
+    print_reading(Console(), evaluation)
 
 
 @commands.command()
@@ -141,8 +141,8 @@ def init(**settings: Any) -> None:
     from reportgen.report.starter import starter_config
 
     with _progress() as progress:
-        analysis = dry_run(job, progress)
-    click.echo(starter_config(analysis).encode(), nl=False)
+        evaluation = dry_run(job, progress)
+    click.echo(starter_config(evaluation).encode(), nl=False)
 
 
 @commands.command()

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from reportgen.metrics.arrays import Bools, Floats, Limits
-from reportgen.metrics.sketches.residuals import Cloud
+from reportgen.arrays import Bools, Floats, Limits
 
 Shape = Literal["circle", "square", "triangle", "diamond", "star", "cross", "dot"]
 ChartSize = Literal["full", "tall", "half", "low", "third", "quarter"]
@@ -52,6 +51,15 @@ class Key:
     text: str
     model: str | None = None
     shape: Shape | Literal["line", "area"] = "line"
+
+
+@dataclass(frozen=True, eq=False)
+class Cloud:
+    """Points, or with `mass[y, x]` the centres of a grid of their density."""
+
+    x: Floats
+    y: Floats
+    mass: Floats | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +111,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Table:
+class TableBlock:
     header: Sequence[Cell]
     rows: Sequence[Sequence[Cell]]
     caption: str = ""
@@ -157,12 +165,12 @@ class Forest:
 class Panels:
     """Charts or small tables side by side, under one legend and caption."""
 
-    items: Sequence[Chart | Table]
+    items: Sequence[Chart | TableBlock]
     caption: str = ""
     legend: Sequence[Key] = ()
 
 
-Block = str | Table | Forest | Panels
+Block = str | TableBlock | Forest | Panels
 
 
 @dataclass(frozen=True)
@@ -182,11 +190,11 @@ class Balance:
 class Outline:
     """A task's part of the report."""
 
-    facts: Sequence[str]
-    balance: Balance | None
-    columns: Sequence[str]
+    columns: Sequence[str] = ()
     """The metrics on page one, besides the one that ranks."""
-    footnote: str
-    overview: Section
+    overview: Section = Section("", ())
     """The figures on page one."""
-    sections: Sequence[Section]
+    sections: Sequence[Section] = ()
+    facts: Sequence[str] = ()
+    balance: Balance | None = None
+    footnote: str = ""

@@ -1,9 +1,13 @@
 """The errors that users see."""
 
 import difflib
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 from reportgen.wording import listing, quoted
+
+_OUT_OF_MEMORY = r"(?i)(out of|not enough|allocate) memory|alloc of size|bad_alloc|(start new|launch worker) thread"
 
 
 class ReportgenError(Exception):
@@ -25,3 +29,15 @@ def suggest(typed: str, valid: Iterable[str]) -> str:
     if nearest:
         return f"Did you mean {quoted(choices[nearest[0]])}?"
     return f"Choose from {listing([quoted(name) for name in choices.values()], 'or', most=30)}."
+
+
+@contextmanager
+def blaming_no_file_for_memory() -> Iterator[None]:
+    """Readers take a library's failure for a damaged file, and running out of memory is such a failure too."""
+    try:
+        yield
+    except InputError as error:
+        cause = error.__context__
+        if isinstance(cause, MemoryError) or re.search(_OUT_OF_MEMORY, str(cause) if cause else ""):
+            raise MemoryError from cause
+        raise

@@ -4,9 +4,9 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
-from typing import TypeVar
-
-from reportgen.progress import Progress, unwatched
+from functools import cached_property
+from threading import RLock
+from typing import TYPE_CHECKING, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -17,6 +17,14 @@ _MOST_ROWS = 60_000_000
 _WORTH_THREADS = 2_000_000
 _cores = ContextVar("cores", default=os.cpu_count() or 1)
 """This thread's share, so that threads start no more of their own than there are cores for."""
+
+
+Progress = Callable[[str, int, int | None], None]
+"""Called with what is being done, the steps done, and the number of steps if it is known."""
+
+
+def unwatched(doing: str, done: int, steps: int | None) -> None:
+    """Progress that nobody is watching."""
 
 
 def _threads_for(rows: int) -> int:
@@ -45,3 +53,20 @@ def side_by_side(work: Callable[[Item], Result], items: Sequence[Item], rows: in
     if rows < _WORTH_THREADS or _cores.get() == 1:
         return [work(item) for item in items]
     return in_parallel(unwatched, "", work, items)
+
+
+if TYPE_CHECKING:
+    once = cached_property
+else:
+
+    class once(cached_property):
+        """Locked for each object. Python 3.11's has one lock for a whole class, which makes the models take turns."""
+
+        def __get__(self, instance, owner=None):
+            if instance is None:
+                return self
+            cache = instance.__dict__
+            with cache.setdefault(f"{self.attrname} lock", RLock()):
+                if self.attrname not in cache:
+                    cache[self.attrname] = self.func(instance)
+            return cache[self.attrname]

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from reportgen.metrics.estimates.intervals import Value
+from reportgen.stats.intervals import Value
 
 SCHEMA = 1
 
@@ -71,6 +71,7 @@ class ClassResult(Scores):
 
 
 class ModelResult(Scores):
+    metrics: dict[str, Value] = Field(default_factory=dict)
     runs: int = 1
     threshold: float | None = None
     confusion: dict[str, Count] | dict[str, dict[str, Count]] | None = None

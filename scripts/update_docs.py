@@ -5,21 +5,11 @@ from pathlib import Path
 from typing import Literal, get_args, get_origin
 
 from reportgen.config import schema
-from reportgen.metrics.by_task.binary import binary_metrics
-from reportgen.metrics.by_task.multiclass import multiclass_metrics
-from reportgen.metrics.by_task.multilabel import multilabel_metrics
-from reportgen.metrics.by_task.regression import REGRESSION_METRICS
-from reportgen.metrics.by_task.segmentation import DEFAULT_MAX_FPR, segmentation_metrics
+from reportgen.tasks.start import task_class
 
 DOCS = Path(__file__).parent.parent / "docs"
-BINARY = binary_metrics()
-METRICS = {
-    "binary": BINARY,
-    "multiclass": multiclass_metrics(BINARY),
-    "multilabel": multilabel_metrics(BINARY),
-    "regression": REGRESSION_METRICS,
-    "segmentation": segmentation_metrics(DEFAULT_MAX_FPR),
-}
+DEFAULTS = schema.Config(models={"a": "a.csv"})
+TASKS = {name: task_class(name) for name in get_args(schema.TaskName)}
 
 
 def choices(annotation):
@@ -44,9 +34,21 @@ def metrics_table(metrics):
         yield f"| `{key}` | {metric.better} | {meaning} |"
 
 
+def options_table():
+    yield "| Task | Further keys |\n|---|---|"
+    for name, task in TASKS.items():
+        yield f"| `{name}` | {', '.join(f'`{key}`' for key in task.options)} |"
+
+
 def updated(text):
     def table(match):
-        rows = metrics_table(METRICS[match[1]]) if match[1] in METRICS else keys_table(getattr(schema, match[1]))
+        rows = (
+            options_table()
+            if match[1] == "options"
+            else metrics_table(TASKS[match[1]].catalogue(DEFAULTS))
+            if match[1] in TASKS
+            else keys_table(getattr(schema, match[1]))
+        )
         return "\n".join([f"<!-- {match[1]} -->", *rows, "<!-- end -->"])
 
     return re.sub(r"(?s)<!-- (\w+) -->.*?<!-- end -->", table, text)

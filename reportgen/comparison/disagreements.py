@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.comparison.board import Board
-from reportgen.metrics.arrays import Bools, Floats, Ints
+from reportgen.arrays import Bools, Floats, Ints
+from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.results import Disagreement, Mistake
 
 MISTAKES_KEPT = 5
@@ -22,7 +22,7 @@ class Decisions:
     mistake: Callable[[int], Mistake]
 
 
-def disagreements(board: Board, decisions_of: Callable[[str], Decisions | None]) -> dict[str, Disagreement]:
+def disagreements(board: Leaderboard, decisions_of: Callable[[str], Decisions | None]) -> dict[str, Disagreement]:
     candidates = ((name, decisions_of(name)) for name in [board.baseline, *board.order] if name is not None)
     baseline, reference = next(((name, decisions) for name, decisions in candidates if decisions), ("", None))
     if reference is None:

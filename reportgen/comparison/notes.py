@@ -4,15 +4,15 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from reportgen.comparison.board import Board
-from reportgen.metrics.arrays import Floats
+from reportgen.arrays import Floats, exceeds, without_rounding_error
+from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.results import Note
 from reportgen.wording import named, names, number, tallied
 
 FEW_CASES = 30
 
 
-def few_cases(board: Board, cases: str) -> Iterator[Note]:
+def few_cases(board: Leaderboard, cases: str) -> Iterator[Note]:
     if board.size < FEW_CASES:
         outcome = "no interval can be given" if board.size < 2 else "the intervals are wide and only approximate"
         amount = tallied(round(board.size, 1))
@@ -21,9 +21,9 @@ def few_cases(board: Board, cases: str) -> Iterator[Note]:
         )
 
 
-def below_chance(board: Board, key: str, advice: str) -> Iterator[Note]:
+def below_chance(board: Leaderboard, key: str, advice: str) -> Iterator[Note]:
     for name, value in board.values(key).items():
-        if value < 0.5 - 1e-12:
+        if exceeds(0.5, value):
             high = board.value(name, key).high
             clear = high is not None and high < 0.5
             text = f"{named(name)} ranks worse than guessing ({board.metrics[key].term} {board.show(key, value)})"
@@ -34,7 +34,7 @@ def below_chance(board: Board, key: str, advice: str) -> Iterator[Note]:
             )
 
 
-def too_good(board: Board, key: str) -> Iterator[Note]:
+def too_good(board: Leaderboard, key: str) -> Iterator[Note]:
     if (perfect := [name for name, value in board.values(key).items() if value == 1]) and board.size >= FEW_CASES:
         text = (
             f"{board.metrics[key].label} is perfect for {names(perfect)}. Check that the labels are the truth and not "
@@ -43,7 +43,7 @@ def too_good(board: Board, key: str) -> Iterator[Note]:
         yield Note(code="perfect_score", text=text)
 
 
-def ranking_differs(board: Board, one: str, other: str, why: str) -> Iterator[Note]:
+def ranking_differs(board: Leaderboard, one: str, other: str, why: str) -> Iterator[Note]:
     both = board.values(one).keys() & board.values(other).keys()
     first, second = ([name for name in board.ranking(key) if name in both][:1] for key in (one, other))
     if first and board.is_better(one, first[0], second[0]) and board.is_better(other, second[0], first[0]):
@@ -54,7 +54,7 @@ def ranking_differs(board: Board, one: str, other: str, why: str) -> Iterator[No
         yield Note(code="ranking_differs", text=text)
 
 
-def accuracy_paradox(board: Board, majority: float, rule: str, chance: float) -> Iterator[Note]:
+def accuracy_paradox(board: Leaderboard, majority: float, rule: str, chance: float) -> Iterator[Note]:
     """`rule` always answers with the largest class, whose share is `majority`. `chance` is its balanced accuracy."""
     accuracy, balanced = board.values("accuracy"), board.values("balanced_accuracy")
     if not balanced or majority < chance + 0.1:
@@ -81,13 +81,13 @@ def accuracy_paradox(board: Board, majority: float, rule: str, chance: float) ->
 
 
 def identical_models(
-    board: Board, keys: tuple[str, ...], alike: Callable[[str, str], bool], how: str
+    board: Leaderboard, keys: tuple[str, ...], alike: Callable[[str, str], bool], how: str
 ) -> Iterator[Note]:
     """`alike` is asked only about models that agree on the metrics in `keys`."""
-    families: dict[tuple[str, ...], list[list[str]]] = {}
+    families: dict[tuple[float | None, ...], list[list[str]]] = {}
     for name in board.models:
         values = (board.value(name, key).value for key in keys)
-        candidates = families.setdefault(tuple("" if value is None else f"{value:.11g}" for value in values), [])
+        candidates = families.setdefault(tuple(map(without_rounding_error, values)), [])
         family = next((family for family in candidates if alike(family[0], name)), None)
         if family is None:
             candidates.append([name])
@@ -105,7 +105,7 @@ def order_alike(one: Floats, other: Floats) -> bool:
     )
 
 
-def unranked(board: Board) -> Iterator[Note]:
+def unranked(board: Leaderboard) -> Iterator[Note]:
     key = board.ranked_by
     ranked = board.values(key)
     for name in board.models:

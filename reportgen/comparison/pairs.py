@@ -6,13 +6,13 @@ from itertools import combinations
 import numpy as np
 from scipy.special import stdtr
 
-from reportgen.metrics.arrays import Floats, dot, pieces
-from reportgen.metrics.estimates.evidence import Evidence, Finding, is_rounding_error
-from reportgen.metrics.estimates.intervals import Spread, combine
+from reportgen.arrays import Floats, dot, is_rounding_error, pieces
 from reportgen.results import Comparison
+from reportgen.stats.estimate import Estimate
+from reportgen.stats.intervals import Variance, combine
 
 _FEW = 5
-_LEAST_FREEDOM = 10
+_LEAST_DF = 10
 """One outlier would otherwise leave 2, and hide a lead that every other row shows."""
 
 
@@ -20,18 +20,18 @@ Moments = tuple[float, float]
 """The sums of the squares and of the fourth powers of two models' differences in influence."""
 
 
-def paired_spread(a: Evidence, b: Evidence, moments: Moments | None = None) -> Spread | None:
+def paired_variance(a: Estimate, b: Estimate, moments: Moments | None = None) -> Variance | None:
     """The uncertainty of a minus b on the same rows, given the moments if they are already known."""
     if a.influence is None or b.influence is None or min(a.size, b.size) < 2:
         return None
-    variance, fourth = moments or _moments(a.influence, b.influence)
-    variance, freedom = 0.0 if is_rounding_error(variance**0.5, a.value) else variance, min(a.freedom, b.freedom)
+    squares, fourth = moments or _moments(a.influence, b.influence)
+    variance, df = 0.0 if is_rounding_error(squares**0.5, a.value) else squares, min(a.df, b.df)
     if (a.uneven or b.uneven) and variance and 0 < fourth < math.inf:
         # Satterthwaite's degrees of freedom for a sum of squares, from how much the squares themselves vary.
         satterthwaite = 2 / max(fourth / variance / variance - 1 / len(a.influence), 1e-300)
-        freedom = min(freedom, max(satterthwaite, _LEAST_FREEDOM))
-    runs = [Spread(each.run_variance, each.runs - 1) for each in (a, b)]
-    return combine([Spread(variance, freedom), *runs])
+        df = min(df, max(satterthwaite, _LEAST_DF))
+    runs = [Variance(each.run_variance, each.runs - 1) for each in (a, b)]
+    return combine([Variance(variance, df), *runs])
 
 
 def _moments(a: Floats, b: Floats) -> Moments:
@@ -43,16 +43,12 @@ def _moments(a: Floats, b: Floats) -> Moments:
     return second, fourth
 
 
-def _all_moments(findings: dict[str, Finding]) -> dict[tuple[str, str], Moments]:
+def _all_moments(estimates: dict[str, Estimate]) -> dict[tuple[str, str], Moments]:
     """With many models, matrix products give every pair but the near twins, where they would cancel."""
-    vectors = {
-        name: each.influence
-        for name, each in findings.items()
-        if isinstance(each, Evidence) and each.influence is not None
-    }
+    vectors = {name: each.influence for name, each in estimates.items() if each.influence is not None}
     if len(vectors) <= _FEW:
         return {}
-    uneven = any(isinstance(each, Evidence) and each.uneven for each in findings.values())
+    uneven = any(each.uneven for each in estimates.values())
     ab, aabb, aaab = np.zeros((3, len(vectors), len(vectors)))
     with np.errstate(over="ignore", invalid="ignore"):
         for piece in pieces(len(next(iter(vectors.values())))):
@@ -72,28 +68,28 @@ def _all_moments(findings: dict[str, Finding]) -> dict[tuple[str, str], Moments]
 
 
 def compare_pair(
-    metric: str, names: tuple[str, str], a: Finding, b: Finding, confidence: float, moments: Moments | None = None
+    metric: str, names: tuple[str, str], a: Estimate, b: Estimate, confidence: float, moments: Moments | None = None
 ) -> Comparison:
-    if not (isinstance(a, Evidence) and isinstance(b, Evidence)):
+    if a.undefined or b.undefined:
         return Comparison(metric=metric, a=names[0], b=names[1])
     difference = a.minus(b)
     tested: dict[str, float | None] = {}
-    if spread := paired_spread(a, b, moments):
-        tested = {"se": spread.se}
-        if spread.variance:
-            margin = spread.margin((1 + confidence) / 2)
-            p = 2 * float(stdtr(spread.freedom, -abs(difference) / spread.se))
+    if variance := paired_variance(a, b, moments):
+        tested = {"se": variance.se}
+        if variance.value:
+            margin = variance.margin((1 + confidence) / 2)
+            p = 2 * float(stdtr(variance.df, -abs(difference) / variance.se))
             tested |= {"low": difference - margin, "high": difference + margin, "p": p}
         elif not difference:
             tested |= {"low": 0.0, "high": 0.0, "p": 1.0}
     return Comparison(metric=metric, a=names[0], b=names[1], difference=difference, **tested)
 
 
-def compare_all(metric: str, findings: dict[str, Finding], confidence: float) -> list[Comparison]:
-    moments = _all_moments(findings)
+def compare_all(metric: str, estimates: dict[str, Estimate], confidence: float) -> list[Comparison]:
+    moments = _all_moments(estimates)
     pairs = [
-        compare_pair(metric, (a, b), findings[a], findings[b], confidence, moments.get((a, b)))
-        for a, b in combinations(findings, 2)
+        compare_pair(metric, (a, b), estimates[a], estimates[b], confidence, moments.get((a, b)))
+        for a, b in combinations(estimates, 2)
     ]
     adjusted = holm([pair.p for pair in pairs])
     return [pair.model_copy(update={"p_holm": p}) for pair, p in zip(pairs, adjusted, strict=True)]

@@ -1,13 +1,13 @@
 """Which model is best, and how sure that is."""
 
-from reportgen.comparison.board import Board
+from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.results import Verdict
 from reportgen.wording import count, level, named, names, sentence
 
 FEWEST_FOR_A_WINNER = 10
 
 
-def decide(board: Board) -> Verdict:
+def decide(board: Leaderboard) -> Verdict:
     key = board.ranked_by
     ranking = board.ranking(key)
     contenders = [
@@ -35,7 +35,7 @@ def decide(board: Board) -> Verdict:
     )
 
 
-def _alone(board: Board, name: str) -> tuple[str, str]:
+def _alone(board: Leaderboard, name: str) -> tuple[str, str]:
     key = board.ranked_by
     value, term = board.value(name, key), board.metrics[key].term
     interval = "It has no interval."
@@ -50,7 +50,7 @@ def _alone(board: Board, name: str) -> tuple[str, str]:
     )
 
 
-def _won(board: Board, ranking: list[str]) -> tuple[str, str]:
+def _won(board: Leaderboard, ranking: list[str]) -> tuple[str, str]:
     key, (winner, second, *rest) = board.ranked_by, ranking
     pair, term = board.pair(key, winner, second), board.metrics[key].term
     lead = f"It leads {named(second)} by {board.show_gap(key, pair.difference or 0)}"
@@ -64,7 +64,7 @@ def _won(board: Board, ranking: list[str]) -> tuple[str, str]:
     )
 
 
-def _too_close(board: Board, ranking: list[str], contenders: list[str]) -> tuple[str, str]:
+def _too_close(board: Leaderboard, ranking: list[str], contenders: list[str]) -> tuple[str, str]:
     key, leader = board.ranked_by, ranking[0]
     term, rivals = board.metrics[key].term, contenders if len(contenders) > 1 else ranking[:2]
     pair = board.pair(key, leader, rivals[1])

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +27,7 @@ class Job:
     document: Document
     path: Path | None = None
     """The config file, if there is one."""
-    in_memory: Mapping[str, Any] = field(default_factory=dict)
+    in_memory: Mapping[str, Any] | None = None
     """What stands in for each path, when the Python API is given arrays."""
 
     @property
@@ -47,12 +47,15 @@ class Job:
         paths = [self.config.truth.path] if self.config.truth else []
         paths += [run for model in models for run in model.paths]
         paths += [model.validation.path for model in models if model.validation]
-        return [] if self.in_memory else list(dict.fromkeys(paths))
+        return list(dict.fromkeys(paths)) if self.in_memory is None else []
 
     @property
     def inputs(self) -> list[Path]:
         """What no output may replace."""
         return [*map(self.locate, self.input_paths), *([self.path] if self.path else [])]
+
+    def without_rows(self) -> "Job":
+        return replace(self, in_memory=self.in_memory and {})
 
     def locate(self, configured: str) -> Path:
         return locate(self.path.parent if self.path else Path(), configured)

@@ -18,6 +18,9 @@ Format = Literal["html", "pdf", "json", "csv", "md", "figures", "junit"]
 Rule = Literal["youden", "equal_error", "closest_corner", "best_fbeta", "min_cost"]
 TARGETS = ("min_recall", "min_precision", "max_fpr")
 DEFAULT_FORMATS: list[Format] = ["html", "pdf", "json", "csv", "md"]
+COMMON_KEYS = {"models", "path", "runs", "title", "description", "task", "metric", "baseline", "confidence"}
+COMMON_KEYS |= {"history", "gate", "output", "formats", "paper", "templates"}
+"""What every task takes. Any other key is refused unless the task names it in its `options`."""
 
 
 def _shorthand(expand: Callable[[Any], Any], accepted: Any) -> BeforeValidator:

@@ -6,24 +6,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from reportgen.arrays import WEIGHT_RULE, Floats, Ints, all_within_unit, first_bad_weight, pick, renumbered
 from reportgen.errors import InputError
+from reportgen.inputs.align import Alignment, align
 from reportgen.inputs.columns.ids import comparable, narrowed, read_ids, shared_codes
 from reportgen.inputs.columns.numbers import numbers
 from reportgen.inputs.columns.slices import read_slicing
 from reportgen.inputs.dataset import Dataset, HeldOut, Output
-from reportgen.inputs.matching.align import Alignment, align
-from reportgen.inputs.roles.source import Source
-from reportgen.inputs.roles.sources import Sources
-from reportgen.metrics.arrays import Floats, Ints, pick, renumbered
-from reportgen.metrics.estimates.sample import Sample
+from reportgen.inputs.roles.source import Source, Sources
+from reportgen.kernels.scale import Scale
 from reportgen.results import Note
+from reportgen.stats.sample import Sample
 from reportgen.wording import count, listing, named, quoted, when
-
-_WEIGHT_RANGE = (1e-30, 1e30)
 
 
 def hold_out(source: Source, truth: NDArray[Any], output: Output) -> HeldOut:
-    source.take_named("weight", required=True)
     if "weight" not in source.roles:
         return HeldOut(source, truth, output, None)
     weights = _weights(source)
@@ -34,7 +31,10 @@ def hold_out(source: Source, truth: NDArray[Any], output: Output) -> HeldOut:
 def assemble(
     sources: Sources, truths: dict[Source, NDArray[Any]], outputs: dict[Source, Output], tolerance: float = 0.0
 ) -> Dataset:
-    """Join what was read from each file. `tolerance` allows for numbers that some files store with fewer digits."""
+    """Join what was read from each file. A task with no truth gives no `truths`.
+
+    `tolerance` allows for numbers that some files store with fewer digits.
+    """
     alignment = align(sources.job, sources.test_set)
     notes = _dropped(sources, alignment)
     for first, *others in sources.models.values():
@@ -45,7 +45,7 @@ def assemble(
                     "Give every run the same columns, and set `scale`."
                 )
     try:
-        truth = _agreed("label", truths, alignment, tolerance)
+        truth = _agreed("label", truths, alignment, tolerance) if truths else np.zeros(alignment.length, np.int8)
     except InputError:
         if sources.job.config.labels == "agree":
             raise
@@ -79,22 +79,18 @@ def assemble(
         notes=notes,
         slices={
             name: read_slicing(source.table, at).take(alignment.rows[source]).take(kept)
-            for name, (source, at) in sources.slices.items()
+            for name in sources.job.config.slices
+            for source, at in [sources.holding(name)]
         },
         positions=kept,
-        from_files=not sources.job.in_memory,
+        from_files=sources.job.in_memory is None,
     )
 
 
 def _weights(source: Source) -> Floats:
-    at = source.roles["weight"][0]
-    weights = numbers(source.table, at).astype(np.float64, copy=False)
-    least, most = _WEIGHT_RANGE
-    if (faulty := (weights != 0) & ((weights < least) | (weights > most))).any():
-        row = int(np.argmax(faulty))
-        raise source.table.error(
-            f"the weight is {weights[row]:g}. A weight is 0, or lies between {least:g} and {most:g}. Mend it.", row
-        )
+    weights = numbers(source.table, source.roles["weight"][0]).astype(np.float64, copy=False)
+    if (row := first_bad_weight(weights)) is not None:
+        raise source.table.error(f"the weight is {weights[row]:g}. {WEIGHT_RULE} Fix it.", row)
     return weights
 
 
@@ -182,3 +178,15 @@ def _check_folds(sources: Sources, folds: Ints | None, groups: Ints | None) -> N
             "a group lies in several folds, so its rows were in both training and test, and no interval would hold. "
             "Split by group, or remove `group` or `fold`.",
         )
+
+
+def scored(source: Source, scores: Floats) -> Output:
+    stated, within = source.scale, all_within_unit(scores)
+    if stated == "probability" and not within:
+        cell = int(np.argmax((scores < 0) | (scores > 1)))
+        raise source.table.error(
+            f"the score {float(scores.flat[cell])!r} is not a probability. Fix it, or set `scale` to `logit` or `raw`.",
+            cell // (scores.size // len(scores)),
+        )
+    scale = Scale(stated or ("probability" if within else "raw"), source.lower)
+    return Output(scale.orient(scores), None, scale)

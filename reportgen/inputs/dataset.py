@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from reportgen.arrays import Floats, Ints, pick
 from reportgen.inputs.columns.slices import Slicing
 from reportgen.inputs.roles.source import Source
 from reportgen.inputs.table import Column
-from reportgen.metrics.arrays import Floats, Ints, pick
-from reportgen.metrics.estimates.sample import Sample
-from reportgen.metrics.scores.scale import Scale
+from reportgen.kernels.scale import Scale
 from reportgen.results import Data, InputFile, Note
+from reportgen.stats.sample import Sample
 from reportgen.wording import printable
 
 
@@ -39,6 +39,7 @@ class Dataset:
     """For segmentation, a row is an image: its truth is a checksum of its mask, and its score its map's maximum."""
 
     truth: NDArray[Any]
+    """All zeros in a task that has none."""
     models: dict[str, list[Output]]
     """Each model's runs."""
     sample: Sample

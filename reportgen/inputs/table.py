@@ -10,12 +10,15 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from reportgen.arrays import Ints
 from reportgen.errors import InputError
-from reportgen.metrics.arrays import Ints
 from reportgen.wording import listing, quoted, when
 
 Column = Any
 """A pyarrow ChunkedArray. pyarrow ships no types."""
+
+NUMBER = r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?"
+"""With a decimal point or comma. Python and Arrow read this pattern alike."""
 
 _UNNAMED = re.compile(r"|unnamed_0|index_level_0")
 

@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from reportgen.comparison.board import Board
-from reportgen.metrics.estimates.intervals import Spread, combine
+from reportgen.arrays import exceeds
+from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.nightly.movement import Movement
 from reportgen.results import Status
+from reportgen.stats.intervals import Variance, combine
 
 _SEVERITY: list[Status] = ["pass", "inconclusive", "fail"]
 _FINDINGS = {
@@ -27,20 +28,19 @@ def gravest(rulings: Iterable[Ruling]) -> Ruling:
     return max(rulings, key=lambda ruling: _SEVERITY.index(ruling.status))
 
 
-def drop_status(gain: float, spread: Spread | None, max_drop: float, confidence: float) -> Status:
+def drop_status(gain: float, variance: Variance | None, max_drop: float, confidence: float) -> Status:
     """`gain` is the change for the better."""
-    margin = spread.margin(confidence) if spread else 0.0
-    slack = 1e-12 * max_drop
-    if gain + margin < -max_drop - slack:
+    margin = variance.margin(confidence) if variance else 0.0
+    if exceeds(-gain - margin, max_drop):
         return "fail"
-    return "pass" if gain - margin >= -max_drop - slack else "inconclusive"
+    return "inconclusive" if exceeds(margin - gain, max_drop) else "pass"
 
 
-def show_limit(board: Board, key: str, limit: float) -> str:
+def show_limit(board: Leaderboard, key: str, limit: float) -> str:
     return (f"{100 * limit:g}%" if board.metrics[key].percent else f"{limit:g}").replace("-", "−")
 
 
-def show_change(board: Board, key: str, difference: float, reference: str) -> str:
+def show_change(board: Leaderboard, key: str, difference: float, reference: str) -> str:
     metric = board.metrics[key]
     if not difference:
         return f"{metric.term} is the same as {reference}"
@@ -49,16 +49,16 @@ def show_change(board: Board, key: str, difference: float, reference: str) -> st
 
 
 def rule_on_drop(
-    board: Board, key: str, moved: Movement, max_drop: float, reference: str, noise: Spread | None = None
+    board: Leaderboard, key: str, moved: Movement, max_drop: float, reference: str, noise: Variance | None = None
 ) -> Ruling:
     change, allowed = show_change(board, key, moved.difference, reference), show_limit(board, key, max_drop)
     if moved.too_few:
         return Ruling("inconclusive", f"{change}, on too few cases to test", moved.difference)
-    spreads = [spread for spread in (noise, moved.spread) if spread]
-    spread = combine(spreads) if spreads else None
+    variances = [variance for variance in (noise, moved.variance) if variance]
+    variance = combine(variances) if variances else None
     # A model has two references in its history, and so two chances of a false alarm, which share the risk.
     confidence = (1 + board.confidence) / 2 if noise else board.confidence
-    status = drop_status(board.metrics[key].merit(moved.difference), spread, max_drop, confidence)
-    if spread and spread.variance:
+    status = drop_status(board.metrics[key].merit(moved.difference), variance, max_drop, confidence)
+    if variance and variance.value:
         return Ruling(status, f"{change}, {_FINDINGS[status].format(allowed)}", moved.difference)
     return Ruling(status, f"{change}, where a drop of {allowed} is allowed", moved.difference)

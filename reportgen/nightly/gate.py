@@ -4,17 +4,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from reportgen.comparison.board import Board
+from reportgen.arrays import exceeds
+from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.config.job import Job
 from reportgen.config.schema import GateRule
 from reportgen.errors import suggest
-from reportgen.metrics.estimates.evidence import Evidence, Finding
-from reportgen.metrics.estimates.metric import Metric
 from reportgen.nightly.drops import Ruling, gravest, rule_on_drop, show_limit
 from reportgen.nightly.history_rule import HistoryRule
 from reportgen.nightly.movement import between
 from reportgen.nightly.record import Run
 from reportgen.results import Check, Gate
+from reportgen.stats.estimate import Estimate
+from reportgen.stats.metric import Metric
 from reportgen.wording import named, quoted
 
 
@@ -47,8 +48,8 @@ def rule_metrics(job: Job, metrics: Mapping[str, Metric[Any]], default: str, pin
 
 @dataclass(frozen=True, eq=False)
 class Gatekeeper:
-    board: Board
-    findings: dict[str, dict[str, Finding]]
+    board: Leaderboard
+    estimates: dict[str, dict[str, Estimate]]
     history_rule: HistoryRule | None
 
     def gate(self, rules: list[GateRule], keys: list[str]) -> Gate:
@@ -75,28 +76,28 @@ class Gatekeeper:
             return Ruling("fail", "it is in the pinned run but not in this one. Restore it, or run reportgen pin")
         if key not in self.board.metrics:
             return Ruling("fail", f"the pinned run was ranked by {key}, which this task lacks. Run reportgen pin")
-        own, term = self.findings[model][key], self.board.metrics[key].term
-        if not isinstance(own, Evidence):
-            return Ruling("fail", f"{term} is undefined, since {own.reason}")
+        own, term = self.estimates[model][key], self.board.metrics[key].term
+        if own.undefined:
+            return Ruling("fail", f"{term} is undefined, since {own.undefined}")
         if rule.max_drop is None:
             return self._within_limits(rule, key, own.value)
         if rule.against is None:
             assert self.history_rule is not None
             return self.history_rule.apply(model, key, rule.max_drop)
-        rival = self.findings[rule.against][key]
-        if not isinstance(rival, Evidence):
-            return Ruling("fail", f"{term} is undefined for {named(rule.against)}, since {rival.reason}")
+        rival = self.estimates[rule.against][key]
+        if rival.undefined:
+            return Ruling("fail", f"{term} is undefined for {named(rule.against)}, since {rival.undefined}")
         moved = between(own, rival)
         return rule_on_drop(self.board, key, moved, rule.max_drop, named(rule.against))
 
     def _within_limits(self, rule: GateRule, key: str, value: float) -> Ruling:
-        shown, slack = self.board.show(key, value), 1e-12 * abs(value)
+        shown = self.board.show(key, value)
         if shown in (self.board.show(key, rule.min), self.board.show(key, rule.max)):
             shown = show_limit(self.board, key, value)
         said = f"{self.board.metrics[key].term} is {shown}"
-        if rule.min is not None and value + slack < rule.min:
+        if rule.min is not None and exceeds(rule.min, value):
             return Ruling("fail", f"{said}, below the floor of {show_limit(self.board, key, rule.min)}")
-        if rule.max is not None and value - slack > rule.max:
+        if rule.max is not None and exceeds(value, rule.max):
             return Ruling("fail", f"{said}, above the ceiling of {show_limit(self.board, key, rule.max)}")
         ends = {"least": rule.min, "most": rule.max}
         met = [f"at {end} {show_limit(self.board, key, limit)}" for end, limit in ends.items() if limit is not None]

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
+from reportgen.arrays import Floats
 from reportgen.errors import InputError
-from reportgen.metrics.arrays import Floats
 from reportgen.nightly.record import FORMAT, Damaged, NewerFormat, Run, parse, seal, unseal
 from reportgen.storage import replace_together
 from reportgen.wording import printable

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
-from reportgen.comparison.board import Board
+from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.nightly import references
 from reportgen.nightly.drops import Ruling, gravest, rule_on_drop, show_change
 from reportgen.nightly.history import History, file_name
@@ -17,7 +17,7 @@ from reportgen.wording import when
 
 @dataclass(frozen=True, eq=False)
 class HistoryRule:
-    board: Board
+    board: Leaderboard
     history: History
     tonight: Snapshot
 
@@ -28,11 +28,12 @@ class HistoryRule:
 
     def change(self, run: Run | None, model: str, key: str) -> Change | None:
         """Tonight's value minus an earlier run's, with the uncertainty of the test set alone."""
-        comparable = run and model in run.results.models and not references.redefinition(run, self.tonight.run, key)
+        metric = self.board.metrics[key]
+        comparable = run and model in run.results.models and not references.redefinition(run, self.tonight.run, metric)
         moved = since(self.history, run, self.tonight, model, key) if run and comparable else None
         if run is None or moved is None:
             return None
-        margin = moved.spread.margin((1 + self.board.confidence) / 2) if moved.spread else None
+        margin = moved.variance.margin((1 + self.board.confidence) / 2) if moved.variance else None
         low, high = (None, None) if margin is None else (moved.difference - margin, moved.difference + margin)
         return Change(run=run.number, difference=moved.difference, low=low, high=high, paired=moved.paired)
 
@@ -50,7 +51,9 @@ class HistoryRule:
             )
         if first is None:
             return Ruling("inconclusive", "there is no earlier run to compare with")
-        noise = run_to_run(*references.past_values(self.history, model, key, self.tonight.run), max_drop)
+        noise = run_to_run(
+            *references.past_values(self.history, model, self.board.metrics[key], self.tonight.run), max_drop
+        )
         held_to = [(first, "the pinned run" if first.number == self.history.pinned else "its first run")]
         held_to += [(good, "the last good run")] if good and good is not first else []
         return gravest(
@@ -68,7 +71,7 @@ class HistoryRule:
 
     def _against(self, run: Run, role: str, model: str, key: str, max_drop: float, noise: Noise) -> Ruling:
         metric, now = self.board.metrics[key], self.tonight.run
-        if changed := references.redefinition(run, now, key):
+        if changed := references.redefinition(run, now, metric):
             return Ruling(
                 "fail", f"{changed} has changed since {role}, so {metric.term} cannot be compared. Run reportgen pin"
             )

@@ -5,12 +5,10 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 
-from reportgen.comparison.board import Board
+from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.config.job import Job
 from reportgen.errors import InputError, ReportgenError
 from reportgen.inputs.dataset import Dataset
-from reportgen.metrics.estimates.evidence import Finding
-from reportgen.metrics.estimates.metric import Metric
 from reportgen.nightly import references
 from reportgen.nightly.gate import Gatekeeper, rule_metrics
 from reportgen.nightly.history import History, file_name
@@ -18,6 +16,8 @@ from reportgen.nightly.history_rule import HistoryRule
 from reportgen.nightly.record import Run
 from reportgen.nightly.snapshot import Snapshot, take_snapshot
 from reportgen.results import Changes, Note, Results, Trend
+from reportgen.stats.estimate import Estimate
+from reportgen.stats.metric import Metric
 from reportgen.storage import locked
 from reportgen.wording import listing, printable
 
@@ -59,15 +59,15 @@ class Night:
             ) from None
 
     def judge(
-        self, board: Board, results: Results, dataset: Dataset, findings: dict[str, dict[str, Finding]]
+        self, board: Leaderboard, results: Results, dataset: Dataset, estimates: dict[str, dict[str, Estimate]]
     ) -> Results:
         history, history_rule = self.history, None
         followed, keys = self.watched(board.metrics, board.ranked_by)
         if history:
             paired = self.paired(board.metrics, board.ranked_by)
-            tonight = take_snapshot(history.latest + 1, history.pinned, results, dataset, findings, paired)
+            tonight = take_snapshot(history.latest + 1, history.pinned, results, dataset, estimates, paired)
             history_rule = HistoryRule(board, history, tonight)
-        gate = Gatekeeper(board, findings, history_rule).gate(self.job.config.gate, keys) if keys else None
+        gate = Gatekeeper(board, estimates, history_rule).gate(self.job.config.gate, keys) if keys else None
         if history is None or history_rule is None:
             return results.model_copy(update={"gate": gate})
         last, pinned = next(history.newest_first(), None), history.run(history.pinned)

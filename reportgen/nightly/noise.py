@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.metrics.arrays import Floats
-from reportgen.metrics.estimates.intervals import Spread
+from reportgen.arrays import Floats
+from reportgen.stats.intervals import Variance
 
 _ENOUGH_STEPS = 5
 _OUTLIER_SDS = 5
 _BROKEN_SDS = 4
 _USUAL_NOISE = 0.01
 """Assumed of a young history, as a share of the value."""
-_CAPPED_FREEDOM = 30
+_CAPPED_DF = 30
 """A variance that is capped is not estimated, so its few steps do not fatten the tails."""
 
 
@@ -21,8 +21,8 @@ _CAPPED_FREEDOM = 30
 class Noise:
     """The variance of the difference between two runs, which is twice that of one."""
 
-    observed: Spread
-    feared: Spread
+    observed: Variance
+    feared: Variance
     """What a failure must also exceed. It is larger while the history is too short to show the noise."""
 
 
@@ -34,19 +34,19 @@ def run_to_run(values: Sequence[float], failed: Sequence[bool], max_drop: float)
         return _capped(steps, values[-1] if values else 0.0, max_drop)
     kept = _ordinary(steps)
     # Neighbouring differences share a run, which leaves two thirds of a degree of freedom to each.
-    spread = Spread(float(np.var(kept)), 2 * len(kept) / 3)
-    return Noise(spread, spread)
+    variance = Variance(float(np.var(kept)), 2 * len(kept) / 3)
+    return Noise(variance, variance)
 
 
 def _capped(steps: Floats, value: float, max_drop: float) -> Noise:
     """With few steps, or nearly all one way, movement beyond what the user tolerates is taken for real change."""
     most = 2 * max_drop**2
-    centre, freedom = (steps.mean(), len(steps) - 1) if len(steps) > 1 else (0.0, len(steps))
+    centre, df = (steps.mean(), len(steps) - 1) if len(steps) > 1 else (0.0, len(steps))
     squares = float(np.sum((steps - centre) ** 2))
-    observed = min(squares / max(freedom, 1), most)
+    observed = min(squares / max(df, 1), most)
     assumed = min(2 * (_USUAL_NOISE * value) ** 2, most)
-    feared = max(observed, min((assumed + squares) / (1 + freedom), most))
-    return Noise(Spread(observed, _CAPPED_FREEDOM), Spread(feared, _CAPPED_FREEDOM))
+    feared = max(observed, min((assumed + squares) / (1 + df), most))
+    return Noise(Variance(observed, _CAPPED_DF), Variance(feared, _CAPPED_DF))
 
 
 def _ordinary(steps: Floats) -> Floats:

@@ -5,9 +5,9 @@ import re
 
 from pydantic import ValidationError
 
-from reportgen.metrics.arrays import Floats
-from reportgen.metrics.estimates.evidence import Evidence, Finding, Missing
+from reportgen.arrays import Floats, without_rounding_error
 from reportgen.results import Check, Record, Results
+from reportgen.stats.estimate import Estimate
 
 FORMAT = 1
 
@@ -47,16 +47,16 @@ class Run(Record):
         metrics = self.results.models[model].metrics if model in self.results.models else {}
         return metrics[key].value if key in metrics else None
 
-    def finding(self, model: str, key: str, influence: Floats | None = None) -> Finding:
+    def estimate(self, model: str, key: str, influence: Floats | None = None) -> Estimate:
         if (value := self.value(model, key)) is None:
-            return Missing(f"run {self.number} has no value for it")
+            return Estimate(undefined=f"run {self.number} has no value for it")
         own, runs, folds = self.precision[model][key], self.results.models[model].runs, self.results.data.folds or 0
-        return Evidence(value, own.size, own.variance, influence, folds=folds, runs=runs, run_variance=own.run_variance)
+        return Estimate(value, own.size, own.variance, influence, folds=folds, runs=runs, run_variance=own.run_variance)
 
     def signature(self, model: str) -> tuple[object, ...]:
         """Equal for two runs in which a model gave the same predictions for the same rows."""
         values = (each.value for each in self.results.models[model].metrics.values())
-        return self.test_set, *(value and f"{value:.11g}" for value in values)
+        return self.test_set, *map(without_rounding_error, values)
 
     def failures(self, model: str) -> list[Check]:
         checks = self.results.gate.checks if self.results.gate else []

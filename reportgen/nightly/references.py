@@ -2,20 +2,13 @@
 
 from collections.abc import Iterator
 from itertools import dropwhile
+from typing import Any
 
-from reportgen.metrics.by_task import binary, segmentation
 from reportgen.nightly.history import History
 from reportgen.nightly.record import Run
+from reportgen.stats.metric import Metric
 
 NOISE_RUNS = 30
-
-# The setting that a metric's meaning depends on, and what it is when the stored config leaves it out.
-_SETTING_BEHIND = {
-    "fbeta": ("beta", None),
-    "cost": ("costs", None),
-    "partial_auroc": ("max_fpr", binary.DEFAULT_MAX_FPR),
-    "aupro": ("max_fpr", segmentation.DEFAULT_MAX_FPR),
-}
 
 
 def anchor(history: History, model: str) -> Run | None:
@@ -55,27 +48,27 @@ def still_needed(history: History) -> set[int]:
     return {run.number for run in needed if run}
 
 
-def past_values(history: History, model: str, key: str, tonight: Run) -> tuple[list[float], list[bool]]:
+def past_values(history: History, model: str, metric: Metric[Any], tonight: Run) -> tuple[list[float], list[bool]]:
     """A model's recent values, oldest first, and whether each failed. Repeated predictions count once."""
     seen, values, failed = {tonight.signature(model)}, [], []
     for run in history.newest_first():
-        value = run.value(model, key)
-        if value is not None and run.signature(model) not in seen and not redefinition(run, tonight, key):
+        value = run.value(model, metric.key)
+        if value is not None and run.signature(model) not in seen and not redefinition(run, tonight, metric):
             seen.add(run.signature(model))
             values.append(value)
-            failed.append(bool(run.drops(model, key)))
+            failed.append(bool(run.drops(model, metric.key)))
             if len(values) == NOISE_RUNS:
                 break
     return values[::-1], failed[::-1]
 
 
-def redefinition(then: Run, now: Run, key: str) -> str | None:
+def redefinition(then: Run, now: Run, metric: Metric[Any]) -> str | None:
     """What has changed that makes two runs' values of a metric different quantities."""
     before, after = then.results, now.results
     if before.task != after.task:
         return "the task"
     if before.data.positive != after.data.positive:
         return "the positive label"
-    setting, default = _SETTING_BEHIND.get(key, ("", None))
+    setting, default = metric.depends_on
     was, became = (each.provenance.config.get(setting, default) for each in (before, after))
     return setting if was != became else None

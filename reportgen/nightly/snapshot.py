@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from reportgen.arrays import Ints, pick
 from reportgen.inputs.dataset import Dataset
-from reportgen.metrics.arrays import Ints, pick
-from reportgen.metrics.estimates.evidence import Evidence, Finding
 from reportgen.nightly.history import Influences
 from reportgen.nightly.record import Run, Uncertainty
 from reportgen.results import ModelResult, Results
+from reportgen.stats.estimate import Estimate
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,12 +54,12 @@ def take_snapshot(
     pinned: int,
     results: Results,
     dataset: Dataset,
-    findings: dict[str, dict[str, Finding]],
+    estimates: dict[str, dict[str, Estimate]],
     paired: list[str],
 ) -> Snapshot:
     test_set, units = _identify(dataset, results)
-    evidence = {
-        model: {key: each for key, each in own.items() if isinstance(each, Evidence)} for model, own in findings.items()
+    estimate = {
+        model: {key: each for key, each in own.items() if not each.undefined} for model, own in estimates.items()
     }
     # Details by class, slice and row grow with the data, and nothing that reads the history needs them.
     models = {
@@ -77,13 +77,13 @@ def take_snapshot(
                 key: Uncertainty(size=each.size, variance=each.variance, run_variance=each.run_variance)
                 for key, each in own.items()
             }
-            for model, own in evidence.items()
+            for model, own in estimate.items()
         },
         results=results.model_copy(update=brief),
     )
     influences = {
         (model, key): pick(each.influence, units)
-        for model, own in evidence.items()
+        for model, own in estimate.items()
         for key, each in own.items()
         if key in paired and each.influence is not None
     }

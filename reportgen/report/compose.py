@@ -3,11 +3,11 @@
 from dataclasses import replace
 from datetime import datetime
 
-from reportgen.analysis.analyse import Analysis
-from reportgen.content import Section, Table
-from reportgen.figures.style import Pen, pens_for
+from reportgen.content import Section, TableBlock
+from reportgen.evaluation import Evaluation
 from reportgen.report import first_page
-from reportgen.report.page import Page
+from reportgen.report.figures.style import Pen, pens_for
+from reportgen.report.first_page import Page
 from reportgen.sections import appendix
 from reportgen.sections.differences import paired_differences
 from reportgen.sections.disagreements import fixed_and_broken
@@ -17,8 +17,8 @@ from reportgen.sections.slices import by_slice
 from reportgen.wording import count
 
 
-def facts(analysis: Analysis) -> list[str]:
-    results, data = analysis.results, analysis.results.data
+def facts(evaluation: Evaluation) -> list[str]:
+    results, data = evaluation.results, evaluation.results.data
     day = datetime.fromisoformat(results.provenance.time)
     drawn = [
         *(["weighted"] if data.weighted else []),
@@ -26,39 +26,41 @@ def facts(analysis: Analysis) -> list[str]:
         *([f"means over {data.folds} folds"] if data.folds else []),
     ]
     rows = count(data.rows, f"test {data.unit}")
-    return [count(len(results.models), "model"), rows, *drawn, *analysis.outline.facts, f"{day.day} {day:%B %Y}"]
+    return [count(len(results.models), "model"), rows, *drawn, *evaluation.outline.facts, f"{day.day} {day:%B %Y}"]
 
 
-def reason(analysis: Analysis) -> str:
+def reason(evaluation: Evaluation) -> str:
     """The recommendation, and why another metric ranks if one does."""
-    recommendation, board = analysis.results.recommendation, analysis.board
+    recommendation, board = evaluation.results.recommendation, evaluation.board
     if board.ranked_by == recommendation.metric:
-        return recommendation.reason + _second_opinion(analysis)
-    cause = "as the config asks" if analysis.job.config.metric else "since none gives scores"
+        return recommendation.reason + _second_opinion(evaluation)
+    cause = "as the config asks" if evaluation.job.config.metric else "since none gives scores"
     return f"{recommendation.reason} The models are ranked by {board.metrics[board.ranked_by].term} instead, {cause}."
 
 
-def _second_opinion(analysis: Analysis) -> str:
+def _second_opinion(evaluation: Evaluation) -> str:
     """What the next metric says, where it agrees. A note speaks up where it does not."""
-    board, key = analysis.board, analysis.task.compared[1]
-    ranking = board.ranking(key)
+    board = evaluation.board
+    if len(board.tested) < 2:
+        return ""
+    ranking = board.ranking(key := board.tested[1])
     if len(ranking) < 2 or ranking[0] != board.order[0] or not board.is_better(key, *ranking[:2]):
         return ""
     doubt = "" if board.differ(key, *ranking[:2]) else ", but cannot separate it from the runner-up"
     return f" {board.metrics[key].label} puts the same model first{doubt}."
 
 
-def full_leaderboard(analysis: Analysis) -> Table:
-    table = leaderboard(analysis.board, analysis.outline.columns, analysis.board.order)
-    return replace(table, caption=f"{table.caption} {analysis.outline.footnote}".strip())
+def full_leaderboard(evaluation: Evaluation) -> TableBlock:
+    table = leaderboard(evaluation.board, evaluation.outline.columns, evaluation.board.order)
+    return replace(table, caption=f"{table.caption} {evaluation.outline.footnote}".strip())
 
 
-def pens_of(analysis: Analysis) -> dict[str, Pen]:
-    return pens_for(name for name in analysis.results.models if name in analysis.board.drawn)
+def pens_of(evaluation: Evaluation) -> dict[str, Pen]:
+    return pens_for(name for name in evaluation.results.models if name in evaluation.board.drawn)
 
 
-def compose(analysis: Analysis, *, printed: bool = False) -> Page:
-    results, board, outline = analysis.results, analysis.board, analysis.outline
+def compose(evaluation: Evaluation, *, printed: bool = False) -> Page:
+    results, board, outline = evaluation.results, evaluation.board, evaluation.outline
     shows_log_loss = "log_loss" in (board.ranked_by, *outline.columns)
     first_notes = first_page.chosen_notes(
         [note for note in results.notes if shows_log_loss or note.code != "log_loss_clipped"]
@@ -67,23 +69,23 @@ def compose(analysis: Analysis, *, printed: bool = False) -> Page:
     notes = [note.text for note in first_notes]
     if later_notes and notes:
         notes[-1] += f" ({count(len(later_notes), 'more note')} under “Further notes”.)"
-    table = first_page.short_leaderboard(analysis)
+    table = first_page.short_leaderboard(evaluation)
     recommended = board.metrics[results.recommendation.metric]
     page = Page(
         results,
-        facts(analysis),
+        facts(evaluation),
         f"Why {recommended.term}" if recommended.key == board.ranked_by else f"Recommended: {recommended.term}",
         outline.balance,
-        reason(analysis),
+        reason(evaluation),
         table,
         notes,
         outline.overview,
         [],
     )
-    everyone = [full_leaderboard(analysis)] if len(table.rows) < len(board.order) else []
+    everyone = [full_leaderboard(evaluation)] if len(table.rows) < len(board.order) else []
     sections = [
         gate_checks(results.gate),
-        trend(board, results.history, analysis.recent_history),
+        trend(board, results.history, evaluation.recent_history),
         paired_differences(board),
         Section("All models", everyone),
         appendix.further_notes(later_notes),
@@ -95,5 +97,6 @@ def compose(analysis: Analysis, *, printed: bool = False) -> Page:
         appendix.provenance(results),
     ]
     return replace(
-        first_page.fitted(page, analysis.job.config.paper), sections=[section for section in sections if section.blocks]
+        first_page.fitted(page, evaluation.job.config.paper),
+        sections=[section for section in sections if section.blocks],
     )

@@ -1,18 +1,45 @@
-"""Fitting page one to one page: its notes, its table and its figures."""
+"""What the template is given, and how page one is fitted to one page."""
 
 import math
 import unicodedata
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from reportgen.analysis.analyse import Analysis
-from reportgen.content import Chart, ChartSize, Panels, Section, Table
-from reportgen.report.page import Page
-from reportgen.results import Note
+from reportgen.content import Balance, Chart, ChartSize, Panels, Section, TableBlock
+from reportgen.evaluation import Evaluation
+from reportgen.results import Note, Results
 from reportgen.sections.leaderboard import leaderboard
+from reportgen.sections.nightly import gate_summary
 from reportgen.wording import when
 
 _NOTES_ON_PAGE_ONE = 3
 _ROOMY_ROWS = 5
+
+
+@dataclass(frozen=True)
+class Page:
+    results: Results
+    facts: list[str]
+    why: str
+    balance: Balance | None
+    reason: str
+    leaderboard: TableBlock
+    notes: list[str]
+    overview: Section
+    sections: list[Section]
+    fits: bool = True
+    """Whether page one has room for its figures. If not, what follows them does not wait for a new page."""
+
+    @property
+    def gate(self) -> tuple[str, str] | None:
+        """Its headline and the first check that decided it."""
+        if self.results.gate is None:
+            return None
+        headline, checks = gate_summary(self.results.gate)
+        return headline, "".join(checks[:1]) + when(len(checks) > 1, " The rest are under “Gate”.")
+
+    @property
+    def verdict_detail(self) -> str:
+        return self.results.verdict.detail
 
 
 def chosen_notes(notes: list[Note]) -> list[Note]:
@@ -29,8 +56,8 @@ def _width(text: str) -> int:
     return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in text)
 
 
-def short_leaderboard(analysis: Analysis) -> Table:
-    board, outline = analysis.board, analysis.outline
+def short_leaderboard(evaluation: Evaluation) -> TableBlock:
+    board, outline = evaluation.board, evaluation.outline
     longest, dense = max(map(_width, board.drawn)), len(board.drawn) > _ROOMY_ROWS
     # Long names and intervals set on one line take their room from the lesser metrics.
     others = (5 if longest <= 30 else 3) if not dense else (3 if longest <= 18 else 1)
@@ -64,8 +91,8 @@ def fitted(page: Page, paper: str) -> Page:
     size: ChartSize = "tall" if millimetres < 88 else "half" if millimetres < 102 else "low"
     crowded = len(names) > _ROOMY_ROWS or sum(map(_width, names)) > 70
 
-    def fit(item: Chart | Table) -> Chart | Table:
-        if isinstance(item, Table):
+    def fit(item: Chart | TableBlock) -> Chart | TableBlock:
+        if isinstance(item, TableBlock):
             return item
         legend = [key for key in item.legend if not (crowded and key.model)]
         caption = item.caption + when(len(legend) < len(item.legend), " Lines as in the table.")

@@ -14,10 +14,10 @@ from jinja2.sandbox import SandboxedEnvironment
 from markupsafe import Markup
 
 from reportgen import __version__
-from reportgen.analysis.analyse import Analysis
 from reportgen.content import Cell, Chart
-from reportgen.figures.style import INCHES, NEUTRAL
+from reportgen.evaluation import Evaluation
 from reportgen.report.compose import compose, pens_of
+from reportgen.report.figures.style import INCHES, NEUTRAL
 from reportgen.report.folder import SIGNATURE
 from reportgen.wording import named, printable, when
 
@@ -60,8 +60,8 @@ def _alt_text(chart: Chart) -> str:
 class Html:
     """A report's HTML, for the screen and for print. The figures are drawn last, so the PDF is laid out meanwhile."""
 
-    def __init__(self, analysis: Analysis) -> None:
-        self._analysis, self._job = analysis, analysis.job
+    def __init__(self, evaluation: Evaluation) -> None:
+        self._evaluation, self._job = evaluation, evaluation.job
         self._own = [self._job.locate(self._job.config.templates)] if self._job.config.templates else []
         if self._own and not any(path.suffix in (".css", ".j2") for path in self._own[0].iterdir()):
             raise self._job.error(
@@ -71,7 +71,7 @@ class Html:
         self._svgs: dict[str, str] = {}
         self._environment = _environment(self._own)
         self._environment.filters["image"] = self._image
-        self._environment.globals.update(pens=pens_of(analysis), neutral=NEUTRAL)
+        self._environment.globals.update(pens=pens_of(evaluation), neutral=NEUTRAL)
 
     def _image(self, chart: Chart) -> str:
         self._charts[chart.name] = chart
@@ -79,10 +79,10 @@ class Html:
 
     def figures(self) -> dict[str, str]:
         """The SVG of each figure that a page has asked for."""
-        from reportgen.figures.svg import as_svgs
+        from reportgen.report.figures.svg import as_svgs
 
         new = [chart for name, chart in self._charts.items() if name not in self._svgs]
-        self._svgs |= as_svgs(new, pens_of(self._analysis))
+        self._svgs |= as_svgs(new, pens_of(self._evaluation))
         return self._svgs
 
     def for_screen(self) -> str:
@@ -105,7 +105,7 @@ class Html:
         sheets = [_BUILT_IN / "report.css", *([] if printed else [_BUILT_IN / "screen.css"])]
         sheets += [path for folder in self._own for path in sorted(folder.glob("*.css"))]
         script = "" if printed else (_BUILT_IN / "report.js").read_text("utf-8")
-        page = compose(self._analysis, printed=printed)
+        page = compose(self._evaluation, printed=printed)
         try:
             template = self._environment.get_template("report.html.j2")
             return template.render(
@@ -121,7 +121,7 @@ class Html:
             if not self._own:
                 raise
             place = f"{error.name}, line {error.lineno}: " if isinstance(error, jinja2.TemplateSyntaxError) else ""
-            raise self._job.error("templates", f"a template cannot be used ({place}{error}). Mend it.") from None
+            raise self._job.error("templates", f"a template cannot be used ({place}{error}). Fix it.") from None
 
 
 def _environment(own: list[Path]) -> jinja2.Environment:

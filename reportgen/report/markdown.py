@@ -2,8 +2,8 @@
 
 import re
 
-from reportgen.analysis.analyse import Analysis
-from reportgen.content import Cell, Table
+from reportgen.content import Cell, TableBlock
+from reportgen.evaluation import Evaluation
 from reportgen.report.compose import facts, full_leaderboard, reason
 from reportgen.report.folder import SIGNATURE
 from reportgen.results import Gate
@@ -27,7 +27,7 @@ def _cell(cell: Cell) -> str:
     return (f"**{text}**" if cell.strong else text) + (f" ({escaped(cell.small)})" if cell.small else "")
 
 
-def _table(table: Table) -> str:
+def _table(table: TableBlock) -> str:
     rule = [":--" if cell.words else "--:" for cell in table.header]
     rows = [[_cell(cell) for cell in table.header], rule, *([_cell(cell) for cell in row] for row in table.rows)]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
@@ -38,12 +38,12 @@ def _gate(gate: Gate) -> list[str]:
     return [f"**{escaped(headline)}**", "\n".join(f"- {escaped(check)}" for check in checks)]
 
 
-def render_markdown(analysis: Analysis) -> str:
-    results, table = analysis.results, full_leaderboard(analysis)
+def render_markdown(evaluation: Evaluation) -> str:
+    results, table = evaluation.results, full_leaderboard(evaluation)
     verdict = results.verdict
     parts = [
         f"# {escaped(results.title)}",
-        escaped(" · ".join(facts(analysis))),
+        escaped(" · ".join(facts(evaluation))),
         escaped(results.description or ""),
         *(_gate(results.gate) if results.gate else []),
         f"**{escaped(verdict.headline)}** {escaped(verdict.detail)}",
@@ -51,10 +51,10 @@ def render_markdown(analysis: Analysis) -> str:
         escaped(table.caption.replace("Small figures", "Figures in brackets")),
         *(
             _table(block)
-            for block in trend(analysis.board, results.history, analysis.recent_history).blocks
-            if isinstance(block, Table)
+            for block in trend(evaluation.board, results.history, evaluation.recent_history).blocks
+            if isinstance(block, TableBlock)
         ),
-        escaped(reason(analysis)),
+        escaped(reason(evaluation)),
         "\n".join(f"- {escaped(note.text)}" for note in results.notes),
         SIGNATURE,
     ]

@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from reportgen.analysis.analyse import Analysis
 from reportgen.errors import ReportgenError
-from reportgen.progress import Progress
+from reportgen.evaluation import Evaluation
+from reportgen.parallel import Progress
 from reportgen.report.folder import FILE_NAMES
 from reportgen.report.junit import render_junit
 from reportgen.report.markdown import render_markdown
@@ -29,15 +29,15 @@ class Rendered:
 
 
 def render(
-    analysis: Analysis, formats: Collection[str], printer: Printer | None, progress: Progress, *, strict: bool
+    evaluation: Evaluation, formats: Collection[str], printer: Printer | None, progress: Progress, *, strict: bool
 ) -> Rendered:
-    results, rendered = analysis.results, Rendered()
+    results, rendered = evaluation.results, Rendered()
     texts = {"json": results.to_json()}
     if "html" in formats or printer:
         progress("Drawing", 0, None)
         from reportgen.report.html import Html
 
-        html = Html(analysis)
+        html = Html(evaluation)
         if printer:
             printer.begin(html.for_print(), texts["json"], results.provenance.time)
             printer.add_figures(html.figures())
@@ -46,7 +46,7 @@ def render(
     if "csv" in formats:
         texts["csv"] = render_csv(results)
     if "md" in formats:
-        texts["md"] = render_markdown(analysis)
+        texts["md"] = render_markdown(evaluation)
     if "junit" in formats:
         texts["junit"] = render_junit(results, strict=strict)
     figures: dict[str, bytes] = {}
@@ -54,7 +54,7 @@ def render(
         progress("Drawing the figures", 0, None)
         from reportgen.report.figure_files import figure_files
 
-        figures, missing = figure_files(analysis)
+        figures, missing = figure_files(evaluation)
         rendered.warn_of_glyphs(missing, "the PNG figures")
     made = {kind: text.encode() for kind, text in texts.items()}
     if printer:

@@ -3,8 +3,8 @@
 import json
 import re
 
-from reportgen.analysis.analyse import Analysis
 from reportgen.config.schema import Config, File
+from reportgen.evaluation import Evaluation
 from reportgen.results import InputFile
 from reportgen.wording import printable
 
@@ -34,8 +34,8 @@ def _file(file: File, read: list[InputFile], indent: str) -> list[str]:
     return lines
 
 
-def starter_config(analysis: Analysis) -> str:
-    results, config, inputs = analysis.results, analysis.job.config, analysis.results.provenance.inputs
+def starter_config(evaluation: Evaluation) -> str:
+    results, config, inputs = evaluation.results, evaluation.job.config, evaluation.results.provenance.inputs
     inferred = {"title": results.title, "task": results.task, "positive": results.data.positive}
     settings = inferred | config.model_dump(mode="json", exclude_unset=True, exclude={"models", "truth"})
     lines = ["# Paths are relative to this file. `reportgen schema` describes every key."]

@@ -8,8 +8,8 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from reportgen.analysis.analyse import Analysis
-from reportgen.content import Cell, Table
+from reportgen.content import Cell, TableBlock
+from reportgen.evaluation import Evaluation
 from reportgen.report.compose import facts, reason
 from reportgen.sections.appendix import column_roles, reading, used_as
 from reportgen.sections.leaderboard import leaderboard
@@ -22,7 +22,7 @@ def _text(cell: Cell) -> Text:
     return Text.assemble((printable(cell.text), "bold" if cell.strong else ""), small)
 
 
-def _width(table: Table) -> int:
+def _width(table: TableBlock) -> int:
     """Long names may wrap, while figures never do."""
     columns = zip(table.header, *table.rows, strict=True)
     return (
@@ -31,7 +31,7 @@ def _width(table: Table) -> int:
     )
 
 
-def _table(table: Table) -> RichTable:
+def _table(table: TableBlock) -> RichTable:
     shown = RichTable(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     for cell in table.header:
         shown.add_column(
@@ -43,18 +43,18 @@ def _table(table: Table) -> RichTable:
 
 
 def print_summary(
-    console: Console, analysis: Analysis, folder: Path, written: Sequence[Path], removed: Sequence[Path]
+    console: Console, evaluation: Evaluation, folder: Path, written: Sequence[Path], removed: Sequence[Path]
 ) -> None:
-    results, board = analysis.results, analysis.board
-    console.print(Text.assemble((printable(results.title), "bold"), "\n", (" · ".join(facts(analysis)), "dim"), "\n"))
+    results, board = evaluation.results, evaluation.board
+    console.print(Text.assemble((printable(results.title), "bold"), "\n", (" · ".join(facts(evaluation)), "dim"), "\n"))
     console.print(Text.assemble((results.verdict.headline, "bold"), " ", results.verdict.detail))
     tables = [
-        leaderboard(board, analysis.outline.columns, board.order, others=others, roomy=False)
+        leaderboard(board, evaluation.outline.columns, board.order, others=others, roomy=False)
         for others in range(5, -1, -1)
     ]
     console.print(_table(next((table for table in tables if _width(table) <= console.width), tables[-1])))
-    console.print(Text(reason(analysis)))
-    _print_notes(console, analysis)
+    console.print(Text(reason(evaluation)))
+    _print_notes(console, evaluation)
     if results.gate:
         headline, checks = gate_summary(results.gate)
         colour = {"pass": "green", "inconclusive": "yellow", "fail": "red"}[results.gate.status]
@@ -70,8 +70,8 @@ def print_summary(
         )
 
 
-def print_reading(console: Console, analysis: Analysis) -> None:
-    results = analysis.results
+def print_reading(console: Console, evaluation: Evaluation) -> None:
+    results = evaluation.results
     for file in results.provenance.inputs:
         heading = Text.assemble(
             (printable(used_as(file)), "bold"), f": {file.path}, {count(file.rows, results.data.unit)}"
@@ -80,10 +80,10 @@ def print_reading(console: Console, analysis: Analysis) -> None:
         if file.unused:
             console.print(Text(f"  not used: {names(file.unused, most=12)}", "dim"))
     console.print(Text(f"\n{reading(results)}"))
-    _print_notes(console, analysis)
+    _print_notes(console, evaluation)
     console.print("The config and its inputs are valid.", style="bold")
 
 
-def _print_notes(console: Console, analysis: Analysis) -> None:
-    for note in analysis.results.notes:
+def _print_notes(console: Console, evaluation: Evaluation) -> None:
+    for note in evaluation.results.notes:
         console.print(Text.assemble(("Note: ", "yellow"), note.text))

@@ -1,7 +1,7 @@
 """Notes, definitions and provenance."""
 
-from reportgen.comparison.board import Board
-from reportgen.content import Block, Cell, Section, Table
+from reportgen.comparison.leaderboard import Leaderboard
+from reportgen.content import Block, Cell, Section, TableBlock
 from reportgen.results import InputFile, Note, Results
 from reportgen.sections.cells import metric_label, words
 from reportgen.sections.leaderboard import shown_metrics
@@ -34,7 +34,7 @@ def sampling(results: Results) -> list[str]:
     return said
 
 
-def definitions(board: Board, results: Results) -> Section:
+def definitions(board: Leaderboard, results: Results) -> Section:
     rows = [[words(metric_label(board, key)), words(board.metrics[key].meaning)] for key in shown_metrics(board)]
     delong = ", which for AUROC is DeLong’s method" if results.data.positive is not None else ""
     method = (
@@ -43,7 +43,7 @@ def definitions(board: Board, results: Results) -> Section:
         "A model stays a contender unless a better one beats it in a paired test, after Holm’s adjustment. "
         "Retraining a model adds variation that one run cannot show."
     )
-    blocks: list[Block] = [Table([], rows, style="prose")] if rows else []
+    blocks: list[Block] = [TableBlock([], rows, style="prose")] if rows else []
     return Section("Definitions", [*blocks, " ".join([method, *sampling(results)])])
 
 
@@ -82,5 +82,5 @@ def provenance(results: Results) -> Section:
     header = [words("Used as"), words("File"), Cell(f"{results.data.unit.title()}s"), words("Columns")]
     width = 4 if any(file.columns for file in record.inputs) else 3
     return Section(
-        "Provenance", [reading(results), Table(header[:width], [row[:width] for row in rows], made, "prose")]
+        "Provenance", [reading(results), TableBlock(header[:width], [row[:width] for row in rows], made, "prose")]
     )

@@ -3,9 +3,11 @@
 import math
 from collections.abc import Iterable, Mapping
 
-from reportgen.comparison.board import Board
+from reportgen.arrays import Limits
+from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.content import Cell, Key
-from reportgen.metrics.estimates.intervals import Value
+from reportgen.results import Comparison
+from reportgen.stats.intervals import Value
 
 _ARROWS = {"higher": "\u00a0↑", "lower": "\u00a0↓", "nearer 0": ""}
 
@@ -18,18 +20,18 @@ def model_cell(name: str, small: str = "") -> Cell:
     return Cell(name, small, model=name, words=True)
 
 
-def metric_label(board: Board, key: str) -> str:
+def metric_label(board: Leaderboard, key: str) -> str:
     return board.metrics[key].label + _ARROWS[board.metrics[key].better]
 
 
 def value_cell(
-    board: Board, key: str, value: Value, *, interval: bool = True, best: bool = False, shaded: bool = False
+    board: Leaderboard, key: str, value: Value, *, interval: bool = True, best: bool = False, shaded: bool = False
 ) -> Cell:
     span = board.show_span(key, value) if interval else ""
     return Cell(board.show(key, value.value), span, strong=best, shaded=shaded, order=value.value)
 
 
-def best_values(board: Board, key: str) -> set[str]:
+def best_values(board: Leaderboard, key: str) -> set[str]:
     """The models whose value, as shown, is the best. Nobody where all are equal."""
     shown = {name: board.show(key, value) for name, value in board.values(key).items()}
     if len(set(shown.values())) < 2:
@@ -52,8 +54,12 @@ def across(models: list[str], most: int = 5) -> list[list[str]]:
     return [models[start : start + width] for start in range(0, len(models), width)]
 
 
-def compared_cells(board: Board, key: str, values: Mapping[str, Value]) -> dict[str, Cell]:
+def compared_cells(board: Leaderboard, key: str, values: Mapping[str, Value]) -> dict[str, Cell]:
     """Each model's value of one metric on some part of the data, with the best in bold."""
     known = [each.value for each in values.values() if each.value is not None]
     best = max(known, key=board.metrics[key].merit) if len(set(known)) > 1 else math.nan
     return {model: value_cell(board, key, each, best=each.value == best) for model, each in values.items()}
+
+
+def span_of(interval: Value | Comparison) -> Limits | None:
+    return None if interval.low is None or interval.high is None else (interval.low, interval.high)

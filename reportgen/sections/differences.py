@@ -1,14 +1,14 @@
 """Paired differences, as forest plots."""
 
-from reportgen.comparison.board import Board
+from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.comparison.verdict import FEWEST_FOR_A_WINNER
 from reportgen.content import Block, Cell, Forest, Section, Whisker
-from reportgen.sections.cells import words
+from reportgen.sections.cells import span_of, words
 from reportgen.wording import level, named, p_value
 
 
-def paired_differences(board: Board) -> Section:
-    keys = [key for key in dict.fromkeys(pair.metric for pair in board.comparisons) if len(board.values(key)) > 1]
+def paired_differences(board: Leaderboard) -> Section:
+    keys = [key for key in board.tested if len(board.values(key)) > 1]
     if not keys:
         return Section("Paired differences", [])
     introduction = (
@@ -20,7 +20,7 @@ def paired_differences(board: Board) -> Section:
     return Section("Paired differences", blocks)
 
 
-def _forest(board: Board, key: str) -> Forest:
+def _forest(board: Leaderboard, key: str) -> Forest:
     reference, metric, having = board.reference(key), board.metrics[key], board.values(key)
     assert reference is not None
     # Every model is listed for the ranking metric, and the drawn ones for the rest.
@@ -29,13 +29,12 @@ def _forest(board: Board, key: str) -> Forest:
     for model in listed:
         if model != reference and model in having:
             pair = board.pair(key, model, reference)
-            span = None if pair.low is None or pair.high is None else (pair.low, pair.high)
             finding = words("unclear")
             if board.differ(key, model, reference) and board.size >= FEWEST_FOR_A_WINNER:
                 ahead = board.is_better(key, model, reference)
                 finding = Cell("better" if ahead else "worse", words=True, tone="good" if ahead else "bad")
             gap = Cell(board.show(key, pair.difference, signed=True), board.show_span(key, pair))
-            rows.append(Whisker(model, pair.difference or 0, span, [gap, Cell(p_value(pair.p_holm)), finding]))
+            rows.append(Whisker(model, pair.difference or 0, span_of(pair), [gap, Cell(p_value(pair.p_holm)), finding]))
     return Forest(
         f"differences-{key}",
         f"{metric.label} of each model minus that of {named(reference)}. A bar across the line may be no difference.",

@@ -1,7 +1,7 @@
 """Where the models' decisions differ from the baseline's."""
 
-from reportgen.comparison.board import Board
-from reportgen.content import Block, Cell, Section, Table
+from reportgen.comparison.leaderboard import Leaderboard
+from reportgen.content import Block, Cell, Section, TableBlock
 from reportgen.results import Mistake, Results
 from reportgen.sections.cells import model_cell, words
 from reportgen.wording import named, number, score, when
@@ -9,7 +9,7 @@ from reportgen.wording import named, number, score, when
 _MISTAKES_SHOWN = 10
 
 
-def fixed_and_broken(board: Board, results: Results) -> Section:
+def fixed_and_broken(board: Leaderboard, results: Results) -> Section:
     shown = {name: results.disagreements[name] for name in board.drawn if name in results.disagreements}
     if not shown:
         return Section("Disagreements", [])
@@ -24,7 +24,9 @@ def fixed_and_broken(board: Board, results: Results) -> Section:
     baseline = named(next(iter(shown.values())).against)
     caption = f"A model fixes a row that {baseline} gets wrong, and breaks one that {baseline} gets right."
     caption += when(results.data.weighted, " These are counts of rows, without their weights.")
-    blocks: list[Block] = [Table([words("Model"), *map(Cell, ["Fixes", "Breaks", "Net"])], counts, caption, "dense")]
+    blocks: list[Block] = [
+        TableBlock([words("Model"), *map(Cell, ["Fixes", "Breaks", "Net"])], counts, caption, "dense")
+    ]
     mistakes = [
         [Cell() if place else model_cell(name), *_cells(mistake)]
         for name, each in shown.items()
@@ -32,7 +34,7 @@ def fixed_and_broken(board: Board, results: Results) -> Section:
     ]
     if mistakes:
         header = [*map(words, ["Model", "Row", "Label", "Taken for"]), Cell("Score")]
-        blocks.append(Table(header, mistakes, style="dense", title="The most confident new mistakes"))
+        blocks.append(TableBlock(header, mistakes, style="dense", title="The most confident new mistakes"))
     return Section("Disagreements", blocks)
 
 

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
-from reportgen.comparison.board import Board
-from reportgen.content import Block, Cell, Section, Table
+from reportgen.comparison.leaderboard import Leaderboard
+from reportgen.content import Block, Cell, Section, TableBlock
 from reportgen.sections.cells import across, best_values, metric_label, model_cell, model_header, value_cell, words
 from reportgen.wording import level, listing, names
 
 
 def leaderboard(
-    board: Board, columns: Sequence[str], models: Sequence[str], *, others: int = 5, roomy: bool = True
-) -> Table:
+    board: Leaderboard, columns: Sequence[str], models: Sequence[str], *, others: int = 5, roomy: bool = True
+) -> TableBlock:
     """The ranking metric and the gap to the reference, then the other columns. `roomy` gives two metrics intervals."""
     key, reference = board.ranked_by, board.reference(board.ranked_by)
     lesser = [other for other in dict.fromkeys(columns) if other != key and board.values(other)][:others]
@@ -38,10 +38,12 @@ def leaderboard(
     header = [words("Model"), Cell(metric_label(board, key), shaded=True)]
     header += [Cell(f"vs {role}", shaded=True)] if contest else []
     header += [Cell(metric_label(board, other)) for other in lesser]
-    return Table(header, [row(model) for model in models], f"Small figures are {level(board.confidence)} intervals.")
+    return TableBlock(
+        header, [row(model) for model in models], f"Small figures are {level(board.confidence)} intervals."
+    )
 
 
-def shown_metrics(board: Board) -> list[str]:
+def shown_metrics(board: Leaderboard) -> list[str]:
     """The metrics that some model has, less F-beta where it is F1."""
     labels: dict[str, str] = {}
     for key, metric in board.metrics.items():
@@ -50,7 +52,7 @@ def shown_metrics(board: Board) -> list[str]:
     return list(labels.values())
 
 
-def every_metric(board: Board, listed: list[str]) -> Section:
+def every_metric(board: Leaderboard, listed: list[str]) -> Section:
     keys = shown_metrics(board)
     best = {key: best_values(board, key) for key in keys}
     blocks: list[Block] = []
@@ -63,14 +65,14 @@ def every_metric(board: Board, listed: list[str]) -> Section:
             for key in keys
         ]
         header = [words("Metric"), *model_header(models)]
-        blocks.append(Table(header, rows, style="dense" if len(models) <= 3 else "plain", one_metric_a_row=True))
+        blocks.append(TableBlock(header, rows, style="dense" if len(models) <= 3 else "plain", one_metric_a_row=True))
     summary = f"Small figures are {level(board.confidence)} intervals, and the best value of each metric is in bold."
     if len(listed) < len(board.order):
         summary += f" These are the leading models. The attached results.json holds all {len(board.order)}."
     return Section("Every metric", [summary, *blocks, *_gaps(board)])
 
 
-def _gaps(board: Board) -> list[str]:
+def _gaps(board: Leaderboard) -> list[str]:
     """Why values are missing: one sentence for each reason and set of models."""
     lacking: dict[tuple[str, str], list[str]] = {}
     for model in board.order:

@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from reportgen.comparison.board import Board
-from reportgen.content import Block, Cell, Chart, Guide, Key, Line, Mark, Panels, Section, Shape, Table
+from reportgen.comparison.leaderboard import Leaderboard
+from reportgen.content import Block, Cell, Chart, Guide, Key, Line, Mark, Panels, Section, Shape, TableBlock
 from reportgen.nightly.record import Run
 from reportgen.results import Change, Gate, Trend
 from reportgen.sections.cells import metric_label, model_cell, model_keys, value_cell, words
@@ -36,10 +36,10 @@ def gate_checks(gate: Gate | None) -> Section:
         ]
         for check in (gate.checks if gate else [])
     ]
-    return Section("Gate", [Table([words("Outcome"), words("Check")], rows, style="prose")] if rows else [])
+    return Section("Gate", [TableBlock([words("Outcome"), words("Check")], rows, style="prose")] if rows else [])
 
 
-def trend(board: Board, summary: Trend | None, runs: Sequence[Run]) -> Section:
+def trend(board: Leaderboard, summary: Trend | None, runs: Sequence[Run]) -> Section:
     if summary is None:
         return Section("Trend", [])
     if len(runs) == 1:
@@ -73,11 +73,11 @@ def trend(board: Board, summary: Trend | None, runs: Sequence[Run]) -> Section:
         f"Small figures are {level(board.confidence)} intervals for the test set. The gate also allows for "
         "run-to-run noise."
     )
-    blocks: list[Block] = [Panels([_chart(board, summary, runs)]), Table(header, rows, caption, "dense")]
+    blocks: list[Block] = [Panels([_chart(board, summary, runs)]), TableBlock(header, rows, caption, "dense")]
     return Section("Trend", blocks)
 
 
-def _chart(board: Board, summary: Trend, runs: Sequence[Run]) -> Chart:
+def _chart(board: Leaderboard, summary: Trend, runs: Sequence[Run]) -> Chart:
     key, lines, marks = summary.metric, [], []
     for model in board.drawn:
         having = [run for run in runs if run.value(model, key) is not None]

@@ -1,13 +1,13 @@
 """Results by slice."""
 
-from reportgen.comparison.board import Board
-from reportgen.content import Block, Cell, Section, Table
+from reportgen.comparison.leaderboard import Leaderboard
+from reportgen.content import Block, Cell, Section, TableBlock
 from reportgen.results import Results, Slice
 from reportgen.sections.cells import across, compared_cells, model_header, words
 from reportgen.wording import level, named, names, when
 
 
-def by_slice(board: Board, results: Results) -> Section:
+def by_slice(board: Leaderboard, results: Results) -> Section:
     if not results.slices:
         return Section("Slices", [])
     first = next(iter(next(iter(results.slices.values())).values()))
@@ -33,7 +33,7 @@ def by_slice(board: Board, results: Results) -> Section:
             " A slice is marked where another model beats the overall leader, allowing for the number of tests.",
         )
     blocks: list[Block] = [
-        Table(
+        TableBlock(
             [words("Slice"), Cell("Regions" if of_regions else "Rows"), *model_header(models)],
             [row(name, each, models) for name, each in own.items()],
             style="dense" if len(models) <= 3 else "plain",

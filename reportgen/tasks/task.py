@@ -2,54 +2,61 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import ClassVar, Generic, TypeVar
 
-from reportgen.comparison.board import Board
+from reportgen.arrays import Ints
+from reportgen.comparison import notes
 from reportgen.comparison.disagreements import Decisions
+from reportgen.comparison.leaderboard import Leaderboard
+from reportgen.config.schema import Config
 from reportgen.content import Outline
 from reportgen.inputs.dataset import Dataset
-from reportgen.metrics.arrays import Ints
-from reportgen.metrics.estimates.metric import CaseT, Metric
+from reportgen.inputs.roles.opening import Files
 from reportgen.results import Data, ModelResult, Note, Recommendation, Slice
+from reportgen.stats.metric import CaseT, Metric
 
-SketchT = TypeVar("SketchT")
+SummaryT = TypeVar("SummaryT")
 
-
-@dataclass(frozen=True)
-class Details(Generic[SketchT]):
-    """What is kept of one model besides its metrics."""
-
-    result: ModelResult
-    sketch: SketchT
-    """Thinned curves and the like, small whatever the number of rows."""
+TABLE_OPTIONS = ("columns", "encoding", "sheet", "rows", "repeats", "slices")
+"""The keys of any task that reads tables."""
+TRUTH_OPTIONS = ("truth", "labels")
 
 
-class Task(ABC, Generic[CaseT, SketchT]):
+class Task(ABC, Generic[CaseT, SummaryT]):
+    """A task holds the rows. A summary is what it keeps of one model for drawing, such as thinned curves."""
+
+    options: ClassVar[tuple[str, ...]]
+    """The config keys that it takes, besides the common ones."""
     dataset: Dataset
     data: Data
-    metrics: Mapping[str, Metric[CaseT]]
     recommendation: Recommendation
     compared: list[str]
     """The metrics that are always tested in pairs. The first ranks the models unless `metric` is set."""
+
+    def __init__(self, files: Files) -> None:
+        """A subclass goes on to read the files, and to set the four attributes above."""
+        self.job, self.config, self.metrics = files.job, files.job.config, self.catalogue(files.job.config)
+
+    @staticmethod
+    @abstractmethod
+    def catalogue(config: Config) -> Mapping[str, Metric[CaseT]]:
+        """Its metrics by key."""
 
     @abstractmethod
     def case(self, model: str, run: int, rows: Ints | None) -> CaseT:
         """One run of a model, on some rows or all. Only a task with folds or slices is asked for some."""
 
     @abstractmethod
-    def details(self, model: str, case: CaseT) -> Details[SketchT]: ...
+    def details(self, model: str, case: CaseT) -> tuple[ModelResult, SummaryT]:
+        """What results.json holds of a model besides its metrics, and its summary."""
 
     @abstractmethod
-    def review(self, board: Board, sketches: dict[str, SketchT]) -> Iterable[Note]:
-        """What to be wary of, the gravest first."""
+    def outline(self, board: Leaderboard, summaries: dict[str, SummaryT]) -> Outline:
+        """Its part of the report, which must hold no array as long as the rows."""
 
-    @abstractmethod
-    def outline(self, board: Board, sketches: dict[str, SketchT]) -> Outline: ...
-
-    def refuse_misread(self, board: Board) -> None:
-        """Raise if the results show that the input was misread."""
-        return
+    def review(self, board: Leaderboard, summaries: dict[str, SummaryT]) -> Iterable[Note]:
+        """What to be wary of, the gravest first. It raises if the results show that the input was misread."""
+        return notes.few_cases(board, self.dataset.unit_name(""))
 
     def decisions(self, model: str) -> Decisions | None:
         """Which rows a model gets right, in tasks where a row is right or wrong."""
@@ -58,3 +65,15 @@ class Task(ABC, Generic[CaseT, SketchT]):
     def breakdowns(self) -> dict[str, dict[str, Slice]]:
         """Slices that the task makes of its own accord."""
         return {}
+
+    def refuse_inverted_scores(self, board: Leaderboard, key: str, cause: str) -> None:
+        """Ranking scores that point the wrong way would crown the worst model, and flipping them would be a guess."""
+        highs = {name: board.value(name, key).high for name in board.values(key)}
+        unstated = all(self.job.setting(name, "direction") is None for name in highs)
+        if highs and unstated and all(high is not None and high < 0.5 for high in highs.values()):
+            raise self.job.error(
+                "models",
+                f"every model ranks clearly worse than guessing (AUROC {max(board.values(key).values()):.3f} at best), "
+                f"so {cause}. Set `direction: lower` if low scores mean positive, or `direction: higher` to take them "
+                "as they are.",
+            )

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from reportgen.comparison.board import Board
+from reportgen.arrays import Bools, Floats
+from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.config.job import Job
 from reportgen.config.schema import TARGETS, ThresholdValue
 from reportgen.inputs.dataset import Dataset, HeldOut
-from reportgen.metrics.arrays import Bools, Floats
-from reportgen.metrics.estimates.sample import Sample
-from reportgen.metrics.scores import points
-from reportgen.metrics.scores.ranking import Ranking
+from reportgen.kernels import points
+from reportgen.kernels.ranking import Ranking
 from reportgen.results import Note
+from reportgen.stats.sample import Sample
 from reportgen.wording import named, names, quoted
 
 
@@ -114,7 +114,7 @@ def unused_validation(job: Job) -> Iterator[Note]:
         yield Note(code="unused_validation", text=text)
 
 
-def missed_targets(job: Job, board: Board) -> Iterator[Note]:
+def missed_targets(job: Job, board: Leaderboard) -> Iterator[Note]:
     """A target that was met on the validation rows is missed on the test set about half of the time."""
     for model in board.order:
         rule = job.setting(model, "threshold")

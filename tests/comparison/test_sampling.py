@@ -107,6 +107,6 @@ def test_weighted_pairs_take_satterthwaites_degrees_of_freedom(models):
     pair = compare(y, predicted, weight=w, metric="mae").results.comparisons[0]
     gaps = np.abs(predicted["m0"] - y) - np.abs(predicted["m1"] - y)
     squares = (w * (gaps - np.average(gaps, weights=w)) / w.sum()) ** 2 * 80 / 79
-    freedom = 2 * squares.sum() ** 2 / (80 * squares.var())
-    assert 10 < freedom < w.sum() ** 2 / (w**2).sum() - 1
-    assert pair.p == pytest.approx(2 * stats.t.sf(abs(pair.difference) / np.sqrt(squares.sum()), freedom))
+    df = 2 * squares.sum() ** 2 / (80 * squares.var())
+    assert 10 < df < w.sum() ** 2 / (w**2).sum() - 1
+    assert pair.p == pytest.approx(2 * stats.t.sf(abs(pair.difference) / np.sqrt(squares.sum()), df))

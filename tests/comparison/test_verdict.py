@@ -117,7 +117,7 @@ def test_inverted_scores_are_neither_ranked_nor_flipped_unasked():
 def test_single_precision_influences_leave_a_paired_test_as_it_was(monkeypatch):
     y, a, b = binormal(1, 1.1, rows=20_000)
     exact = compare(y, {"a": a, "b": b}).results.comparisons[0]
-    monkeypatch.setattr("reportgen.metrics.estimates.sample._MANY_ROWS", 0)
+    monkeypatch.setattr("reportgen.stats.sample._MANY_ROWS", 0)
     assert compare(y, {"a": a, "b": b}).results.comparisons[0].se == pytest.approx(exact.se, rel=1e-8)
 
 

@@ -3,15 +3,15 @@ import pytest
 from scipy import stats
 from sklearn import metrics as sk
 
-from reportgen.metrics import arrays
-from reportgen.metrics.by_task.binary import BinaryCase, binary_metrics
-from reportgen.metrics.estimates.evidence import Missing, evaluate
-from reportgen.metrics.estimates.intervals import interval
-from reportgen.metrics.estimates.sample import Sample
-from reportgen.metrics.scores import curves, points
-from reportgen.metrics.scores.confusion import Matrix
-from reportgen.metrics.scores.scale import Scale
-from reportgen.metrics.scores.sorting import descending
+from reportgen import arrays
+from reportgen.kernels import curves, points
+from reportgen.kernels.confusion import count_confusion
+from reportgen.kernels.scale import Scale
+from reportgen.kernels.sorting import descending
+from reportgen.stats.estimate import estimate_metric
+from reportgen.stats.intervals import interval
+from reportgen.stats.sample import Sample
+from reportgen.tasks.binary.metrics import BinaryCase, binary_metrics
 
 METRICS = binary_metrics(beta=2, max_fpr=0.23, costs=(1, 5))
 REFERENCE = {
@@ -47,11 +47,11 @@ def draw(seed, rows=200):
 def case_of(y, s, weights=None, groups=None):
     y, s = np.asarray(y, dtype=bool), np.asarray(s, dtype=float)
     sample = Sample(len(y), weights, groups)
-    return BinaryCase(y, sample, s, Scale("probability"), Matrix.count(y, s >= 0.5, sample))
+    return BinaryCase(y, sample, s, Scale("probability"), count_confusion(y, s >= 0.5, sample))
 
 
 def value_of(key, case):
-    return interval(evaluate(METRICS[key], case), METRICS[key], 0.95)
+    return interval(estimate_metric(METRICS[key], case), METRICS[key], 0.95)
 
 
 @pytest.mark.parametrize("key", REFERENCE)
@@ -63,21 +63,21 @@ def test_values_agree_with_scikit_learn(key):
 
 @pytest.mark.parametrize("key", REFERENCE)
 @pytest.mark.parametrize("seed", [1, 3, 5])
-def test_slopes_are_derivatives_by_row_weight(key, seed):
+def test_gradients_are_derivatives_by_row_weight(key, seed):
     y, s, w = draw(seed, rows=30)
     # One group a row leaves out DeLong's per-class factor, which is no part of the derivative.
-    slopes = METRICS[key].compute(case_of(y, s, w, np.arange(30))).row_slopes()
+    gradient = METRICS[key].compute(case_of(y, s, w, np.arange(30))).row_gradient()
     value = lambda weights: METRICS[key].compute(case_of(y, s, weights)).value  # noqa: E731
     expected = [(value(w + step) - value(w - step)) / 2e-6 for step in np.eye(30) * 1e-6]
-    assert slopes == pytest.approx(expected, abs=1e-8)
+    assert gradient == pytest.approx(expected, abs=1e-8)
 
 
 @pytest.mark.parametrize("key", REFERENCE)
 @pytest.mark.parametrize("seed", [0, 1])
 def test_variance_from_cells_equals_variance_from_rows(key, seed):
     case = case_of(*draw(seed))
-    evidence = evaluate(METRICS[key], case, paired=True)
-    assert evidence.variance == pytest.approx((evidence.influence**2).sum())
+    estimate = estimate_metric(METRICS[key], case, paired=True)
+    assert estimate.variance == pytest.approx((estimate.influence**2).sum())
 
 
 @pytest.mark.parametrize("seed", [0, 2, 4])
@@ -108,8 +108,8 @@ def test_a_perfect_model_still_has_an_interval():
 
 
 def test_no_value_is_undefined_and_never_zero():
-    assert evaluate(METRICS["precision"], case_of([0, 1], [0.1, 0.2])) == Missing("no row is flagged")
-    assert evaluate(METRICS["aupr"], case_of([1, 1], [0.1, 0.2])) == Missing("only one class is present")
+    assert estimate_metric(METRICS["precision"], case_of([0, 1], [0.1, 0.2])).undefined == "no row is flagged"
+    assert estimate_metric(METRICS["aupr"], case_of([1, 1], [0.1, 0.2])).undefined == "only one class is present"
     assert value_of("auroc", case_of([0, 0, 1], [0.1, 0.3, 0.2])).low is None
 
 
@@ -141,7 +141,7 @@ def test_operating_points_agree_with_trying_every_threshold(seed):
     ]:
         point = points.choose(case.ranking, case.tally, rule, target, beta=2, costs=(1, 5))
         assert point.threshold == thresholds[np.argmax(np.round(merit, 12))]
-        assert point.tp == (y & (s >= point.threshold)).sum()
+        assert point.counts.tp == (y & (s >= point.threshold)).sum()
 
 
 def test_thinned_curves_are_short_and_keep_their_areas():
@@ -180,14 +180,14 @@ def test_the_quick_sort_sorts(kind):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_the_size_of_the_pieces_changes_nothing(seed, monkeypatch):
-    def findings():
+    def estimates():
         case = case_of(*draw(seed))
-        return [evaluate(METRICS[key], case, paired=True) for key in METRICS]
+        return [estimate_metric(METRICS[key], case, paired=True) for key in METRICS]
 
-    whole = findings()
+    whole = estimates()
     monkeypatch.setattr(arrays, "PIECE", 3)
     monkeypatch.setattr("reportgen.parallel._WORTH_THREADS", 0)
-    for in_pieces, expected in zip(findings(), whole, strict=True):
+    for in_pieces, expected in zip(estimates(), whole, strict=True):
         assert in_pieces.value == pytest.approx(expected.value, abs=1e-14)
         assert in_pieces.influence == pytest.approx(expected.influence, abs=1e-14)
 

@@ -56,7 +56,7 @@ def test_a_rule_that_makes_no_sense_is_refused(rule, said):
         compare(Y, {"a": scores(0.8)}, gate=[rule])
 
 
-def test_a_fall_after_a_gain_fails_until_it_is_mended(project):
+def test_a_fall_after_a_gain_fails_until_it_is_fixed(project):
     falls = [0.76 + 0.001 * n for n in range(8)]
     assert statuses(0.75, 0.9, *falls) == ["inconclusive", "pass", *["fail"] * 8]
     assert statuses(0.901) != ["fail"]
@@ -160,4 +160,4 @@ def test_one_positive_decides_nothing():
 
 @pytest.mark.parametrize("values", [[0.8, 0.85] * 3, [1, 1, 1, 1, 0.95, 1, 1, 1, 1, 1, 1, 1]])
 def test_a_coarse_metrics_noise_is_not_taken_for_outliers(values):
-    assert run_to_run(values, [False] * len(values), 0.01).observed.variance == pytest.approx(np.var(np.diff(values)))
+    assert run_to_run(values, [False] * len(values), 0.01).observed.value == pytest.approx(np.var(np.diff(values)))

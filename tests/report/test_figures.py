@@ -1,8 +1,8 @@
 import numpy as np
 
 from reportgen.content import Chart, Guide, Line, Mark
-from reportgen.figures.style import pens_for
-from reportgen.figures.svg import as_svgs
+from reportgen.report.figures.style import pens_for
+from reportgen.report.figures.svg import as_svgs
 
 
 def test_a_chart_is_the_same_whatever_was_drawn_before_it():

@@ -5,10 +5,10 @@ from scipy import stats
 from scipy.special import logit
 
 from reportgen import ReportgenError, compare
-from reportgen.metrics.by_task.binary import BinaryCase
-from reportgen.metrics.estimates.sample import Sample
-from reportgen.metrics.scores.scale import Scale
-from reportgen.metrics.sketches.binary import sketch_scores
+from reportgen.kernels.scale import Scale
+from reportgen.stats.sample import Sample
+from reportgen.tasks.binary.metrics import BinaryCase
+from reportgen.tasks.binary.summary import summarise_scores
 
 VALIDATION = [0, 0, 1, 0, 1, 1], [0.1, 0.2, 0.35, 0.4, 0.7, 0.9]
 TEST = [0, 1, 0, 1, 0, 1], [0.3, 0.32, 0.5, 0.6, 0.1, 0.8]
@@ -71,13 +71,13 @@ def test_scores_are_compared_exactly(project):
 
 def test_reliability_net_benefit_and_gain_agree_with_counting():
     y, a = binormal(1.5, rows=1000)
-    sketch = sketch_scores(BinaryCase(y == 1, Sample(1000), a, Scale("probability")), 0.95, negatives_too=False)
+    summary = summarise_scores(BinaryCase(y == 1, Sample(1000), a, Scale("probability")), 0.95, negatives_too=False)
     ranked = y[np.argsort(-a)]
-    assert sketch.top_shares == pytest.approx({f"{n / 1000:g}": ranked[:n].sum() / y.sum() for n in (10, 50, 100)})
-    for share, positives in zip(sketch.calibration.observed, ranked.reshape(10, -1).sum(1), strict=True):
+    assert summary.top_shares == pytest.approx({f"{n / 1000:g}": ranked[:n].sum() / y.sum() for n in (10, 50, 100)})
+    for share, positives in zip(summary.calibration.observed, ranked.reshape(10, -1).sum(1), strict=True):
         assert (share.low, share.high) == pytest.approx(stats.binomtest(positives, 100).proportion_ci(method="wilson"))
     flagged = a >= 0.2
-    assert sketch.calibration.net_benefit[20] == pytest.approx((y[flagged].sum() - (1 - y)[flagged].sum() / 4) / 1000)
+    assert summary.calibration.net_benefit[20] == pytest.approx((y[flagged].sum() - (1 - y)[flagged].sum() / 4) / 1000)
 
 
 def test_a_target_missed_on_the_test_set_is_noted():

@@ -8,9 +8,9 @@ from scipy.special import expit, softmax
 from sklearn import metrics as sk
 
 from reportgen import ReportgenError, compare
-from reportgen.metrics.by_task.binary import binary_metrics
-from reportgen.metrics.by_task.multiclass import MulticlassCase, multiclass_metrics
-from reportgen.metrics.estimates.sample import Sample
+from reportgen.stats.sample import Sample
+from reportgen.tasks.binary.metrics import binary_metrics
+from reportgen.tasks.multiclass.metrics import MulticlassCase, multiclass_metrics
 
 
 def draw(seed, rows=150, classes=4):
@@ -61,7 +61,7 @@ def test_multilabel_values_agree_with_scikit_learn(seed):
 
 
 @pytest.mark.parametrize("key", multiclass_metrics(binary_metrics(2)))
-def test_multiclass_slopes_are_derivatives_by_row_weight(key):
+def test_multiclass_gradients_are_derivatives_by_row_weight(key):
     y, logits, w = draw(1, rows=24, classes=3)
     p, binary = softmax(logits, axis=1), binary_metrics(2)
 
@@ -70,7 +70,7 @@ def test_multiclass_slopes_are_derivatives_by_row_weight(key):
         return multiclass_metrics(binary)[key].compute(case)
 
     expected = [(estimate(w + step).value - estimate(w - step).value) / 2e-6 for step in np.eye(24) * 1e-6]
-    assert estimate(w).row_slopes() == pytest.approx(expected, abs=1e-8)
+    assert estimate(w).row_gradient() == pytest.approx(expected, abs=1e-8)
 
 
 def test_columns_meet_classes_by_name(project):

@@ -6,8 +6,8 @@ from sklearn import metrics as sk
 
 from reportgen import ReportgenError, compare
 from reportgen.metrics import score_regression
-from reportgen.metrics.by_task.regression import REGRESSION_METRICS, RegressionCase
-from reportgen.metrics.estimates.sample import Sample
+from reportgen.stats.sample import Sample
+from reportgen.tasks.regression.metrics import REGRESSION_METRICS, RegressionCase
 
 REFERENCE = {
     "rmse": sk.root_mean_squared_error,
@@ -35,7 +35,7 @@ def test_values_and_derivatives_agree_with_scikit_learn(key):
     expected = [
         (REFERENCE[key](y, p, sample_weight=w + h) - REFERENCE[key](y, p, sample_weight=w - h)) / 2e-6 for h in steps
     ]
-    assert REGRESSION_METRICS[key].compute(RegressionCase(y, p, Sample(len(y), w))).slopes == pytest.approx(
+    assert REGRESSION_METRICS[key].compute(RegressionCase(y, p, Sample(len(y), w))).gradient == pytest.approx(
         expected, abs=1e-8
     )
 

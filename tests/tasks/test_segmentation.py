@@ -7,8 +7,8 @@ from scipy import ndimage
 from sklearn import metrics as sk
 
 from reportgen import compare
-from reportgen.metrics.by_task.segmentation import measure_pixels
-from reportgen.metrics.scores import pixels
+from reportgen.tasks.segmentation import pixels
+from reportgen.tasks.segmentation.metrics import measure_pixels
 
 CONFIG = "task: segmentation\ntruth: masks\nmodels: {a: maps}"
 
@@ -56,7 +56,7 @@ def test_values_agree_with_the_definitions(seed, monkeypatch):
     assert frame.loc["a"].to_dict() == pytest.approx(expected, abs=1e-12)
 
 
-def test_slopes_are_derivatives_by_image_weight():
+def test_gradients_are_derivatives_by_image_weight():
     masks, maps = draw(0)
     case = measured(masks, maps)
     for estimate, reference in [
@@ -68,7 +68,7 @@ def test_slopes_are_derivatives_by_image_weight():
         ),
     ]:
         expected = [(reference(1 + step) - reference(1 - step)) / 2e-6 for step in np.eye(6) * 1e-6]
-        assert estimate.slopes == pytest.approx(expected, abs=1e-8)
+        assert estimate.gradient == pytest.approx(expected, abs=1e-8)
 
 
 def test_bands_barely_move_a_standard_error(monkeypatch):
@@ -77,8 +77,8 @@ def test_bands_barely_move_a_standard_error(monkeypatch):
     monkeypatch.setattr(pixels, "_BANDS", 10**9)
     exact = measured(masks, maps)
     for key in ("aupro", "pixel_auroc", "pixel_aupr"):
-        assert np.linalg.norm(getattr(banded, key).slopes) == pytest.approx(
-            np.linalg.norm(getattr(exact, key).slopes), rel=1e-4
+        assert np.linalg.norm(getattr(banded, key).gradient) == pytest.approx(
+            np.linalg.norm(getattr(exact, key).gradient), rel=1e-4
         )
 
 

@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from reportgen.arrays import Ints
 from reportgen.inputs.columns.numbers import with_round_thousands_joined
 from reportgen.inputs.table import Column, Table, as_text, encode, first_where, is_text
-from reportgen.metrics.arrays import Ints
 from reportgen.parallel import side_by_side
 
 _PIECE = 1 << 20

@@ -10,18 +10,18 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
+from reportgen.arrays import Ints
 from reportgen.config.job import Job
 from reportgen.config.schema import MAX_CLASSES
 from reportgen.errors import InputError
 from reportgen.inputs.columns.numbers import matrix, with_round_thousands_joined
-from reportgen.inputs.table import Column, Table, as_text, encode, folded, is_text
-from reportgen.metrics.arrays import Ints
+from reportgen.inputs.table import NUMBER, Column, Table, as_text, encode, folded, is_text
 from reportgen.wording import listing, quoted
 
 USUAL_PAIRS = (("0", "1"), ("-1", "1"), ("no", "yes"), ("neg", "pos"), ("negative", "positive"))
 
 _WHOLE = re.compile(r"[+-]?((0|[1-9]\d{0,17})([.,]0*)?)|[+-]?\d(\.\d+)?[eE][+-]\d\d", re.ASCII)
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+_NUMBER = re.compile(NUMBER, re.ASCII)
 
 
 def spelling(text: str) -> str:
@@ -163,7 +163,7 @@ class Classes:
         alike = self._alike.get(identity(label), [])
         return self._exact.get(spelling(label), alike[0] if len(alike) == 1 else None)
 
-    def encode(self, labels: Labels, advice: str = "Mend it.") -> Ints:
+    def encode(self, labels: Labels, advice: str = "Fix it.") -> Ints:
         by_number = all(value in self._numbers for value in labels.values)
         places = [self._numbers[value] if by_number else self.find(value) for value in labels.values]
         if None in places:

@@ -6,13 +6,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from reportgen.arrays import Floats, first_not_finite
 from reportgen.errors import InputError
-from reportgen.inputs.table import Column, Table, first_where, is_text
-from reportgen.metrics.arrays import Floats
+from reportgen.inputs.table import NUMBER, Column, Table, first_where, is_text
 from reportgen.wording import quoted
 
 _GAPS = ["", " ", "NA", "N/A", "NaN", "nan", "null", "None"]
-_NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|nan|inf|infinity)$"
+_NUMBER = rf"(?i)^({NUMBER}|[+-]?(nan|inf|infinity))$"
 
 
 def _all(column: Column, pattern: str) -> bool:
@@ -100,8 +100,8 @@ def _finite(table: Table, at: int, column: Column, per_row: int) -> Floats:
     else:
         parsed = column if column.type == pa.float32() else column.cast(pa.float64(), safe=False)
     values: Floats = parsed.to_numpy()
-    if not (np.isfinite(values.min()) and np.isfinite(values.max())):
-        raise _not_a_number(table, at, column, int(np.argmin(np.isfinite(values))), per_row)
+    if (cell := first_not_finite(values)) is not None:
+        raise _not_a_number(table, at, column, cell, per_row)
     return values
 
 
@@ -120,7 +120,7 @@ def _not_a_number(table: Table, at: int, column: Column, cell: int, per_row: int
     value = column[cell].as_py()
     found = "is empty" if value is None or not str(value).strip() else f"holds {quoted(value)}"
     return table.error(
-        f"{table.title(at)} {found}, where a finite number is needed. Mend the value, or remove the row from "
+        f"{table.title(at)} {found}, where a finite number is needed. Fix the value, or remove the row from "
         "every file.",
         cell // per_row,
     )
@@ -152,5 +152,5 @@ def _typed_numbers(table: Table, at: int, column: Column, per_row: int) -> Colum
     try:
         return text.cast(pa.float64())
     except pa.ArrowInvalid:
-        faulty = first_where(pc.invert(pc.match_substring_regex(text, _NUMBER)))
+        faulty = first_where(pc.or_(pc.invert(pc.match_substring_regex(text, _NUMBER)), pc.match_substring(text, ",")))
         raise _not_a_number(table, at, column, max(faulty, 0), per_row) from None

@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from reportgen.arrays import Floats, Ints
 from reportgen.inputs.columns.labels import natural_order, spelling
 from reportgen.inputs.columns.numbers import numbers_or_gaps, with_round_thousands_joined
 from reportgen.inputs.table import Table, as_text, encode, is_text
-from reportgen.metrics.arrays import Floats, Ints
 from reportgen.wording import printable, score, when
 
 MOST_VALUES = 20

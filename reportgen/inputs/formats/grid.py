@@ -1,4 +1,4 @@
-"""Finding the table in a grid of text: below any title, with or without a header, above any totals."""
+"""Estimate the table in a grid of text: below any title, with or without a header, above any totals."""
 
 import re
 from collections import Counter
@@ -8,14 +8,14 @@ from itertools import pairwise
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reportgen.inputs.table import Column, Table, is_text, plain
+from reportgen.inputs.table import NUMBER, Column, Table, is_text, plain
 from reportgen.wording import quoted
 
 HEAD_ROWS = 200
 
 Row = Sequence[str]
 
-_NUMBER = re.compile(r"[+\-−]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?|nan|-?inf|NA|NaN|#\S+")
+_NUMBER = re.compile(rf"−?{NUMBER}|nan|-?inf|NA|NaN|#\S+")
 _TOTALS = {"total", "totals", "grand_total", "sum", "mean", "average"}
 
 

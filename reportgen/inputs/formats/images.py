@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from reportgen.arrays import Bools, Floats, first_not_finite
 from reportgen.errors import InputError
 from reportgen.inputs.formats.arrays import load_array
 from reportgen.inputs.formats.paths import parts_of, require_file
-from reportgen.metrics.arrays import Bools, Floats
 from reportgen.wording import printable
 
 MAX_PIXELS = 80_000_000
@@ -64,8 +64,8 @@ class Images:
                 raise self.error(key, "the map is in colour, which has no order. Save the scores themselves.")
             pixels = pixels[..., 0]
         scores = pixels.astype(np.result_type(pixels.dtype.newbyteorder("="), np.float32), copy=False)
-        if pixels.dtype.kind == "f" and not (np.isfinite(scores.min()) and np.isfinite(scores.max())):
-            row, column = np.argwhere(~np.isfinite(scores))[0]
+        if pixels.dtype.kind == "f" and (pixel := first_not_finite(scores)) is not None:
+            row, column = divmod(pixel, scores.shape[1])
             found = "NaN" if np.isnan(scores[row, column]) else "an infinite value"
             raise self.error(key, f"the map holds {found} at row {row}, column {column}. Every score must be finite.")
         return scores, pixels.dtype.name

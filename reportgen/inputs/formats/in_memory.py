@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from reportgen.arrays import indexes_agree
 from reportgen.errors import InputError
 from reportgen.inputs.formats.arrays import array_column
 from reportgen.inputs.table import Column, Table, column_of
@@ -126,7 +127,6 @@ def image_lists(parts: Mapping[str, Parts]) -> dict[str, Any]:
     if any(len(own) > 1 for own in parts.values()):
         raise InputError("weights, groups, folds and slices do not apply to a segmentation task. Remove them.")
     images = {name: next(iter(own.values())) for name, own in parts.items()}
-    indexes = [each.index for each in images.values() if isinstance(each, pd.Series)]
-    if not all(index.equals(indexes[0]) for index in indexes):
+    if not indexes_agree(images.values()):
         raise InputError("the Series of images have indexes that differ. Reindex them to the masks' order.")
     return {name: each.tolist() if isinstance(each, pd.Series) else each for name, each in images.items()}

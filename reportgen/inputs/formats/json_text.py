@@ -56,7 +56,7 @@ def _values(name: str, text: str) -> tuple[list[Any], list[int]]:
             value, position = decode(text, position)
             values.append(value)
     except json.JSONDecodeError as error:
-        raise InputError(f"{name}, line {error.lineno}: this is not valid JSON ({error.msg}). Mend it.") from None
+        raise InputError(f"{name}, line {error.lineno}: this is not valid JSON ({error.msg}). Fix it.") from None
     except (RecursionError, ValueError):
         raise InputError(f"{name}: the JSON nests too deeply or holds an endless number. Is this a table?") from None
     return values, starts

@@ -1,4 +1,4 @@
-"""Finding, listing and hashing the files behind a path."""
+"""Estimate, listing and hashing the files behind a path."""
 
 import hashlib
 import os

@@ -1,18 +1,20 @@
-"""Finding a score for each class: in columns named after the classes, in lists, or in an array."""
+"""Estimate a score for each class: in columns named after the classes, in lists, or in an array."""
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
+from reportgen.arrays import Floats, all_within_unit
 from reportgen.config.schema import MAX_CLASSES
 from reportgen.errors import InputError
 from reportgen.inputs.columns.labels import Classes, as_number, identity, usual_pair
 from reportgen.inputs.columns.numbers import holds_lists, looks_numeric, matrix, numbers
 from reportgen.inputs.roles.source import LESSER_NAMES, USUAL_NAMES, Source
-from reportgen.inputs.table import plain
-from reportgen.metrics.arrays import Floats
+from reportgen.inputs.table import Table, plain
 from reportgen.wording import count, listing, quoted
 
 _PREFIXED = re.compile(
@@ -25,35 +27,33 @@ _USUAL = frozenset(name for names in USUAL_NAMES.values() for name in names)
 
 @dataclass(frozen=True, eq=False)
 class ClassScores:
-    source: Source
-    columns: list[int]
+    table: Table
+    columns: Sequence[int]
     """One for each class, or a single column of lists."""
-    names: list[str] | None
+    names: Sequence[str] | None
     """The class of each score, or None where the file does not say."""
 
     @property
     def width(self) -> int:
-        table = self.source.table
-        if len(self.columns) > 1 or not holds_lists(column := table.column(self.columns[0])):
+        if len(self.columns) > 1 or not holds_lists(column := self.table.column(self.columns[0])):
             return len(self.columns)
         first = column[0].as_py() or []
         return len(first.strip("[] \r\n").replace(",", " ").split() if isinstance(first, str) else first)
 
     def add_up(self) -> bool:
-        return len(self.columns) == 1 or _add_up(self.source, self.columns)
+        return len(self.columns) == 1 or _add_up(self.table, self.columns)
 
-    def read(self) -> Floats:
+    @cached_property
+    def values(self) -> Floats:
         """Rows by classes."""
-        table = self.source.table
-        self.source.take("score", *self.columns)
-        if len(self.columns) == 1 and holds_lists(table.column(self.columns[0])):
-            return matrix(table, self.columns[0])
-        return np.stack([numbers(table, at) for at in self.columns]).T
+        if len(self.columns) == 1 and holds_lists(self.table.column(self.columns[0])):
+            return matrix(self.table, self.columns[0])
+        return np.stack([numbers(self.table, at) for at in self.columns]).T
 
-    def classes(self, present: Classes, stated: list[str] | None) -> list[str]:
+    def classes(self, present: Classes, stated: list[str] | None) -> Sequence[str]:
         """The class of each score. Entries with no name are 0, 1, 2, ... unless `classes` says otherwise."""
         if self.width > MAX_CLASSES:
-            raise self.source.table.error(
+            raise self.table.error(
                 f"it has over {MAX_CLASSES:,} scores a row, which is the limit. Save one row a case."
             )
         if self.names is not None:
@@ -61,16 +61,21 @@ class ClassScores:
         pair = usual_pair(present.names) if self.width == 2 else None
         names = stated or list(pair or map(str, range(self.width)))
         if len(names) != self.width:
-            raise self.source.table.error(
+            raise self.table.error(
                 f"it has {count(self.width, 'score')} a row, but there are {len(names)} classes. Check `classes`."
             )
         known = Classes(names)
         if absent := [quoted(name) for name in present.names if known.find(name) is None]:
-            raise self.source.table.error(
+            raise self.table.error(
                 f"its {self.width} scores a row do not say which class each is for, and the labels include "
                 f"{listing(absent)}. List the classes in the scores' order, with `classes`."
             )
         return names
+
+
+def with_class_scores(source: Source, present: Classes) -> Source:
+    found = find_class_scores(source, present)
+    return replace(source.with_role("score", *found.columns), class_scores=found) if found else source
 
 
 def find_class_scores(source: Source, present: Classes) -> ClassScores | None:
@@ -78,9 +83,9 @@ def find_class_scores(source: Source, present: Classes) -> ClassScores | None:
     if "score" in source.roles:
         columns = source.roles["score"]
         if isinstance(setting, dict):
-            return ClassScores(source, columns, list(setting))
+            return ClassScores(source.table, columns, list(setting))
         listed = len(columns) == 1 and holds_lists(table.column(columns[0]))
-        return ClassScores(source, columns, None) if listed else None
+        return ClassScores(source.table, columns, None) if listed else None
     if not source.finds_output or "confidence" in source.roles:
         return None
     spare = source.spare()
@@ -89,18 +94,22 @@ def find_class_scores(source: Source, present: Classes) -> ClassScores | None:
     if len(lists) > 1:
         raise source.ambiguous("score", lists)
     if lists:
-        return ClassScores(source, lists, None)
+        return ClassScores(source.table, lists, None)
     if len(spare) > 1 and not any(table.names):
-        return ClassScores(source, spare, None) if source.expects_class_scores or _add_up(source, spare) else None
+        return (
+            ClassScores(source.table, spare, None)
+            if source.expects_class_scores or _add_up(source.table, spare)
+            else None
+        )
     by_name = {table.names[at]: at for at in spare}
     counted = [by_name[name] for name in map(str, range(len(spare))) if name in by_name]
     if len(counted) > 1 and [table.names[at] for at in counted] == list(map(str, range(len(counted)))):
-        if source.likely_predictions() + usual and not (source.expects_class_scores or _add_up(source, counted)):
-            source.reserved.update(counted)  # They are features, beside the real output.
-            return _named_after_classes(source, present)
+        if source.likely_predictions() + usual and not (source.expects_class_scores or _add_up(source.table, counted)):
+            # They are features, beside the real output.
+            return _named_after_classes(replace(source, reserved=source.reserved.union(counted)), present)
         covered = Classes([table.names[at] for at in counted])
         if any(covered.find(name) is None for name in present.names):  # pandas numbered an array's columns.
-            return ClassScores(source, counted, None)
+            return ClassScores(source.table, counted, None)
     return None if source.sole_output is not None else _named_after_classes(source, present)
 
 
@@ -157,34 +166,29 @@ def _named_after_classes(source: Source, present: Classes, *, suffixes: bool = F
     prefix = min(prefixes)
     named = {at: present.names[place] for place, at in families[prefix].items()}
     named |= _classes_without_rows(source, present, list(named), others[prefix])
-    return ClassScores(source, list(named), list(named.values()))
+    return ClassScores(source.table, list(named), list(named.values()))
 
 
 def _classes_without_rows(source: Source, present: Classes, found: list[int], others: dict[int, str]) -> dict[int, str]:
     """Columns of the same family whose class is in no row: more whole numbers, or what brings the sum to 1."""
     if all(identity(name).lstrip("-").isdigit() for name in present.names):
         return {at: name for at, name in others.items() if name.isascii() and name.isdigit()}
-    if len(found) < len(present) or _add_up(source, found):
+    if len(found) < len(present) or _add_up(source.table, found):
         return {}
-    shares = {at: name for at, name in others.items() if within_unit(source, at)}
-    return shares if shares and _add_up(source, [*found, *shares]) else {}
+    shares = {at: name for at, name in others.items() if within_unit(source.table, at)}
+    return shares if shares and _add_up(source.table, [*found, *shares]) else {}
 
 
-def within_unit(source: Source, at: int) -> bool:
+def within_unit(table: Table, at: int) -> bool:
     try:
-        return looks_numeric(source.table.column(at)) and all_within_unit(numbers(source.table, at))
+        return looks_numeric(table.column(at)) and all_within_unit(numbers(table, at))
     except InputError:
         return False
 
 
-def _add_up(source: Source, columns: list[int]) -> bool:
-    if not all(looks_numeric(source.table.column(at)) for at in columns):
-        return False
-    return sums_to_one(np.stack([numbers(source.table, at)[:1000] for at in columns]).T)
-
-
-def all_within_unit(scores: Floats) -> bool:
-    return bool(scores.min() >= 0 and scores.max() <= 1)
+def _add_up(table: Table, columns: Sequence[int]) -> bool:
+    numeric = all(looks_numeric(table.column(at)) for at in columns)
+    return numeric and sums_to_one(np.stack([numbers(table, at)[:1000] for at in columns]).T)
 
 
 def sums_to_one(scores: Floats) -> bool:

@@ -1,12 +1,21 @@
-"""A file in the part that it plays, and the roles of its columns."""
+"""The files of a job in the parts that they play, and the roles of their columns. Nothing here is ever changed."""
 
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, Literal
 
+from numpy.typing import NDArray
+
+from reportgen.config.job import Job
 from reportgen.config.schema import Columns, ScaleName
 from reportgen.errors import InputError, suggest
 from reportgen.inputs.table import Table, folded, plain
+from reportgen.results import InputFile
 from reportgen.wording import listing, quoted
+
+if TYPE_CHECKING:
+    from reportgen.inputs.roles.class_scores import ClassScores
 
 USUAL_NAMES = {
     "id": ("id",),
@@ -33,8 +42,10 @@ def names_output(columns: Columns) -> bool:
     return any(getattr(columns, role) is not None for role in OUTPUT_ROLES)
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class Source:
+    """One file. Each `with_` method gives a copy with another role settled."""
+
     table: Table
     part: Literal["truth", "model", "validation"]
     model: str | None
@@ -47,12 +58,13 @@ class Source:
     """Low scores mean positive."""
     expects_class_scores: bool = False
     """Whether the config says enough to take nameless columns as one score a class."""
-    roles: dict[str, list[int]] = field(default_factory=dict)
-    reserved: set[int] = field(default_factory=set)
+    roles: Mapping[str, tuple[int, ...]] = field(default_factory=lambda: MappingProxyType({}))
+    reserved: frozenset[int] = frozenset()
     """Columns that are never taken unasked: slices, and other models' columns in a shared file."""
     finds_output: bool = True
     sole_output: int | None = None
     """The one column besides the id, in a model's file that stands beside a truth file."""
+    class_scores: "ClassScores | None" = None
 
     def look_up(self, name: str) -> int | None:
         """A column by its name, as exactly as it can be matched, or else by its number from 1."""
@@ -78,22 +90,42 @@ class Source:
         own = getattr(self.own, role)
         return getattr(self.shared, role) if own is None else own
 
-    def take(self, role: str, *columns: int) -> None:
-        for other, taken in self.roles.items():
+    def with_role(self, role: str, *columns: int, in_place_of: str = "") -> "Source":
+        """With no columns, the role is taken away."""
+        roles = {other: taken for other, taken in self.roles.items() if other != in_place_of}
+        for other, taken in roles.items():
             both = set(taken) & set(columns)
             if both and "label" in (role, other) and {role, other} & set(OUTPUT_ROLES):
                 title = self.table.title(both.pop())
                 raise self.table.error(f"{title} is both the {other} and the {role}. Check `columns`.")
-        self.roles[role] = list(columns)
+        roles[role] = columns
+        return replace(self, roles=MappingProxyType({each: taken for each, taken in roles.items() if taken}))
 
-    def take_named(self, role: str, *, required: bool) -> None:
-        """Give a role to the column that the config names. A file's own setting is always required."""
-        setting = self.setting(role)
-        if setting is None:
-            return
+    def with_named(self, role: str, *, required: bool) -> "Source":
+        """The role goes to the column that the config names. A file's own setting is always required."""
+        if (setting := self.setting(role)) is None:
+            return self
         names = list(setting.values()) if isinstance(setting, dict) else [setting]
         if required or getattr(self.own, role) is not None or all(self.look_up(name) is not None for name in names):
-            self.take(role, *(self.require(name, role) for name in names))
+            return self.with_role(role, *(self.require(name, role) for name in names))
+        return self
+
+    def with_only(self, role: str, candidates: Sequence[int]) -> "Source":
+        """A role that is still free goes to its one candidate."""
+        if role in self.roles or not candidates:
+            return self
+        if len(candidates) > 1:
+            raise self.ambiguous(role, candidates)
+        return self.with_role(role, candidates[0])
+
+    def with_usual(self, role: str, *otherwise: int) -> "Source":
+        """A role that is still free goes to the column with a usual name, or else to another candidate."""
+        if role in OUTPUT_ROLES and not self.finds_output:
+            return self
+        return self.with_only(role, self.called(*USUAL_NAMES[role]) or otherwise)
+
+    def with_prediction(self) -> "Source":
+        return self.with_usual("prediction", *self.likely_predictions())
 
     def at(self, role: str) -> int | None:
         return self.roles[role][0] if role in self.roles else None
@@ -105,30 +137,13 @@ class Source:
     def called(self, *names: str) -> list[int]:
         return [at for at in self.spare() if self.table.plain_names[at] in names]
 
-    def find(self, role: str) -> int | None:
-        """A role's column: the one that the config names, or else the only one with a usual name."""
-        if role not in self.roles and (self.finds_output or role not in OUTPUT_ROLES):
-            self.choose(role, self.called(*USUAL_NAMES[role]))
-        return self.at(role)
-
-    def find_prediction(self) -> int | None:
-        if self.find("prediction") is None and self.finds_output:
-            self.choose("prediction", self.likely_predictions())
-        return self.at("prediction")
-
     def likely_predictions(self) -> list[int]:
         if self.sole_output is not None and "score" not in self.roles:
             return [self.sole_output]
-        usual = self.roles.get("prediction") or self.called(*USUAL_NAMES["prediction"])
+        usual = list(self.roles.get("prediction", ())) or self.called(*USUAL_NAMES["prediction"])
         return usual or self.called(*LESSER_NAMES["prediction"])
 
-    def choose(self, role: str, candidates: list[int]) -> None:
-        if len(candidates) > 1:
-            raise self.ambiguous(role, candidates)
-        if candidates:
-            self.take(role, candidates[0])
-
-    def ambiguous(self, role: str, candidates: list[int]) -> InputError:
+    def ambiguous(self, role: str, candidates: Sequence[int]) -> InputError:
         names = listing([quoted(self.table.names[at] or at + 1) for at in candidates])
         return self.table.error(f"{names} could each be the {role}. Name one with `columns: {{{role}: ...}}`.")
 
@@ -148,3 +163,69 @@ class Source:
         names = self.table.names
         single = {role: at for role, (at, *more) in self.roles.items() if not more and role in Columns.model_fields}
         return {role: names[at] for role, at in single.items() if names[at] and at != self.sole_output}
+
+
+@dataclass(frozen=True, eq=False)
+class Sources:
+    job: Job
+    truth: Source | None
+    models: dict[str, list[Source]]
+    """One source for each run."""
+    validation: dict[str, Source]
+
+    def map(self, change: Callable[[Source], Source], *, truth: bool = True) -> "Sources":
+        """A copy with a change made to every file, or to all but the truth."""
+        return Sources(
+            self.job,
+            change(self.truth) if self.truth and truth else self.truth,
+            {name: list(map(change, runs)) for name, runs in self.models.items()},
+            {name: change(source) for name, source in self.validation.items()},
+        )
+
+    def holding(self, column: str) -> tuple[Source, int]:
+        """The first file of the test set that has a column to slice by, and its place there."""
+        for source in self.test_set:
+            if (at := source.look_up(column)) is not None:
+                return source, at
+        names = [own for source in self.test_set for own in source.table.names if own]
+        raise self.job.error("slices", f"no file has a column {quoted(column)} to slice by. {suggest(column, names)}")
+
+    @property
+    def runs(self) -> list[Source]:
+        return [source for runs in self.models.values() for source in runs]
+
+    @property
+    def test_set(self) -> list[Source]:
+        return [self.truth, *self.runs] if self.truth else self.runs
+
+    @property
+    def labelled(self) -> list[Source]:
+        """The files that hold labels. The first is the one that the others must agree with."""
+        holding = [source for source in self.test_set if "label" in source.roles]
+        if self.truth and self.truth not in holding:
+            hint = ", and the `id` if it has another name. Or set `task: multilabel` if each column is a label"
+            raise self.truth.lacks("the labels", "label", hint)
+        if not holding:
+            raise self.runs[0].lacks("the labels", "label", ", or give a file of labels as `truth`")
+        return holding
+
+    def read_truths(self, read: Callable[[Source], NDArray[Any]]) -> dict[Source, NDArray[Any]]:
+        """Each file's labels. Those that are written just as the first file's are not read again."""
+        first, *others = self.labelled
+        truth, column = read(first), first.table.column(first.roles["label"][0])
+        copies = {source: source.table.column(source.roles["label"][0]).equals(column) for source in others}
+        return {first: truth} | {source: truth if copy else read(source) for source, copy in copies.items()}
+
+    def describe(self) -> list[InputFile]:
+        return [
+            InputFile(
+                path=source.table.name,
+                role=source.part,
+                model=source.model,
+                rows=source.table.rows,
+                columns=source.describe_roles(),
+                settings=source.as_settings(),
+                unused=[source.table.names[at] for at in source.spare() if source.table.names[at]],
+            )
+            for source in [*self.test_set, *self.validation.values()]
+        ]

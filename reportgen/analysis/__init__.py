@@ -1,1 +1,0 @@
-"""Measuring a task's models, and gathering the results."""

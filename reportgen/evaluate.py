@@ -1,0 +1,115 @@
+"""A task in, an evaluation out: every model measured, the pairs tested and the verdict given."""
+
+import os
+import platform
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow
+import scipy
+
+from reportgen import __version__
+from reportgen.comparison.disagreements import disagreements
+from reportgen.comparison.leaderboard import Leaderboard
+from reportgen.comparison.pairs import compare_all
+from reportgen.comparison.verdict import decide
+from reportgen.config.job import Job
+from reportgen.errors import InputError, suggest
+from reportgen.evaluation import Evaluation
+from reportgen.inputs.dataset import Dataset
+from reportgen.inputs.formats.paths import fingerprint
+from reportgen.measure import measure, measure_slices
+from reportgen.parallel import Progress, in_parallel
+from reportgen.results import Provenance, Results
+from reportgen.stats.estimate import Estimate
+from reportgen.stats.intervals import interval
+from reportgen.tasks.task import Task
+from reportgen.wording import printable, quoted
+
+
+def evaluate(
+    name: str, task: Task[Any, Any], ranked_by: str, gated: list[str], progress: Progress
+) -> tuple[Evaluation, dict[str, dict[str, Estimate]]]:
+    """The evaluation, and beside it the estimates by model and metric, which hold each row's influence.
+
+    `gated` are the metrics that the gate and the history test in pairs.
+    """
+    job, config, dataset = task.job, task.config, task.dataset
+    paired = list(dict.fromkeys([ranked_by, *task.compared]))
+    work = partial(measure, task, keys=task.metrics, paired={*paired, *gated})
+    with ThreadPoolExecutor(1) as hasher:
+        digests = hasher.map(fingerprint, map(job.locate, job.input_paths))
+        measured = in_parallel(progress, "Measuring", work, list(dataset.models), dataset.sample.rows)
+    estimates, models, summaries = {}, {}, {}
+    for model, each in zip(dataset.models, measured, strict=True):
+        assert each.details is not None
+        estimates[model], (result, summaries[model]) = each.estimates, each.details
+        values = {key: interval(own, task.metrics[key], config.confidence) for key, own in each.estimates.items()}
+        models[model] = result.model_copy(update={"metrics": values, "runs": len(dataset.models[model])})
+    comparisons = [
+        pair
+        for key in paired
+        for pair in compare_all(key, {model: own[key] for model, own in estimates.items()}, config.confidence)
+    ]
+    size = next((own[ranked_by].size for own in estimates.values() if not own[ranked_by].undefined), measured[0].size)
+    board = Leaderboard(task.metrics, ranked_by, models, comparisons, config.confidence, size, config.baseline)
+    notes = list(task.review(board, summaries))
+    slices, slice_notes = measure_slices(task, board, progress)
+    results = Results(
+        task=name,
+        title=job.title,
+        description=config.description or None,
+        confidence=config.confidence,
+        data=task.data,
+        recommendation=task.recommendation,
+        verdict=decide(board),
+        models=models,
+        comparisons=comparisons,
+        slices=task.breakdowns() | slices,
+        disagreements=disagreements(board, task.decisions),
+        notes=[*dataset.notes, *slice_notes, *notes],
+        provenance=_provenance(job, dataset, digests),
+    )
+    return Evaluation(job.without_rows(), results, board, task.outline(board, summaries)), estimates
+
+
+def ranking_metric(job: Job, task: Task[Any, Any]) -> str:
+    if job.config.metric is None:
+        return task.compared[0]
+    key = job.config.metric
+    if key not in task.metrics:
+        raise job.error("metric", f"this task has no metric {quoted(key)}. {suggest(key, task.metrics)}")
+    if task.metrics[key].better == "nearer 0":
+        raise job.error("metric", f"{key} cannot rank models, since errors of both signs cancel in it. Choose another.")
+    return key
+
+
+def _provenance(job: Job, dataset: Dataset, digests: Iterable[str]) -> Provenance:
+    """`digests` are those of the job's input paths. Arrays given to the Python API have none."""
+    shown = dict(zip(map(printable, job.input_paths), digests, strict=True))
+    return Provenance(
+        time=_now().strftime("%Y-%m-%dT%H:%M:%SZ"),
+        versions=_versions(),
+        config=job.config.model_dump(mode="json", exclude_none=True, exclude={"output", "formats"}),
+        inputs=[file.model_copy(update={"sha256": shown.get(file.path, "")}) for file in dataset.inputs],
+        matching=dataset.matching,
+    )
+
+
+def _now() -> datetime:
+    epoch = os.environ.get("SOURCE_DATE_EPOCH")
+    try:
+        return datetime.fromtimestamp(int(epoch), UTC) if epoch else datetime.now(UTC)
+    except (ValueError, OverflowError, OSError):
+        raise InputError(
+            f"SOURCE_DATE_EPOCH is {quoted(epoch)}. Set it to whole seconds since 1970, or unset it."
+        ) from None
+
+
+def _versions() -> dict[str, str]:
+    libraries = {module.__name__: module.__version__ for module in (np, scipy, pyarrow)}
+    return {"reportgen": __version__, "python": platform.python_version(), **libraries}

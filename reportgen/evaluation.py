@@ -1,0 +1,22 @@
+"""A finished comparison, from which every output is made."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from reportgen.comparison.leaderboard import Leaderboard
+from reportgen.config.job import Job
+from reportgen.content import Outline
+from reportgen.nightly.record import Run
+from reportgen.results import Results
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """It holds no rows, open files or task, so it is small, and no later change to the inputs can reach it."""
+
+    job: Job
+    results: Results
+    board: Leaderboard
+    outline: Outline
+    recent_history: Sequence[Run] = ()
+    """Ending with this run."""

@@ -1,0 +1,148 @@
+"""Matching rows by their ids or, with none, by their position."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.arrays import Ints
+from reportgen.config.job import Job
+from reportgen.inputs.by_position import check_lengths, check_order
+from reportgen.inputs.columns.ids import comparable, first_repeat, read_ids, shared_codes
+from reportgen.inputs.roles.source import Source
+from reportgen.inputs.table import Column, encode
+from reportgen.wording import count, listing, quoted, when
+
+
+@dataclass(frozen=True, eq=False)
+class Alignment:
+    rows: dict[Source, Ints | None]
+    """Each file's rows in the order of the first file's. None where that is all of them, as they stand."""
+    ids: Column | None
+    method: str
+
+    @property
+    def length(self) -> int:
+        source, rows = next(iter(self.rows.items()))
+        return source.table.rows if rows is None else len(rows)
+
+
+def align(job: Job, sources: list[Source]) -> Alignment:
+    first = sources[0]
+    with_id = [source for source in sources if "id" in source.roles]
+    one_file = all(source.table is first.table for source in sources)
+    if job.config.rows == "position" or not with_id:
+        if job.config.rows == "common" and not one_file:
+            raise job.error(
+                "rows", "`rows: common` needs ids, and no file has any. Name them with `columns: {id: ...}`."
+            )
+        check_lengths(sources)
+        if job.config.rows != "position":
+            check_order(sources)
+        return Alignment(
+            dict.fromkeys(sources), None, "All rows are in one file." if one_file else "Rows are matched by position."
+        )
+    if without := [source for source in sources if source not in with_id]:
+        raise without[0].table.error(
+            f"it has no id column, but {with_id[0].table.name} has. {without[0].table.overview()} Name it with "
+            "`columns: {id: ...}`, or set `rows: position` if the files list the same cases in the same order."
+        )
+    return _by_id(job, sources)
+
+
+def _by_id(job: Job, sources: list[Source]) -> Alignment:
+    first, repeated = sources[0], job.config.repeats > 1
+    differing = [first, *(source for source in sources[1:] if not _same_keys(first, source, repeated))]
+    keys = dict(zip(differing, comparable([_keys(source, repeated) for source in differing]), strict=True))
+    joined = _join(job, keys)
+    if repeated:
+        _check_repeats(first, job.config.repeats)
+    method = "Rows are matched by id and fold." if repeated else "Rows are matched by id."
+    if all(rows.min() >= 0 for rows in joined.values()):
+        return Alignment({source: joined.get(source) for source in sources}, keys[first], method)
+    common = np.flatnonzero(np.logical_and.reduce([rows >= 0 for rows in joined.values()]))
+    if not len(common):
+        raise job.error("rows", "no id is in every file. Check that the files are of one test set.")
+    taken = {source: joined[source][common] if source in joined else common for source in sources}
+    return Alignment(dict(taken), keys[first].take(common), method)
+
+
+def _key_columns(source: Source, repeated: bool) -> tuple[int, ...]:
+    if repeated and "fold" not in source.roles:
+        raise source.lacks("the fold, which `repeats` needs in every file", "fold")
+    return source.roles["id"] + (source.roles["fold"] if repeated else ())
+
+
+def _same_keys(one: Source, other: Source, repeated: bool) -> bool:
+    pairs = zip(_key_columns(one, repeated), _key_columns(other, repeated), strict=True)
+    same = all(one.table.column(mine).equals(other.table.column(theirs)) for mine, theirs in pairs)
+    if same and other.table is not one.table:
+        other.table.forget(other.roles["id"][0])
+    return same
+
+
+def _keys(source: Source, repeated: bool) -> Column:
+    parts = [read_ids(source.table, at) for at in _key_columns(source, repeated)]
+    if not repeated:
+        return parts[0]
+    texts = [part.cast(pa.large_string()) for part in parts]
+    return pc.binary_join_element_wise(*texts, pa.scalar(" in ", pa.large_string()))
+
+
+def _check_unique(source: Source, keys: Column) -> None:
+    if repeat := first_repeat(keys):
+        row, earlier = repeat
+        raise source.table.error(
+            f"the id {quoted(keys[row].as_py())} is already on {source.table.place(earlier)}. Keep one row for each "
+            "id, or name another column with `columns: {id: ...}`. For repeated cross-validation, set `repeats` and "
+            "`columns: {fold: ...}`.",
+            row,
+        )
+
+
+def _check_repeats(source: Source, repeats: int) -> None:
+    ids = read_ids(source.table, source.roles["id"][0])
+    codes = encode(ids)[1]
+    times = np.bincount(codes)[codes]
+    if (times != repeats).any():
+        row = int(np.argmax(times != repeats))
+        found = f"the id {quoted(ids[row].as_py())} is on {count(times[row], 'row')}"
+        raise source.table.error(f"{found}, but `repeats` is {repeats}. Each repeat must test every id once.", row)
+
+
+def _join(job: Job, keys: dict[Source, Column]) -> dict[Source, Ints]:
+    """Where each of the first file's ids is in each other file: -1 where it is not."""
+    first, *others = keys
+    if not others:
+        _check_unique(first, keys[first])
+        return {}
+    codes, kinds = shared_codes(list(keys.values()))
+    joined: dict[Source, Ints] = {}
+    for source, own in zip(keys, codes, strict=True):
+        row_of = np.full(kinds, -1, np.intp)
+        row_of[own] = np.arange(len(own))
+        if np.count_nonzero(row_of >= 0) < len(own):
+            _check_unique(source, keys[source])
+        if source is not first:
+            joined[source] = row_of[codes[0]]
+            if job.config.rows == "same":
+                _check_same_ids(first, source, keys, joined[source])
+    return joined
+
+
+def _check_same_ids(first: Source, source: Source, keys: dict[Source, Column], rows: Ints) -> None:
+    advice = "Score every model on the same rows, or set `rows: common` to use only the ids that every file has."
+    if len(lacking := np.flatnonzero(rows < 0)):
+        examples = listing([quoted(key) for key in keys[first].take(lacking[:3]).to_pylist()])
+        raise source.table.error(
+            f"it lacks {count(len(lacking), 'id')} of {first.table.name}: {examples}"
+            f"{when(len(lacking) > 3, ' and more')} (the first is on {first.table.place(int(lacking[0]))} there). "
+            + advice
+        )
+    if extra := len(keys[source]) - len(rows):
+        row = int(np.bincount(rows, minlength=len(keys[source])).argmin())
+        others = when(extra > 1, f", nor are {extra - 1:,} more")
+        raise source.table.error(
+            f"the id {quoted(keys[source][row].as_py())} is not in {first.table.name}{others}. {advice}", row
+        )

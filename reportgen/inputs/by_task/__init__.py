@@ -1,1 +1,0 @@
-"""Telling the task, and one reader for each task's labels and outputs."""

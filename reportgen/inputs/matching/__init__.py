@@ -1,1 +1,0 @@
-"""Matching the rows of several files."""

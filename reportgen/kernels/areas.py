@@ -1,0 +1,122 @@
+"""Areas under the ROC and PR curves. Each gives its value and a derivative for every class and block."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.arrays import Floats, dot, pieces
+from reportgen.kernels.ranking import NEGATIVE, POSITIVE, Counts, Ranking
+from reportgen.stats.sample import Undefined
+
+
+def require_both_classes(counts: Counts) -> None:
+    if not (counts.mass[POSITIVE].max() and counts.mass[NEGATIVE].max()):
+        raise Undefined("only one class is present")
+
+
+def roc_area(counts: Counts) -> tuple[float, Floats]:
+    require_both_classes(counts)
+    q, p = counts.mass
+    positives, negatives = counts.positives, counts.negatives
+    # For each class, the weight of the other that it is rightly ordered against, ties counting half.
+    gradient = np.empty(counts.mass.shape)
+    np.subtract(counts.tp, np.divide(p, 2, out=gradient[NEGATIVE]), out=gradient[NEGATIVE])
+    np.subtract(np.divide(q, 2, out=gradient[POSITIVE]), counts.fp, out=gradient[POSITIVE])
+    value = min(dot(q, gradient[NEGATIVE]) / (positives * negatives), 1.0)
+    gradient -= [[value * positives], [(value - 1) * negatives]]
+    gradient /= positives * negatives
+    return value, gradient
+
+
+def _running(starts: tuple[float, float], one: Floats, other: Floats) -> tuple[Floats, Floats]:
+    """Two running sums, led by their starts. As the parts of complex numbers they take the time of one."""
+    both = np.empty(len(one) + 1, np.complex128)
+    both[0], both.real[1:], both.imag[1:] = complex(*starts), one, other
+    np.cumsum(both, out=both)
+    return both.real, both.imag
+
+
+@dataclass
+class _PrecisionSums:
+    """A row is among the flagged at its own block and at every later one, and shifts the precision of each.
+
+    Those shifts are summed forward in one pass, a few blocks at a time, and taken from their total at the end.
+    """
+
+    tp: float = 0.0
+    flagged: float = 0.0
+    area: float = 0.0
+    lowered: float = 0.0
+    raised: float = 0.0
+
+    def add(self, mass: Floats, gradient: Floats) -> None:
+        """Take in the next blocks, and write their gradient but for `finish`'s shift and scale."""
+        q, p = mass
+        tp, flagged = _running((self.tp, self.flagged), p, p + q)
+        precision = tp[1:] / flagged[1:]
+        share = p / flagged[1:]
+        lowering, raising = _running((self.lowered, self.raised), share * precision, share * (1 - precision))
+        gradient[NEGATIVE] = lowering[:-1]
+        np.subtract(precision, raising[:-1], out=gradient[POSITIVE])
+        self.tp, self.flagged, self.lowered, self.raised = tp[-1], flagged[-1], lowering[-1], raising[-1]
+        self.area += dot(p, precision)
+
+    def finish(self) -> tuple[float, Floats, float]:
+        """The area, what to take from each class's gradient, and what to multiply them by then."""
+        value = min(self.area / float(self.tp), 1.0)
+        return value, np.array([self.lowered, value - self.raised]), 1 / self.tp
+
+
+def average_precision(counts: Counts) -> tuple[float, Floats]:
+    require_both_classes(counts)
+    sums, gradient = _PrecisionSums(), np.empty(counts.mass.shape)
+    for piece in pieces(len(counts.thresholds)):
+        sums.add(counts.mass[:, piece], gradient[:, piece])
+    value, shifts, scale = sums.finish()
+    gradient -= shifts[:, None]
+    gradient *= scale
+    return value, gradient
+
+
+def average_precision_of_negatives(ranking: Ranking) -> tuple[float, Floats]:
+    """With a slope for each place. Nearly every score has a negative, so the blocks are never all held at once."""
+    sums, gradient = _PrecisionSums(), np.empty(ranking.sample.rows)
+    for piece in reversed(ranking.pieces):
+        mass, cells = ranking.count(piece, ranking.new_score)
+        of_cells = np.empty(mass.shape)
+        sums.add(mass[::-1, ::-1], of_cells[::-1, ::-1])
+        gradient[piece] = of_cells.ravel()[cells]
+    value, (of_positives, of_negatives), scale = sums.finish()
+    for piece in pieces(ranking.sample.rows):
+        gradient[piece] -= np.where(ranking.positive[piece], of_positives, of_negatives)
+        gradient[piece] *= scale
+    return value, gradient
+
+
+def partial_roc_area(counts: Counts, max_fpr: float) -> tuple[float, Floats]:
+    """The plain area from FPR 0 to `max_fpr`, where the curve is cut by interpolation."""
+    require_both_classes(counts)
+    positives, negatives = counts.positives, counts.negatives
+    limit = max_fpr * negatives
+    blocks = int(np.searchsorted(counts.fp, limit)) + 1
+    (q, p), tp, fp = counts.mass[:, :blocks], counts.tp[:blocks], counts.fp[:blocks]
+    inside = np.ones(blocks)
+    inside[-1] -= (fp[-1] - limit) / q[-1]
+    height = tp - p + inside * p / 2
+    height_at_limit = tp[-1] - (1 - inside[-1]) * p[-1]
+    value = dot(inside * q, height) / (positives * negatives)
+    gradient = np.zeros(counts.mass.shape)
+    gradient[POSITIVE, :blocks] = np.maximum(limit - fp, 0) + inside**2 * q / 2
+    gradient[NEGATIVE, :blocks] = inside * (height - height_at_limit)
+    gradient[NEGATIVE] += max_fpr * height_at_limit - value * positives
+    gradient[POSITIVE] -= value * negatives
+    gradient /= positives * negatives
+    return value, gradient
+
+
+def standardised_partial_roc_area(counts: Counts, max_fpr: float) -> tuple[float, Floats]:
+    """McClish's scale, on which chance is 0.5 and a perfect model 1."""
+    area, gradient = partial_roc_area(counts, max_fpr)
+    chance = max_fpr**2 / 2
+    stretch = 0.5 / (max_fpr - chance)
+    return min(0.5 + (area - chance) * stretch, 1.0), gradient * stretch

@@ -1,1 +1,0 @@
-"""Each task's catalogue of metrics, and the case that they are computed on."""

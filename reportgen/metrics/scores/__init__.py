@@ -1,1 +1,0 @@
-"""What is counted from scores and decisions: curves, areas, operating points, calibration and confusion."""

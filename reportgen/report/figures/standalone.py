@@ -1,0 +1,107 @@
+"""Figures that stand alone, each with its own legend, for papers and notebooks."""
+
+import io
+import re
+import textwrap
+import warnings
+from collections.abc import Mapping, Sequence
+from functools import cache
+
+import matplotlib
+from matplotlib import font_manager
+from matplotlib.artist import Artist
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from reportgen.content import Chart, Forest, Key
+from reportgen.report.figures.draw import MARKERS, draw, house_style, line_style
+from reportgen.report.figures.style import INCHES, NEUTRAL, RULE, Pen
+from reportgen.wording import printable, tick
+
+_DPI = 300
+_OTHER_SCRIPTS = re.compile(
+    r"Noto Sans( CJK (SC|JP)| Arabic| Hebrew| Devanagari| Thai| Bengali| Tamil)"
+    r"|PingFang SC|Microsoft YaHei|Arial Unicode MS"
+)
+
+
+class ShownFigure(Figure):
+    """A figure that a notebook shows without pyplot."""
+
+    def _repr_png_(self) -> bytes:
+        return save(self, "png", dpi=150)[0]
+
+
+@cache
+def _families() -> list[str]:
+    """Users' names may be in any script, and matplotlib only falls back on fonts that it is told of."""
+    installed = {font.name for font in font_manager.fontManager.ttflist}
+    return ["DejaVu Sans", *sorted(filter(_OTHER_SCRIPTS.fullmatch, installed))]
+
+
+def _wrapped(text: str, width: int = 34) -> str:
+    return textwrap.fill(printable(text).replace("\u2068", "").replace("\u2069", ""), width)
+
+
+def standalone(item: Chart | Forest, shared_legend: Sequence[Key], pens: Mapping[str, Pen]) -> Figure:
+    with house_style(), matplotlib.rc_context({"font.family": _families()}):
+        if isinstance(item, Forest):
+            return _forest(item, pens)
+        figure = ShownFigure(INCHES[item.size])
+        axes, keys = figure.add_axes((0, 0, 1, 1)), [*shared_legend, *item.legend]
+        draw(item, pens, axes)
+        if subject := item.model or item.heading:
+            axes.set_title(_wrapped(subject), fontsize=8, y=1)
+        if keys:
+            handles = [_handle(key, pens.get(key.model or "", NEUTRAL)) for key in keys]
+            legend = axes.legend(
+                handles, ["-"] * len(keys), loc="upper left", bbox_to_anchor=(1.02, 1), frameon=False, handlelength=2.6
+            )
+            # Set afterwards, since matplotlib hides an entry that starts with an underscore.
+            for text, key in zip(legend.get_texts(), keys, strict=True):
+                text.set_text(_wrapped(key.text))
+        return figure
+
+
+def _handle(key: Key, pen: Pen) -> Artist:
+    if key.shape in ("line", "area"):
+        wide = key.shape == "area"
+        return Line2D(
+            [],
+            [],
+            color=pen.colour,
+            linewidth=5 if wide else 1.3,
+            linestyle="-" if wide else line_style(pen),
+            alpha=0.5 if wide else 1,
+        )
+    return Line2D([], [], color=pen.colour, linestyle="", marker=MARKERS[key.shape], markersize=5)
+
+
+def _forest(forest: Forest, pens: Mapping[str, Pen]) -> Figure:
+    labels = [_wrapped(row.model, 45) for row in forest.rows]
+    row_height = 0.14 + 0.12 * max(label.count("\n") + 1 for label in labels)
+    figure = ShownFigure((3.4, row_height * (len(labels) + 0.5)))
+    axes = figure.add_axes((0, 0, 1, 1), xlim=forest.limits, ylim=(len(labels) - 0.3, -0.7))
+    axes.axvline(0, color=RULE, linewidth=0.7)
+    for place, row in enumerate(forest.rows):
+        colour = pens.get(row.model, NEUTRAL).colour
+        axes.plot(row.span or (), [place] * len(row.span or ()), color=colour, linewidth=1.3)
+        axes.plot(row.value, place, "o", color=colour, markersize=4.5)
+    ticks = [float(place) for place in axes.get_xticks() if forest.limits[0] <= place <= forest.limits[1]]
+    axes.set_xticks(ticks, tick(ticks))
+    axes.set_yticks(range(len(labels)), labels)
+    axes.set_xlabel(f"{_wrapped(forest.label, 55)}\n← {forest.ends[0]}    {forest.ends[1]} →")
+    axes.grid(visible=False, axis="y")
+    axes.spines["left"].set_visible(False)
+    return figure
+
+
+def save(figure: Figure, kind: str, creator: str = "reportgen", dpi: int = _DPI) -> tuple[bytes, set[str]]:
+    """An SVG or PNG file, and the characters that no font has."""
+    content = io.BytesIO()
+    metadata = {"Creator": creator, "Date": None} if kind == "svg" else {"Software": creator}
+    with house_style(), warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        figure.savefig(content, format=kind, dpi=dpi, bbox_inches="tight", pad_inches=0.05, metadata=metadata)
+    codes = (re.match(r"Glyph (\d+)", str(warning.message)) for warning in caught)
+    return content.getvalue(), {chr(int(code[1])) for code in codes if code}

@@ -1,0 +1,64 @@
+"""The record that describes a metric. Tables, the glossary, the ranking and the gate all read it."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Generic, Literal, Protocol, TypeVar
+
+from reportgen.stats.sample import Sample, Statistic
+
+UNIT = (0.0, 1.0)
+SIGNED_UNIT = (-1.0, 1.0)
+LOSS = (0.0, math.inf)
+UNBOUNDED = (-math.inf, math.inf)
+
+
+class Case(Protocol):
+    """One model's output beside the truth."""
+
+    @property
+    def sample(self) -> Sample: ...
+
+    @property
+    def size(self) -> float:
+        """The effective sample size: the units that limit what can be known, such as the rarer class's rows."""
+
+
+CaseT = TypeVar("CaseT", bound=Case)
+
+
+@dataclass(frozen=True)
+class Metric(Generic[CaseT]):
+    key: str
+    label: str
+    meaning: str
+    compute: Callable[[CaseT], Statistic]
+    better: Literal["higher", "lower", "nearer 0"]
+    range: tuple[float, float]
+    """Every value that it can take. One outside it is an error."""
+    depends_on: tuple[str, object] = ("", None)
+    """The config key that changes its meaning, and that key's default. The gate compares no runs that differ in it."""
+    widen_below: int = 0
+    """With fewer cases than this, the interval is widened to hold Wilson's."""
+    uneven: bool = False
+    """Some units count for far more than others, as the rows of a rare class do in a mean over classes."""
+    heavy_tailed: bool = False
+    """A few rows can carry most of the loss, and a test set that lacks them looks both better and surer."""
+    extreme: bool = False
+    """The worst of the rows, which is taken over all folds and not averaged over them."""
+    percent: bool = False
+    """Shown as a percentage, though stored as a fraction."""
+
+    def merit(self, value: float) -> float:
+        """The value, turned so that more is better."""
+        return {"higher": value, "lower": -value, "nearer 0": -abs(value)}[self.better]
+
+    @property
+    def term(self) -> str:
+        """The label as it stands inside a sentence."""
+        plain_word = self.label[1:2].islower() and not self.label.startswith("Brier")
+        return self.label[0].lower() + self.label[1:] if plain_word else self.label
+
+
+def catalogue(*metrics: Metric[CaseT]) -> dict[str, Metric[CaseT]]:
+    return {metric.key: metric for metric in metrics}

@@ -1,0 +1,267 @@
+"""The metrics of a binary classifier."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from reportgen.arrays import Bools, Floats, each_piece
+from reportgen.kernels import areas, calibration
+from reportgen.kernels.confusion import FN, FP, TN, TP, Confusion
+from reportgen.kernels.ranking import NEGATIVE, POSITIVE, Ranking, Tally
+from reportgen.kernels.scale import Scale
+from reportgen.parallel import once
+from reportgen.stats.chain import differentiate
+from reportgen.stats.metric import LOSS, SIGNED_UNIT, UNIT, Metric, catalogue
+from reportgen.stats.sample import Cells, Sample, Statistic, Undefined
+
+DEFAULT_MAX_FPR = 0.1
+NO_SCORES = "the model gives no scores"
+NO_THRESHOLD = "raw scores have no default threshold"
+
+
+@dataclass(frozen=True, eq=False)
+class BinaryCase:
+    positive: Bools
+    sample: Sample
+    scores: Floats | None = None
+    """Oriented, so that higher means positive."""
+    scale: Scale = field(default_factory=Scale)
+    confusion: Cells | None = None
+
+    @once
+    def size(self) -> float:
+        return self.sample.minority(self.positive)
+
+    @once
+    def ranking(self) -> Ranking:
+        if self.scores is None:
+            raise Undefined(NO_SCORES)
+        return Ranking.of(self.scores, self.positive, self.sample)
+
+    @once
+    def tally(self) -> Tally:
+        return self.ranking.merged()
+
+    def of_counts(
+        self, formula: Callable[[Confusion], complex], otherwise: str, among: Sequence[int] = ()
+    ) -> Statistic:
+        """`otherwise` is why the formula would divide by 0. A proportion is `among` the rows of some cells."""
+        if (cells := self.confusion) is None:
+            raise Undefined(NO_THRESHOLD)
+        try:
+            value, gradient = differentiate(lambda *counts: formula(Confusion(*counts)), cells.mass.tolist())
+        except ZeroDivisionError:
+            raise Undefined(otherwise) from None
+        return Statistic(value, gradient, cells, (lambda: cells.size(among)) if among else None)
+
+    def recall(self) -> Statistic:
+        return self.of_counts(Confusion.recall, "there are no positives", [TP, FN])
+
+    def specificity(self) -> Statistic:
+        return self.of_counts(Confusion.specificity, "there are no negatives", [TN, FP])
+
+    def balanced_accuracy(self) -> Statistic:
+        mean = self.of_counts(Confusion.balanced_accuracy, "only one class is present")
+        return replace(mean, shares=[self.recall(), self.specificity()])
+
+    def probability_of_truth(self) -> Floats:
+        if self.scores is None:
+            raise Undefined(NO_SCORES)
+        scores, of_truth = self.scores, np.empty(self.sample.rows)
+        each_piece(
+            lambda piece: np.abs(self.scale.probabilities(scores[piece]) - ~self.positive[piece], out=of_truth[piece]),
+            len(of_truth),
+        )
+        return of_truth
+
+    @once
+    def bins(self) -> calibration.Bins:
+        return calibration.reliability(self.ranking, self.scale)
+
+    def auroc(self) -> Statistic:
+        value, gradient = areas.roc_area(self.tally)
+        positives = int(np.count_nonzero(self.positive))
+        gradient[POSITIVE] *= self.sample.stratified(positives)
+        gradient[NEGATIVE] *= self.sample.stratified(self.sample.rows - positives)
+        return Statistic(value, gradient, self.tally.cells)
+
+    def partial_auroc(self, max_fpr: float) -> Statistic:
+        return Statistic(*areas.standardised_partial_roc_area(self.tally, max_fpr), self.tally.cells)
+
+    def aupr(self) -> Statistic:
+        return Statistic(*areas.average_precision(self.tally), self.tally.cells)
+
+    def aupr_negative(self) -> Statistic:
+        areas.require_both_classes(self.tally)
+        return Statistic(*areas.average_precision_of_negatives(self.ranking), self.ranking.places)
+
+
+def binary_metrics(
+    beta: float = 1.0, max_fpr: float = DEFAULT_MAX_FPR, costs: tuple[float, float] | None = None
+) -> dict[str, Metric[BinaryCase]]:
+    def of_counts(
+        formula: Callable[[Confusion], complex], otherwise: str, *among: int
+    ) -> Callable[[BinaryCase], Statistic]:
+        return lambda case: case.of_counts(formula, otherwise, among)
+
+    def cost(case: BinaryCase) -> Statistic:
+        if costs is None:
+            raise Undefined("no costs are given")
+        return case.of_counts(lambda counts: counts.cost(*costs), "there are no rows")
+
+    nothing_to_find = "there are no positives and no row is flagged"
+    return catalogue(
+        Metric(
+            "auroc",
+            "AUROC",
+            "Area under the ROC curve: the chance that a random positive outscores a random negative.",
+            BinaryCase.auroc,
+            "higher",
+            UNIT,
+            widen_below=30,
+        ),
+        Metric(
+            "aupr",
+            "AUPR",
+            "Area under the precision–recall curve, step-wise (average precision). Guessing scores the prevalence.",
+            BinaryCase.aupr,
+            "higher",
+            UNIT,
+            widen_below=100,
+        ),
+        Metric(
+            "aupr_negative",
+            "AUPR (negatives)",
+            "AUPR with the negative class as the one to find.",
+            BinaryCase.aupr_negative,
+            "higher",
+            UNIT,
+            widen_below=100,
+        ),
+        Metric(
+            "partial_auroc",
+            "Partial AUROC",
+            f"The ROC area up to a false positive rate of {max_fpr:g}, scaled so that guessing scores 0.5 (McClish).",
+            lambda case: case.partial_auroc(max_fpr),
+            "higher",
+            UNIT,
+            widen_below=30,
+            depends_on=("max_fpr", DEFAULT_MAX_FPR),
+        ),
+        Metric(
+            "accuracy",
+            "Accuracy",
+            "The share of rows classified correctly.",
+            of_counts(Confusion.accuracy, "there are no rows", TP, FP, FN, TN),
+            "higher",
+            UNIT,
+        ),
+        Metric(
+            "balanced_accuracy",
+            "Balanced accuracy",
+            "The mean of recall and specificity. Guessing scores 0.5 at any class balance.",
+            BinaryCase.balanced_accuracy,
+            "higher",
+            UNIT,
+        ),
+        Metric(
+            "precision",
+            "Precision",
+            "The share of flagged rows that are positive.",
+            of_counts(Confusion.precision, "no row is flagged", TP, FP),
+            "higher",
+            UNIT,
+        ),
+        Metric("recall", "Recall", "The share of positives that are flagged.", BinaryCase.recall, "higher", UNIT),
+        Metric(
+            "specificity",
+            "Specificity",
+            "The share of negatives that are not flagged.",
+            BinaryCase.specificity,
+            "higher",
+            UNIT,
+        ),
+        Metric(
+            "fpr",
+            "FPR",
+            "False positive rate: the share of negatives that are flagged.",
+            of_counts(Confusion.fpr, "there are no negatives", TN, FP),
+            "lower",
+            UNIT,
+        ),
+        Metric(
+            "npv",
+            "NPV",
+            "Negative predictive value: the share of unflagged rows that are negative.",
+            of_counts(Confusion.npv, "every row is flagged", TN, FN),
+            "higher",
+            UNIT,
+        ),
+        Metric(
+            "f1",
+            "F1",
+            "The harmonic mean of precision and recall.",
+            of_counts(Confusion.fbeta, nothing_to_find),
+            "higher",
+            UNIT,
+        ),
+        Metric(
+            "fbeta",
+            f"F{beta:g}",
+            f"Like F1, with recall counting {beta:g} times as much as precision.",
+            of_counts(lambda counts: counts.fbeta(beta), nothing_to_find),
+            "higher",
+            UNIT,
+            depends_on=("beta", 1.0),
+        ),
+        Metric(
+            "mcc",
+            "MCC",
+            "Matthews' correlation between predictions and labels. Guessing scores 0.",
+            of_counts(Confusion.mcc, "the labels or the predictions are all of one class"),
+            "higher",
+            SIGNED_UNIT,
+        ),
+        Metric(
+            "kappa",
+            "Kappa",
+            "Cohen's agreement with the labels beyond what guessing gives.",
+            of_counts(Confusion.kappa, "the labels and the predictions are all of one class"),
+            "higher",
+            SIGNED_UNIT,
+        ),
+        Metric(
+            "brier",
+            "Brier",
+            "The mean squared error of the probabilities.",
+            lambda case: calibration.brier(case.sample, case.probability_of_truth()),
+            "lower",
+            UNIT,
+        ),
+        Metric(
+            "log_loss",
+            "Log loss",
+            "The mean of minus the natural log of the probability given to the true class.",
+            lambda case: calibration.log_loss(case.sample, case.probability_of_truth()),
+            "lower",
+            LOSS,
+        ),
+        Metric(
+            "ece",
+            "ECE",
+            "Expected calibration error: the mean gap between probability and outcome in ten bins of equal mass.",
+            lambda case: Statistic(case.bins.expected_error),
+            "lower",
+            UNIT,
+        ),
+        Metric(
+            "cost",
+            "Cost",
+            "The cost of false alarms and misses, per row.",
+            cost,
+            "lower",
+            LOSS,
+            depends_on=("costs", None),
+        ),
+    )

@@ -1,0 +1,222 @@
+"""The binary task: its options, notes and part of the report."""
+
+from collections.abc import Iterable, Iterator
+from typing import ClassVar
+
+import numpy as np
+
+from reportgen.arrays import Bools, Ints, pick
+from reportgen.comparison import notes
+from reportgen.comparison.disagreements import Decisions
+from reportgen.comparison.leaderboard import Leaderboard
+from reportgen.config.schema import Config
+from reportgen.content import Balance, Outline, Panels, Section
+from reportgen.inputs.dataset import HeldOut, Output
+from reportgen.inputs.roles.opening import Files
+from reportgen.kernels import points
+from reportgen.kernels.confusion import Confusion, count_confusion
+from reportgen.results import Count, Mistake, ModelResult, Note, OperatingPoint, as_count
+from reportgen.stats.metric import Metric
+from reportgen.tasks.binary import sections, threshold_sections
+from reportgen.tasks.binary.metrics import DEFAULT_MAX_FPR, BinaryCase, binary_metrics
+from reportgen.tasks.binary.read import read_binary
+from reportgen.tasks.binary.summary import ScoreSummary, summarise_scores
+from reportgen.tasks.recommendation import for_two_classes
+from reportgen.tasks.task import TABLE_OPTIONS, TRUTH_OPTIONS, Task
+from reportgen.tasks.threshold_rules import (
+    apply_rule,
+    is_rule,
+    missed_targets,
+    rule_name,
+    threshold_setting,
+    unused_validation,
+    validation_rows,
+)
+from reportgen.wording import listing, named, percent, quoted, when
+
+Summaries = dict[str, ScoreSummary | None]
+
+
+class Binary(Task[BinaryCase, ScoreSummary | None]):
+    options: ClassVar[tuple[str, ...]] = (
+        *TABLE_OPTIONS,
+        *TRUTH_OPTIONS,
+        "positive",
+        "classes",
+        "scale",
+        "direction",
+        "focus",
+        "imbalance",
+    )
+    options += ("threshold", "validation", "beta", "costs", "max_fpr")
+
+    @staticmethod
+    def catalogue(config: Config) -> dict[str, Metric[BinaryCase]]:
+        return binary_metrics(
+            config.beta, config.max_fpr or DEFAULT_MAX_FPR, config.costs.pair if config.costs else None
+        )
+
+    def __init__(self, files: Files) -> None:
+        super().__init__(files)
+        config = self.config
+        self.dataset, classes, held_out = read_binary(files.sources)
+        self.classes = classes.names
+        truth, sample = self.dataset.truth, self.dataset.sample
+        self.prevalence = min(sample.total(truth) / sample.weight, 1.0)
+        self.positives = int(np.count_nonzero(truth))
+        self.data = self.dataset.summary(positive=self.classes[1], positives=self.positives, prevalence=self.prevalence)
+        self.costs = config.costs.pair if config.costs else None
+        self.recommendation = for_two_classes(self.prevalence, config.focus, config.imbalance)
+        self.compared = self.dataset.comparable_by([self.recommendation.metric, "auroc", "aupr"], "balanced_accuracy")
+        self.thresholds = {name: self._threshold(name, held_out.get(name)) for name in self.dataset.models}
+
+    def _threshold(self, model: str, held_out: HeldOut | None) -> float | None:
+        """In the scores' own units. None where the file's predictions decide, or nothing does."""
+        output, setting = self.dataset.models[model][0], threshold_setting(self.job, model, self.dataset)
+        if setting is None:
+            return output.scale.even_odds if output.predictions is None else None
+        if is_rule(setting):
+            rows = validation_rows(self.job, model, self.dataset, held_out)
+            assert rows.output.scores is not None
+            return output.scale.orient_one(apply_rule(self.job, model, rows, rows.truth, rows.output.scores))
+        if isinstance(setting, dict):
+            advice = "give a number, a rule, or one of min_recall, min_precision and max_fpr."
+            raise self.job.setting_error(model, "threshold", f"a binary task has no threshold by class: {advice}")
+        return float(setting)
+
+    def _flag(self, model: str, output: Output) -> Bools | None:
+        if (threshold := self.thresholds[model]) is None or output.scores is None:
+            return output.predictions
+        return output.scores >= output.scale.orient_one(threshold)
+
+    def decisions(self, model: str) -> Decisions | None:
+        output, truth = self.dataset.models[model][0], self.dataset.truth
+        if (flagged := self._flag(model, output)) is None:
+            return None
+        scores, cut = output.scores, self.thresholds[model]
+        cut = output.scale.orient_one((output.scale.even_odds or 0.0) if cut is None else cut)
+        return Decisions(
+            flagged == truth,
+            lambda rows: np.zeros(len(rows)) if scores is None else np.abs(scores[rows] - cut),
+            lambda row: Mistake(
+                id=self.dataset.row_name(row),
+                label=self.classes[int(truth[row])],
+                predicted=self.classes[int(flagged[row])],
+                score=None if scores is None else output.scale.orient_one(float(scores[row])),
+            ),
+        )
+
+    def case(self, model: str, run: int, rows: Ints | None) -> BinaryCase:
+        output, sample = self.dataset.models[model][run].take(rows), self.dataset.sample_of(rows)
+        positive, flagged = pick(self.dataset.truth, rows), self._flag(model, output)
+        matrix = None if flagged is None else count_confusion(positive, flagged, sample)
+        return BinaryCase(positive, sample, output.scores, output.scale, matrix)
+
+    def details(self, model: str, case: BinaryCase) -> tuple[ModelResult, ScoreSummary | None]:
+        confusion = _by_name(case.confusion.mass) if case.confusion else None
+        operating_points: dict[str, OperatingPoint | None] = dict.fromkeys(points.ALWAYS_REPORTED)
+        for rule in () if case.scores is None else (*points.ALWAYS_REPORTED, *(["min_cost"] if self.costs else [])):
+            point = points.choose(case.ranking, case.tally, rule, beta=self.config.beta, costs=self.costs)
+            operating_points[rule] = point and OperatingPoint(
+                threshold=case.scale.orient_one(point.threshold), **_by_name(point.counts)
+            )
+        result = ModelResult(threshold=self.thresholds[model], confusion=confusion, operating_points=operating_points)
+        if case.scores is None:
+            return result, None
+        negatives_too = "aupr_negative" in (self.recommendation.metric, self.config.metric)
+        summary = summarise_scores(case, self.config.confidence, negatives_too=negatives_too)
+        return result.model_copy(update={"gain": summary.top_shares}), summary
+
+    def review(self, board: Leaderboard, summaries: Summaries) -> Iterator[Note]:
+        cause = f"the scores are probably not those of the positive class {quoted(self.classes[1])}. Check `positive`"
+        self.refuse_inverted_scores(board, "auroc", cause)
+        yield from notes.below_chance(board, "auroc", "If its low scores mean positive, set direction: lower.")
+        yield from notes.too_good(board, self.compared[0])
+        yield from notes.few_cases(board, self.dataset.unit_name("in the rarer class"))
+        area = "aupr_negative" if self.recommendation.metric == "aupr_negative" else "aupr"
+        why = "AUPR dwells on the most confident rows, while AUROC weighs the whole ranking."
+        yield from notes.ranking_differs(board, "auroc", area, why)
+        rule = f"calling every row {'positive' if self.prevalence > 0.5 else 'negative'}"
+        yield from notes.accuracy_paradox(board, max(self.prevalence, 1 - self.prevalence), rule, 0.5)
+        yield from notes.identical_models(board, ("auroc", "aupr"), self._alike, "order the rows alike")
+        yield from unused_validation(self.job)
+        yield from missed_targets(self.job, board)
+        yield from notes.unranked(board)
+        for name, summary in summaries.items():
+            if summary and summary.distinct == 2:
+                text = (
+                    f"{named(name)} has only two different scores, so its curves rest on one point. Supply finer "
+                    "scores."
+                )
+                yield Note(code="hard_scores", model=name, text=text)
+            yield from notes.clipped_log_loss(name, summary.clipped if summary else 0)
+
+    def _alike(self, one: str, other: str) -> bool:
+        a, b = self.dataset.models[one][0], self.dataset.models[other][0]
+        if a.scores is not None and b.scores is not None:
+            return notes.order_alike(a.scores, b.scores)
+        return self.dataset.predict_alike(one, other)
+
+    def outline(self, board: Leaderboard, summaries: Summaries) -> Outline:
+        drawn = {name: summary for name in board.drawn if (summary := summaries[name])}
+        negatives = self.data.rows - self.positives
+        share = f"{percent(self.prevalence)}{when(self.data.weighted, ' by weight')}"
+        has_scores = any(summaries.values())
+        beta = "f1" if self.config.beta == 1 else "fbeta"
+        columns = ["auroc", "aupr", "precision", "recall", beta, "brier"]
+        if self.recommendation.metric == "aupr_negative":
+            columns = ["auroc", "aupr_negative", "aupr", "npv", "specificity", "brier"]
+        if "balanced_accuracy" in self.compared:
+            columns = (
+                [*columns[:2], "balanced_accuracy", *columns[2:5]] if has_scores else ["accuracy", *columns[2:5], "mcc"]
+            )
+        if self.costs:
+            columns.insert(2, "cost")
+        overview = sections.binary_overview(board, drawn, self.prevalence, self.recommendation.metric)
+        return Outline(
+            facts=[f"positive class “{named(self.classes[1])}”"],
+            balance=Balance(
+                [self.prevalence, 1 - self.prevalence],
+                f"{self.positives:,} positive ({share}) · {negatives:,} negative",
+            ),
+            columns=columns,
+            footnote=self._flagging_rule(board),
+            overview=Section("Curves", [Panels(overview)] if overview else []),
+            sections=[
+                threshold_sections.operating_points(board, drawn, self.prevalence, self.config.beta),
+                threshold_sections.sweeps(drawn, self.config.beta, self.costs),
+                threshold_sections.confusion_matrices(
+                    board,
+                    drawn,
+                    self.classes,
+                    {name: self._basis(name) for name in board.drawn},
+                    weighted=self.data.weighted,
+                ),
+                sections.calibration(board, drawn, self.prevalence),
+                sections.distributions(board, drawn, self.classes),
+            ],
+        )
+
+    def _basis(self, model: str) -> str:
+        """How a model's rows are flagged."""
+        threshold, output = self.thresholds[model], self.dataset.models[model][0]
+        if threshold is None:
+            return "" if output.predictions is None else "the file’s own predictions"
+        setting = self.job.setting(model, "threshold")
+        origin = f" ({rule_name(setting)} on validation rows)" if is_rule(setting) else ""
+        return threshold_sections.flagging_rule(threshold, output.scale) + origin
+
+    def _flagging_rule(self, board: Leaderboard) -> str:
+        bases = [basis for basis in dict.fromkeys(map(self._basis, board.order)) if basis]
+        if not bases:
+            return "Set a threshold to see precision and recall."
+        rules = {rule_name(own) if is_rule(own := self.job.setting(name, "threshold")) else "" for name in board.order}
+        if len(rules) == 1 and all(rules):
+            return f"Each model’s threshold is chosen by {rules.pop()} on its validation rows."
+        if len(bases) > 2 or sum(map(len, bases)) > 80:
+            return "Each model flags rows at its own threshold."
+        return f"Rows are flagged by {listing(bases, 'or')}."
+
+
+def _by_name(counts: Iterable[float]) -> dict[str, Count]:
+    return dict(zip(Confusion._fields, map(as_count, counts), strict=True))

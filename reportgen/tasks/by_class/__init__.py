@@ -1,0 +1,1 @@
+"""What the multiclass and multilabel tasks share: each class is taken against the rest."""

@@ -1,0 +1,148 @@
+"""Results and curves by class, kept short however many classes there are."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import chain, islice
+
+from reportgen.comparison.leaderboard import Leaderboard
+from reportgen.content import Block, Cell, Chart, Panels, Section, TableBlock
+from reportgen.sections.cells import across, compared_cells, model_header, model_keys, words
+from reportgen.sections.curves import pr_chart, roc_chart, with_areas
+from reportgen.tasks.by_class.metrics import ClassCurves, CurvesByClass
+from reportgen.wording import named, score
+
+_ALL_LISTED = 24
+ALL_DRAWN = 12
+
+
+def _key(board: Leaderboard) -> str:
+    """The ranking metric, or what stands for it in one class."""
+    own = next(iter(board.models[board.order[0]].classes.values())).metrics
+    return board.ranked_by if board.ranked_by in own else "recall" if "accuracy" in board.ranked_by else "f1"
+
+
+def _notable(board: Leaderboard, most: int) -> tuple[list[str], list[str]]:
+    """The classes that the leader does worst on, and then the others on which the models differ most."""
+    key, leader = _key(board), board.models[board.order[0]]
+    values = {
+        name: [
+            value
+            for model in board.drawn
+            if (value := board.models[model].classes[name].metrics[key].value) is not None
+        ]
+        for name, own in leader.classes.items()
+        if own.metrics[key].value is not None
+    }
+    worst = sorted(values, key=lambda name: board.metrics[key].merit(values[name][0]))[:most]
+    differing = sorted(
+        (name for name in values if name not in worst), key=lambda name: min(values[name]) - max(values[name])
+    )
+    return worst, differing[:most] if len(board.drawn) > 1 else []
+
+
+def classes_to_draw(board: Leaderboard, classes: list[str]) -> list[int]:
+    chosen = classes if len(classes) <= ALL_DRAWN else list(chain(*_notable(board, 4)))
+    return [classes.index(name) for name in chosen]
+
+
+def by_class(board: Leaderboard, rows: Mapping[str, int], unit: str, units: str) -> Section:
+    key = _key(board)
+    label = board.metrics[key].label.removeprefix("Mean ")
+
+    def tables(names: list[str], key: str, title: str) -> list[Block]:
+        def row(name: str, models: list[str]) -> list[Cell]:
+            values = {model: board.models[model].classes[name].metrics[key] for model in board.drawn}
+            cells = compared_cells(board, key, values)
+            return [words(name), Cell(f"{rows[name]:,}", order=rows[name]), *(cells[model] for model in models)]
+
+        return [
+            TableBlock(
+                [words(unit.title()), Cell("Rows"), *model_header(models)],
+                [row(name, models) for name in names],
+                style="dense" if len(models) <= 3 else "plain",
+                title=title,
+            )
+            for models in (across(board.drawn) if names else [])
+        ]
+
+    label = label[0].upper() + label[1:]
+    if len(rows) <= _ALL_LISTED:
+        blocks = [
+            f"Each {unit} is taken on its own, with its interval. The best value is in bold.",
+            *tables(list(rows), key, label),
+        ]
+        if key != "f1" and board.values("f1"):
+            blocks += tables(list(rows), "f1", "F1")
+    else:
+        worst, differing = _notable(board, 10)
+        blocks = [
+            f"Of the {len(rows):,} {units}, these stand out. They are picked from the results, so their figures are "
+            "more extreme than they would be on new rows. results.json holds every one.",
+            *tables(worst, key, f"{label} of the {units} that {named(board.order[0])} does worst on"),
+            *tables(differing, key, f"{label} of the other {units} on which the models differ most"),
+        ]
+    return Section(f"Results by {unit}", blocks)
+
+
+def label_thresholds(board: Leaderboard) -> Section:
+    having = [
+        model for model in board.drawn if len({own.threshold for own in board.models[model].classes.values()}) > 1
+    ]
+    labels = list(islice(board.models[board.order[0]].classes, _ALL_LISTED))
+
+    def cell(model: str, name: str) -> Cell:
+        threshold = board.models[model].classes[name].threshold
+        return Cell("—" if threshold is None else score(threshold))
+
+    tables = [
+        TableBlock(
+            [words("Label"), *model_header(models)],
+            [[words(name), *(cell(model, name) for model in models)] for name in labels],
+            "The score from which a label is given. results.json holds every label’s.",
+            "dense",
+        )
+        for models in across(having)
+    ]
+    return Section("Thresholds", tables)
+
+
+def _charts(by_model: Mapping[str, ClassCurves]) -> tuple[Chart, Chart]:
+    chance = next(iter(by_model.values())).share
+    return (
+        roc_chart({model: own.roc for model, own in by_model.items()}),
+        pr_chart({model: own.precision_recall for model, own in by_model.items()}, chance),
+    )
+
+
+def mean_curves(board: Leaderboard, summaries: Mapping[str, CurvesByClass], recommended: str) -> Section:
+    means = {model: ClassCurves.mean(summaries[model].values()) for model in board.drawn if summaries[model]}
+    if not means:
+        return Section("Curves", [])
+    roc, pr = _charts(means)
+    charts = [
+        with_areas(replace(roc, caption="Mean ROC. Up and to the left is better."), board, "auroc"),
+        with_areas(replace(pr, caption="Mean precision–recall. Up and to the right is better."), board, "aupr"),
+    ]
+    return Section("Curves", [Panels(charts if recommended == "auroc" else charts[::-1])])
+
+
+def curves_by_class(
+    board: Leaderboard, summaries: Mapping[str, CurvesByClass], classes: list[str], unit: str
+) -> Section:
+    models = [model for model in board.drawn if summaries[model]]
+
+    def small(chart: Chart, place: int) -> Chart:
+        name, guides = f"{chart.name}-{unit}-{place + 1}", [replace(guide, label="") for guide in chart.guides]
+        return replace(chart, name=name, caption="", size="quarter", heading=classes[place], guides=guides)
+
+    rocs, precisions = [], []
+    for place in classes_to_draw(board, classes):
+        if by_model := {model: summaries[model][place] for model in models if place in summaries[model]}:
+            roc, pr = _charts(by_model)
+            rocs.append(small(roc, place))
+            precisions.append(small(pr, place))
+    blocks = [
+        Panels(charts, f"{curve} for each {unit}. Up and to the {side} is better; grey is chance.", model_keys(models))
+        for charts, curve, side in ((precisions, "Precision–recall", "right"), (rocs, "ROC", "left"))
+    ]
+    return Section(f"Curves by {unit}", blocks if rocs else [])

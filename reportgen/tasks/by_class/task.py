@@ -1,0 +1,74 @@
+"""What the multiclass and multilabel tasks share: the results and notes for each class."""
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+from reportgen.comparison import notes
+from reportgen.comparison.leaderboard import Leaderboard
+from reportgen.inputs.roles.opening import Files
+from reportgen.results import ClassResult, Note
+from reportgen.stats.estimate import Estimate
+from reportgen.stats.intervals import interval
+from reportgen.tasks.binary.metrics import NO_SCORES, binary_metrics
+from reportgen.tasks.by_class.metrics import AREAS, ClassesCase, ClassesCaseT, CurvesByClass
+from reportgen.tasks.task import TABLE_OPTIONS, TRUTH_OPTIONS, Task
+from reportgen.wording import named, names
+
+
+class ByClass(Task[ClassesCaseT, CurvesByClass]):
+    options: ClassVar[tuple[str, ...]] = (
+        *TABLE_OPTIONS,
+        *TRUTH_OPTIONS,
+        "classes",
+        "scale",
+        "direction",
+        "focus",
+        "imbalance",
+        "beta",
+    )
+    unit: ClassVar[str]
+    units: ClassVar[str]
+    rows_by_class: dict[str, int]
+
+    def __init__(self, files: Files) -> None:
+        super().__init__(files)
+        if self.config.focus == "negative":
+            raise self.job.error("focus", "`focus: negative` needs a binary task. Use `positive` or `both`.")
+        self.per_class = binary_metrics(self.config.beta)
+
+    def class_results(self, case: ClassesCase, *, scored: bool) -> dict[str, ClassResult]:
+        unscored = dict.fromkeys(AREAS, Estimate(undefined=NO_SCORES))
+        areas = case.areas.by_class if scored else [unscored] * len(self.rows_by_class)
+        metrics, confidence = self.per_class, self.config.confidence
+        return {
+            name: ClassResult(
+                metrics={key: interval(each, metrics[key], confidence) for key, each in (own | rest).items()}
+            )
+            for name, own, rest in zip(self.rows_by_class, areas, case.other_means.by_class, strict=True)
+        }
+
+    def score_notes(self, board: Leaderboard, cases: str) -> Iterator[Note]:
+        cause = f"the scores and the {self.units} probably do not line up. Check `classes`"
+        self.refuse_inverted_scores(board, "auroc", cause)
+        yield from notes.below_chance(board, "auroc", f"Check that its scores and the {self.units} line up.")
+        yield from notes.too_good(board, self.compared[0])
+        yield from notes.few_cases(board, self.dataset.unit_name(cases))
+
+    def class_notes(self, board: Leaderboard, decided_by: str) -> Iterator[Note]:
+        why, rows = (
+            f"AUPR dwells on each {self.unit}’s most confident rows, while AUROC weighs the whole ranking.",
+            self.rows_by_class,
+        )
+        yield from notes.ranking_differs(board, "auroc", "aupr", why)
+        if empty := [name for name, amount in rows.items() if not amount]:
+            yield Note(code="empty_classes", text=f"Means over {self.units} skip {names(empty)}, which no row has.")
+        for model, result in board.models.items():
+            precisions = {name: own.metrics["precision"] for name, own in result.classes.items() if rows[name]}
+            unpredicted = [name for name, precision in precisions.items() if precision.value is None]
+            if unpredicted and result.metrics["precision"].value is not None:
+                text = f"{named(model)} never predicts {names(unpredicted)}, which counts as precision 0 in the mean."
+                yield Note(code="never_predicted", model=model, text=text)
+        yield from notes.unranked(board)
+        yield from notes.identical_models(
+            board, ("auroc", decided_by), self.dataset.predict_alike, "give the same output"
+        )

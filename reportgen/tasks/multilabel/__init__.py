@@ -1,0 +1,1 @@
+"""Classification in which a row may have several labels."""

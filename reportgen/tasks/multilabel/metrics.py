@@ -1,0 +1,65 @@
+"""The metrics of a classifier that may give a row several labels."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reportgen.arrays import Bools, Floats
+from reportgen.kernels.confusion import count_confusion
+from reportgen.kernels.scale import Scale
+from reportgen.parallel import once
+from reportgen.stats.chain import share_of_rows
+from reportgen.stats.metric import Metric, catalogue
+from reportgen.stats.sample import Sample, Statistic, Undefined
+from reportgen.tasks.binary.metrics import NO_THRESHOLD, BinaryCase
+from reportgen.tasks.by_class.metrics import AREAS, DECISIONS, OneClass, OverClasses, averaged, only, recast
+
+_PER_LABEL = (*DECISIONS, "balanced_accuracy", "specificity", "brier", "log_loss")
+
+
+@dataclass(frozen=True, eq=False)
+class MultilabelCase:
+    truth: Bools
+    flagged: Bools | None
+    sample: Sample
+    per_class: Mapping[str, Metric[BinaryCase]]
+    scores: Floats | None
+    scale: Scale
+
+    @once
+    def size(self) -> float:
+        """The rows that hold the rarer value of some label."""
+        return self.sample.size((self.truth != (self.truth.mean(axis=0) > 0.5)).any(axis=1))
+
+    def _one_class(self, number: int) -> OneClass:
+        positive = np.ascontiguousarray(self.truth[:, number])
+        scores = None if self.scores is None else np.ascontiguousarray(self.scores[:, number])
+        matrix = None if self.flagged is None else count_confusion(positive, self.flagged[:, number], self.sample)
+        case = BinaryCase(positive, self.sample, scores, self.scale, matrix)
+        return OneClass(case, case.size)
+
+    def _over_labels(self, keys: tuple[str, ...]) -> OverClasses:
+        return OverClasses(only(self.per_class, keys), self.sample.rows).over(
+            map(self._one_class, range(self.truth.shape[1]))
+        )
+
+    @once
+    def areas(self) -> OverClasses:
+        return self._over_labels(AREAS)
+
+    @once
+    def other_means(self) -> OverClasses:
+        return self._over_labels(_PER_LABEL)
+
+    def exact_match(self) -> Statistic:
+        if self.flagged is None:
+            raise Undefined(NO_THRESHOLD)
+        return share_of_rows(self.sample, (self.flagged == self.truth).all(axis=1))
+
+
+def multilabel_metrics(binary: Mapping[str, Metric[BinaryCase]]) -> dict[str, Metric[MultilabelCase]]:
+    exact = recast(binary["accuracy"], MultilabelCase.exact_match, "The share of rows with every label right.")
+    return catalogue(
+        *(averaged(binary[key], "label") for key in (*AREAS, *_PER_LABEL)), replace(exact, label="Exact match")
+    )

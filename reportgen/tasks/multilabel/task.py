@@ -1,0 +1,113 @@
+"""The multilabel task: its options, notes and part of the report."""
+
+from collections.abc import Iterator
+from statistics import median
+
+import numpy as np
+
+from reportgen.arrays import Ints, pick
+from reportgen.comparison.leaderboard import Leaderboard
+from reportgen.config.schema import Config
+from reportgen.content import Balance, Outline
+from reportgen.errors import suggest
+from reportgen.inputs.dataset import HeldOut
+from reportgen.inputs.roles.opening import Files
+from reportgen.results import ModelResult, Note
+from reportgen.stats.metric import Metric
+from reportgen.tasks.binary.metrics import binary_metrics
+from reportgen.tasks.by_class import sections
+from reportgen.tasks.by_class.metrics import CurvesByClass
+from reportgen.tasks.by_class.task import ByClass
+from reportgen.tasks.multilabel.metrics import MultilabelCase, multilabel_metrics
+from reportgen.tasks.multilabel.read import read_multilabel
+from reportgen.tasks.recommendation import for_many_labels
+from reportgen.tasks.threshold_rules import apply_rule, is_rule, threshold_setting, unused_validation, validation_rows
+from reportgen.wording import count, percent, quoted, score
+
+
+class Multilabel(ByClass[MultilabelCase]):
+    options = (*ByClass.options, "threshold", "validation")
+    unit, units = "label", "labels"
+
+    @staticmethod
+    def catalogue(config: Config) -> dict[str, Metric[MultilabelCase]]:
+        return multilabel_metrics(binary_metrics(config.beta))
+
+    def __init__(self, files: Files) -> None:
+        super().__init__(files)
+        self.dataset, self._lookup, held_out = read_multilabel(files.sources)
+        self.classes, truth, sample = self._lookup.names, self.dataset.truth, self.dataset.sample
+        self.rows_by_class = dict(zip(self.classes, truth.sum(axis=0).tolist(), strict=True))
+        self.shares = [share for column in truth.T if (share := sample.total(column) / sample.weight)] or [0.0]
+        self.data = self.dataset.summary(classes=self.rows_by_class)
+        self.recommendation = for_many_labels(self.shares, self.config.focus, self.config.imbalance)
+        self.compared = self.dataset.comparable_by([self.recommendation.metric, "auroc", "aupr"], "f1")
+        self.thresholds = {name: self._thresholds(name, held_out.get(name)) for name in self.dataset.models}
+
+    def _thresholds(self, model: str, held_out: HeldOut | None) -> list[float] | None:
+        output, setting = self.dataset.models[model][0], threshold_setting(self.job, model, self.dataset)
+        if is_rule(setting):
+            rows = validation_rows(self.job, model, self.dataset, held_out)
+            assert rows.output.scores is not None
+            columns = zip(self.classes, rows.truth.T, rows.output.scores.T, strict=True)
+            chosen = (
+                apply_rule(self.job, model, rows, truth, own, f" for {quoted(name)}") for name, truth, own in columns
+            )
+            return list(map(output.scale.orient_one, chosen))
+        if not isinstance(setting, dict):
+            common = output.scale.even_odds if setting is None else float(setting)
+            return None if common is None else [common] * len(self.classes)
+        by_place = dict.fromkeys(range(len(self.classes)), output.scale.even_odds)
+        for name, threshold in setting.items():
+            if (place := self._lookup.find(name)) is None:
+                raise self.job.setting_error(
+                    model, "threshold", f"there is no label {quoted(name)}. {suggest(name, self.classes)}"
+                )
+            by_place[place] = threshold
+        if None in by_place.values():
+            raise self.job.setting_error(
+                model, "threshold", "raw scores have no default threshold. Give one for every label."
+            )
+        return [threshold for threshold in by_place.values() if threshold is not None]
+
+    def case(self, model: str, run: int, rows: Ints | None) -> MultilabelCase:
+        output, thresholds = self.dataset.models[model][run].take(rows), self.thresholds[model]
+        flagged = output.predictions
+        if thresholds is not None and output.scores is not None:
+            flagged = output.scores >= output.scale.orient(np.array(thresholds, output.scores.dtype))
+        truth, sample = pick(self.dataset.truth, rows), self.dataset.sample_of(rows)
+        return MultilabelCase(truth, flagged, sample, self.per_class, output.scores, output.scale)
+
+    def details(self, model: str, case: MultilabelCase) -> tuple[ModelResult, CurvesByClass]:
+        by_label = self.class_results(case, scored=True)
+        thresholds = self.thresholds[model] or []
+        for name, threshold in zip(self.classes, thresholds, strict=False):
+            by_label[name] = by_label[name].model_copy(update={"threshold": threshold})
+        common = thresholds[0] if len(set(thresholds)) == 1 else None
+        return ModelResult(threshold=common, classes=by_label), case.areas.curves
+
+    def review(self, board: Leaderboard, summaries: dict[str, CurvesByClass]) -> Iterator[Note]:
+        yield from self.score_notes(board, "with the rarer value of some label")
+        yield from unused_validation(self.job)
+        yield from self.class_notes(board, "f1")
+
+    def outline(self, board: Leaderboard, summaries: dict[str, CurvesByClass]) -> Outline:
+        typical = median(self.shares)
+        spread = (
+            f"Labels are on {percent(min(self.shares))} to {percent(max(self.shares))} of the rows · median "
+            f"{percent(typical)}"
+        )
+        used = {threshold for own in self.thresholds.values() for threshold in own or []}
+        rule = f" The threshold is {score(min(used))}." if len(used) == 1 else " Thresholds vary." if used else ""
+        return Outline(
+            facts=[count(len(self.classes), "label")],
+            balance=Balance([typical, 1 - typical], spread),
+            columns=["auroc", "aupr", "precision", "recall", "f1", "accuracy"],
+            footnote=f"Means count each label alike.{rule}",
+            overview=sections.mean_curves(board, summaries, self.recommendation.metric),
+            sections=[
+                sections.by_class(board, self.rows_by_class, "label", "labels"),
+                sections.label_thresholds(board),
+                sections.curves_by_class(board, summaries, self.classes, "label"),
+            ],
+        )

@@ -1,0 +1,120 @@
+"""The metrics of a regression model."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.arrays import Floats
+from reportgen.parallel import once
+from reportgen.stats.chain import chain, mean
+from reportgen.stats.metric import LOSS, UNBOUNDED, Metric, catalogue
+from reportgen.stats.sample import Sample, Statistic, Undefined
+from reportgen.wording import count
+
+
+@dataclass(frozen=True, eq=False)
+class RegressionCase:
+    truth: Floats
+    predicted: Floats
+    sample: Sample
+
+    @once
+    def size(self) -> float:
+        return self.sample.size()
+
+    @once
+    def errors(self) -> Floats:
+        return self.predicted - self.truth
+
+    @once
+    def squared_error(self) -> Statistic:
+        return mean(self.sample, self.errors**2)
+
+    @once
+    def absolute_error(self) -> Statistic:
+        return mean(self.sample, np.abs(self.errors))
+
+    def rmse(self) -> Statistic:
+        if not self.squared_error.value:  # The root has no derivative at 0, where nothing varies.
+            return self.squared_error
+        return chain(lambda squared: squared**0.5, self.squared_error)
+
+    def mape(self) -> Statistic:
+        if zeros := int(np.count_nonzero(self.truth == 0)):
+            raise Undefined(f"the truth is 0 in {count(zeros, 'row')}")
+        return mean(self.sample, np.abs(self.errors / self.truth))
+
+    def wape(self) -> Statistic:
+        size = mean(self.sample, np.abs(self.truth))
+        if not size.value:
+            raise Undefined("the truth is 0 in every row")
+        return chain(lambda error, size: error / size, self.absolute_error, size)
+
+    @once
+    def variance_of_truth(self) -> Statistic:
+        # The mean's own derivative drops out, since the deviations from it add up to 0.
+        return mean(self.sample, (self.truth - self.sample.total(self.truth) / self.sample.weight) ** 2)
+
+    def r2(self) -> Statistic:
+        if self.truth.min() == self.truth.max() or not self.variance_of_truth.value:
+            raise Undefined("the truth is constant")
+        return chain(lambda error, spread: 1 - error / spread, self.squared_error, self.variance_of_truth)
+
+
+REGRESSION_METRICS: dict[str, Metric[RegressionCase]] = catalogue(
+    Metric(
+        "rmse",
+        "RMSE",
+        "Root mean squared error, in the truth’s units. Large misses count most.",
+        RegressionCase.rmse,
+        "lower",
+        LOSS,
+        heavy_tailed=True,
+    ),
+    Metric("mae", "MAE", "Mean absolute error, in the truth’s units.", lambda case: case.absolute_error, "lower", LOSS),
+    Metric(
+        "mape",
+        "MAPE",
+        "The mean of each absolute error as a share of its truth. Small truths count most.",
+        RegressionCase.mape,
+        "lower",
+        LOSS,
+        heavy_tailed=True,
+        percent=True,
+    ),
+    Metric(
+        "wape",
+        "WAPE",
+        "The total absolute error as a share of the total absolute truth.",
+        RegressionCase.wape,
+        "lower",
+        LOSS,
+        percent=True,
+    ),
+    Metric(
+        "r2",
+        "R²",
+        "The share of the truth’s variance that is explained. Always predicting the mean scores 0.",
+        RegressionCase.r2,
+        "higher",
+        (-np.inf, 1.0),
+        heavy_tailed=True,
+    ),
+    Metric(
+        "bias",
+        "Bias",
+        "The mean of prediction minus truth. Above 0, the model predicts too much.",
+        lambda case: mean(case.sample, case.errors),
+        "nearer 0",
+        UNBOUNDED,
+    ),
+    Metric(
+        "max_error",
+        "Largest error",
+        "The largest absolute error.",
+        lambda case: Statistic(float(np.abs(case.errors).max())),
+        "lower",
+        LOSS,
+        extreme=True,
+    ),
+)

@@ -1,0 +1,1 @@
+"""Anomaly segmentation: maps against masks."""

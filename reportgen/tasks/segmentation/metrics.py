@@ -1,0 +1,136 @@
+"""The metrics of anomaly maps against masks. The image is the unit of every variance."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reportgen.arrays import Floats
+from reportgen.kernels import areas, curves
+from reportgen.kernels.curves import Curve
+from reportgen.kernels.ranking import POSITIVE
+from reportgen.stats.metric import UNIT, Metric, catalogue
+from reportgen.stats.sample import Sample, Statistic
+from reportgen.tasks.binary.metrics import BinaryCase
+from reportgen.tasks.segmentation.pixels import PixelTally
+
+DEFAULT_MAX_FPR = 0.3
+
+
+@dataclass(frozen=True, eq=False)
+class SegmentationCase:
+    """What is left of a model's pixels once they are counted."""
+
+    images: BinaryCase
+    """Each map's maximum, against whether the image has a defect."""
+    aupro: Statistic
+    pixel_auroc: Statistic
+    pixel_aupr: Statistic
+    region_areas: Floats
+    """Each region's own AU-PRO, against the false positive rate of all the images."""
+    pro: Curve
+    roc: Curve
+    precision_recall: Curve
+    defect_share: float
+
+    @property
+    def sample(self) -> Sample:
+        return self.images.sample
+
+    @property
+    def size(self) -> float:
+        return self.sample.size(self.images.positive)
+
+
+def measure_pixels(tally: PixelTally, max_fpr: float) -> SegmentationCase:
+    defects = tally.defects
+    aupro, region_areas, pro = _per_region_overlap(tally, max_fpr)
+    counts = tally.counts(None)
+
+    def by_image(value: float, gradient: Floats) -> Statistic:
+        return Statistic(value, tally.image_gradient(gradient, None))
+
+    return SegmentationCase(
+        BinaryCase(defects.per_image > 0, Sample(len(defects.places)), tally.maxima),
+        aupro,
+        by_image(*areas.roc_area(counts)),
+        by_image(*areas.average_precision(counts)),
+        region_areas,
+        pro,
+        curves.roc(counts).thinned(),
+        curves.precision_recall(counts).thinned(),
+        counts.positives / (counts.positives + counts.negatives),
+    )
+
+
+def _per_region_overlap(tally: PixelTally, max_fpr: float) -> tuple[Statistic, Floats, Curve]:
+    """AU-PRO is a partial ROC area in which a defect pixel weighs one over its region's size."""
+    defects = tally.defects
+    weights = 1 / defects.region_sizes[defects.regions]
+    counts = tally.counts(weights)
+    area, gradient = areas.partial_roc_area(counts, max_fpr)
+    gradient /= max_fpr
+    value = min(area / max_fpr, 1.0)
+    # The area is a mean over regions, so a region's own value is the mean plus its influence on it.
+    region_areas = value + counts.positives * defects.by_region(gradient[POSITIVE][tally.blocks] * weights)
+    whole = curves.roc(counts)
+    end = int(np.searchsorted(whole.x, max_fpr))
+    at_limit = np.interp(max_fpr, whole.x[end - 1 : end + 1], whole.y[end - 1 : end + 1])
+    curve = Curve(np.append(whole.x[:end], max_fpr), np.append(whole.y[:end], at_limit)).thinned()
+    return Statistic(value, tally.image_gradient(gradient, weights)), region_areas.clip(0, 1), curve
+
+
+def _of_images(statistic: Callable[[BinaryCase], Statistic]) -> Callable[[SegmentationCase], Statistic]:
+    return lambda case: replace(statistic(case.images), size=case.images.size)
+
+
+def segmentation_metrics(max_fpr: float) -> dict[str, Metric[SegmentationCase]]:
+    return catalogue(
+        Metric(
+            "aupro",
+            "AU-PRO",
+            f"The mean overlap with each defect region, averaged over false positive rates up to {max_fpr:g}. "
+            f"Guessing scores {max_fpr / 2:g}.",
+            lambda case: case.aupro,
+            "higher",
+            UNIT,
+            depends_on=("max_fpr", DEFAULT_MAX_FPR),
+            uneven=True,
+        ),
+        Metric(
+            "pixel_auroc",
+            "Pixel AUROC",
+            "The chance that a random defect pixel outscores a random normal one.",
+            lambda case: case.pixel_auroc,
+            "higher",
+            UNIT,
+            uneven=True,
+        ),
+        Metric(
+            "pixel_aupr",
+            "Pixel AUPR",
+            "Average precision over pixels, in which large defects count most. Guessing scores their share.",
+            lambda case: case.pixel_aupr,
+            "higher",
+            UNIT,
+            uneven=True,
+        ),
+        Metric(
+            "image_auroc",
+            "Image AUROC",
+            "AUROC for telling images with a defect from those without, by each map’s maximum.",
+            _of_images(BinaryCase.auroc),
+            "higher",
+            UNIT,
+            widen_below=30,
+        ),
+        Metric(
+            "image_aupr",
+            "Image AUPR",
+            "Average precision for images with a defect, by each map’s maximum.",
+            _of_images(BinaryCase.aupr),
+            "higher",
+            UNIT,
+            widen_below=100,
+        ),
+    )

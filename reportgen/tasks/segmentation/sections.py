@@ -1,0 +1,93 @@
+"""The curves of anomaly maps, and a few of the maps themselves."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reportgen.arrays import Bools, Floats
+from reportgen.comparison.leaderboard import Leaderboard
+from reportgen.content import Chart, Guide, Line, Panels, Picture, Section
+from reportgen.kernels import curves
+from reportgen.sections.curves import pr_chart, roc_chart, with_areas
+from reportgen.tasks.segmentation.metrics import SegmentationCase
+from reportgen.tasks.segmentation.pixels import Defects
+from reportgen.wording import named, number, when
+
+_IMAGES_SHOWN = 4
+_MODELS_SHOWN = 4
+_PICTURE_SIDE = 128
+
+Cases = Mapping[str, SegmentationCase]
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """One model's map of one image."""
+
+    name: str
+    scores: Floats
+    mask: Bools
+
+
+def overview(board: Leaderboard, cases: Cases, max_fpr: float) -> Section:
+    pro = Chart(
+        "pro",
+        "Per-region overlap. Higher is better.",
+        "False positive rate",
+        "Mean overlap of a region",
+        [Line(case.pro.x, case.pro.y, name) for name, case in cases.items()],
+        guides=[Guide((0, 0), (max_fpr, max_fpr), "chance", 0.7)],
+        x_limits=(0, max_fpr),
+    )
+    pr = pr_chart(
+        {name: case.precision_recall for name, case in cases.items()}, next(iter(cases.values())).defect_share
+    )
+    pr = replace(pr, caption="Pixel precision–recall. Up and to the right is better.")
+    return Section("Curves", [Panels([with_areas(pro, board, "aupro"), with_areas(pr, board, "pixel_aupr")])])
+
+
+def roc_curves(board: Leaderboard, cases: Cases) -> Section:
+    by_pixel = roc_chart({name: case.roc for name, case in cases.items()})
+    charts = [with_areas(replace(by_pixel, caption="By pixel. Up and to the left is better."), board, "pixel_auroc")]
+    if board.values("image_auroc"):
+        by_image = roc_chart(
+            {name: curves.roc(case.images.tally).thinned() for name, case in cases.items()}, "image-roc"
+        )
+        charts.append(with_areas(replace(by_image, caption="By image, from each map’s maximum."), board, "image_auroc"))
+    return Section("ROC curves", [Panels(charts)])
+
+
+def example_maps(cases: Cases, defects: Defects, load: Callable[[str, int], Example]) -> Section:
+    """The images on which the models differ most or, with one model, those that it does worst on."""
+    models, regions = list(islice(cases, _MODELS_SHOWN)), defects.by_image(np.ones(len(defects.region_images)))
+    areas = np.stack([defects.by_image(cases[model].region_areas) / regions.clip(min=1) for model in models])
+    interest = np.where(regions, np.ptp(areas, axis=0) if len(models) > 1 else 1 - areas[0], -1)
+    shown = [image for image in np.argsort(-interest, kind="stable")[:_IMAGES_SHOWN].tolist() if regions[image]]
+    rows: list[list[Chart]] = [[] for _ in shown]
+    for column, model in enumerate(models):
+        examples = [load(model, image) for image in shown]
+        limits = (
+            min(float(np.median(each.scores)) for each in examples),
+            max(float(each.scores.max()) for each in examples),
+        )
+        for place, (image, each) in enumerate(zip(shown, examples, strict=True)):
+            caption = f"{named(each.name)}: AU-PRO {number(areas[column, image], 2)}"
+            name, picture = f"map-{place + 1}-{column + 1}", Picture(_shrunk(each.scores), limits, _shrunk(each.mask))
+            rows[place].append(Chart(name, caption, "", "", picture=picture, size="quarter", model=model))
+    caption = "Brighter is more anomalous, on one scale for each model. The white line is the true defect’s outline."
+    if len(models) > 2:
+        blocks = [Panels(charts, when(charts is rows[-1], caption)) for charts in rows]
+    else:
+        blocks = [Panels([chart for charts in rows for chart in charts], caption)]
+    return Section("Where the models differ most" if len(models) > 1 else "The hardest images", blocks)
+
+
+def _shrunk(pixels: NDArray[Any]) -> NDArray[Any]:
+    """Each square's maximum, so that no small defect or false alarm vanishes."""
+    rows, columns = (np.arange(0, side, math.ceil(max(pixels.shape) / _PICTURE_SIDE)) for side in pixels.shape)
+    return np.maximum.reduceat(np.maximum.reduceat(pixels, rows), columns, axis=1)
