@@ -5,6 +5,7 @@ import os
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import astuple
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,12 +14,14 @@ from reportgen import pipeline
 from reportgen.config.job import load_job, plain_values, valid_formats
 from reportgen.errors import InputError
 from reportgen.parallel import unwatched
+from reportgen.report.folder import CSV_HEADER
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
     from reportgen.evaluation import Evaluation
+    from reportgen.report.render import Outcome
     from reportgen.results import Gate, Results, Verdict
 
 PathLike = str | os.PathLike[str]
@@ -51,14 +54,8 @@ class Report:
 
         models = {name: self.results.models[name].metrics for name in self._evaluation.board.order}
         if intervals:
-            rows = [
-                {"model": name, "metric": key, **vars(each)}
-                for name, own in models.items()
-                for key, each in own.items()
-            ]
-            return (
-                pd.DataFrame(rows).drop(columns="pooled").astype(dict.fromkeys(["value", "se", "low", "high"], float))
-            )
+            rows = [(name, key, *astuple(each)[:5]) for name, own in models.items() for key, each in own.items()]
+            return pd.DataFrame(rows, columns=CSV_HEADER).astype(dict.fromkeys(["value", "se", "low", "high"], float))
         values = [{key: each.value for key, each in own.items()} for own in models.values()]
         return pd.DataFrame(values, pd.Index(models, name="model"), dtype=float)
 
@@ -100,7 +97,7 @@ def _reading_arguments() -> Iterator[None]:
         raise InputError(f"an argument is not of a kind that can be used ({error}).") from error
 
 
-def _written(outcome: pipeline.Outcome) -> list[Path]:
+def _written(outcome: "Outcome") -> list[Path]:
     for warning in outcome.warnings:
         warnings.warn(warning, stacklevel=3)
     if outcome.failure:

@@ -24,9 +24,9 @@ def is_rounding_error(amount: Any, beside: float) -> Any:
     return abs(amount) <= 10**-_DIGITS * abs(beside)
 
 
-def exceeds(value: float, limit: float) -> bool:
+def exceeds(value: Any, limit: Any) -> Any:
     """Whether a value is above a limit by more than rounding error."""
-    return value > limit and not is_rounding_error(value - limit, limit)
+    return value - limit > 10**-_DIGITS * abs(limit)
 
 
 def without_rounding_error(value: float | None) -> float | None:

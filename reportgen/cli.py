@@ -1,11 +1,10 @@
 """The command line."""
 
-import gc
-import io
 import json
 import os
 import re
 import sys
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +15,7 @@ import click
 from reportgen import __version__
 from reportgen.errors import ReportgenError
 from reportgen.parallel import Progress, unwatched
+from reportgen.process import prepare
 from reportgen.wording import printable
 
 if TYPE_CHECKING:
@@ -89,11 +89,14 @@ def run(output: Path | None, strict: bool, quiet: bool, **settings: Any) -> int:
 
     Give one config, or prediction files, one a model.
     """
-    job = _job(**settings)
-    from reportgen import pipeline
+    from reportgen.report.printer import printer_for
 
-    with _progress(not quiet) as progress:
-        outcome = pipeline.run(job, output or job.output, progress, strict=strict)
+    # Loading WeasyPrint is the longest wait of a short run, so it starts even before the config is read.
+    with printer_for(settings["formats"] or "pdf") as printer, _progress(not quiet) as progress:
+        job = _job(**settings)
+        from reportgen import pipeline
+
+        outcome = pipeline.run(job, output or job.output, progress, printer, strict=strict)
     if not quiet:
         from rich.console import Console
 
@@ -174,7 +177,7 @@ def execute(arguments: list[str] | None = None) -> int:
         return int(commands.main(arguments, "reportgen", standalone_mode=False) or 0)
     except click.ClickException as error:
         error.show()
-        return error.exit_code
+        return 2
     except click.Abort:
         return 130
     except ReportgenError as error:
@@ -192,28 +195,11 @@ def execute(arguments: list[str] | None = None) -> int:
     except Exception as error:
         # Python's own status for a crash is 1, which here means that a gate failed.
         if os.environ.get("REPORTGEN_DEBUG"):
-            raise
+            traceback.print_exc()
         click.echo(f"Error: reportgen failed with {error!r}. Set REPORTGEN_DEBUG=1 to see where.", err=True)
         return 3
 
 
-class _WithoutPandas:
-    """The command has no use for pandas, which pyarrow imports if it can, at a third of the time of a short run."""
-
-    def find_spec(self, name: str, path: object, target: object = None) -> None:
-        if name == "pandas":
-            raise ModuleNotFoundError(name=name)
-
-
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
-    # Imports make many long-lived objects. Searching them for cycles, then and at exit, is a tenth of a short run.
-    gc.set_threshold(200_000)
-    # NumPy and SciPy would each start threads that spin while they wait, for linear algebra that is hardly used.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    sys.meta_path.insert(0, _WithoutPandas())
-    status = execute()
-    gc.freeze()
-    sys.exit(status)
+    prepare()
+    sys.exit(execute())

@@ -70,7 +70,7 @@ def evaluate(
         models=models,
         comparisons=comparisons,
         slices=task.breakdowns() | slices,
-        disagreements=disagreements(board, task.decisions),
+        disagreements=disagreements(board, dataset, task.decisions),
         notes=[*dataset.notes, *slice_notes, *notes],
         provenance=_provenance(job, dataset, digests),
     )

@@ -1,36 +1,30 @@
 """A run, in order. The numerical libraries are imported late, so that a config error does not wait for them."""
 
 from collections.abc import Collection, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass, replace
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reportgen.config.job import Job
-from reportgen.errors import ReportgenError
 from reportgen.parallel import Progress, unwatched
-from reportgen.report.folder import FILE_NAMES, check_folder, write_folder
-from reportgen.report.pdf.printer import Printer
+from reportgen.report.folder import FILE_NAMES, check_folder
+from reportgen.report.printer import Printer, printer_for
 
 if TYPE_CHECKING:
     from reportgen.evaluation import Evaluation
+    from reportgen.report.render import Outcome
 
 
-@dataclass(frozen=True)
-class Outcome:
-    evaluation: "Evaluation"
-    written: list[Path]
-    removed: list[Path]
-    warnings: list[str]
-    failure: ReportgenError | None
-    """Why a format is missing."""
-
-
-def run(job: Job, folder: Path, progress: Progress, *, strict: bool = False) -> Outcome:
+def run(
+    job: Job, folder: Path, progress: Progress, started: Printer | None = None, *, strict: bool = False
+) -> "Outcome":
     formats = job.config.formats
     _check_output(job, folder, formats)
-    with _printer(formats) as printer, _evaluated(job, progress, record=True) as evaluation:
-        return _write(evaluation, folder, formats, printer, progress, strict)
+    with printer_for(formats, started) as printer, _evaluated(job, progress, record=True) as evaluation:
+        from reportgen.report.render import write_report
+
+        return write_report(evaluation, folder, formats, printer, progress, strict=strict)
 
 
 def compare(job: Job) -> "Evaluation":
@@ -46,14 +40,16 @@ def dry_run(job: Job, progress: Progress) -> "Evaluation":
         if job.config.templates:
             from reportgen.report.html import Html
 
-            Html(evaluation).render(printed=False)  # Only rendering shows a template's mistakes.
+            Html(evaluation).for_screen()  # Only rendering shows a template's mistakes.
         return evaluation
 
 
-def save(evaluation: "Evaluation", folder: Path, formats: Collection[str]) -> Outcome:
+def save(evaluation: "Evaluation", folder: Path, formats: Collection[str]) -> "Outcome":
+    from reportgen.report.render import write_report
+
     _check_output(evaluation.job, folder, formats)
-    with _printer(formats) as printer:
-        return _write(evaluation, folder, formats, printer, unwatched, strict=False)
+    with printer_for(formats) as printer:
+        return write_report(evaluation, folder, formats, printer, unwatched)
 
 
 def _check_apart(job: Job, folder: Path) -> None:
@@ -64,10 +60,6 @@ def _check_apart(job: Job, folder: Path) -> None:
 def _check_output(job: Job, folder: Path, formats: Collection[str]) -> None:
     _check_apart(job, folder)
     check_folder(folder, [FILE_NAMES[kind] for kind in formats if kind in FILE_NAMES], job.inputs)
-
-
-def _printer(formats: Collection[str]) -> AbstractContextManager[Printer | None]:
-    return Printer() if "pdf" in formats else nullcontext()
 
 
 @contextmanager
@@ -87,18 +79,3 @@ def _evaluated(job: Job, progress: Progress, *, record: bool) -> Iterator["Evalu
         yield replace(evaluation, results=results, recent_history=night.runs_to_show())
         if record:
             night.record()
-
-
-def _write(
-    evaluation: "Evaluation",
-    folder: Path,
-    formats: Collection[str],
-    printer: Printer | None,
-    progress: Progress,
-    strict: bool,
-) -> Outcome:
-    from reportgen.report.render import render
-
-    rendered = render(evaluation, formats, printer, progress, strict=strict)
-    removed = write_folder(folder, rendered.files, evaluation.job.inputs) if rendered.files else []
-    return Outcome(evaluation, [folder / name for name in rendered.files], removed, rendered.warnings, rendered.failure)

@@ -1,11 +1,14 @@
 """Writing files so that a crash, a full disk or a second run never leaves half of one."""
 
+import logging
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
+
+from reportgen.wording import printable
 
 _DRAFT = ".reportgen-draft-"
 
@@ -14,7 +17,14 @@ _DRAFT = ".reportgen-draft-"
 def locked(folder: Path) -> Iterator[None]:
     """Make a folder and keep other runs out of it. The system frees the lock if this process dies."""
     folder.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder / ".reportgen.lock"):
+    # The file is empty, and whoever may write to the folder must be able to lock it.
+    lock = FileLock(folder / ".reportgen.lock", mode=0o666)
+    try:
+        held = lock.acquire(timeout=1)
+    except Timeout:
+        logging.getLogger("reportgen").warning("Waiting for another run to finish with %s.", printable(str(folder)))
+        held = lock.acquire()
+    with held:
         yield
 
 

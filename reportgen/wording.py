@@ -17,6 +17,8 @@ def printable(text: str) -> str:
 def _printable(character: str) -> str:
     if character.isspace():
         return character if character == "\u00a0" else " "
+    if "\udc80" <= character <= "\udcff":  # A byte of a file name that is not UTF-8.
+        return f"\\x{ord(character) - 0xDC00:x}"
     unsafe = unicodedata.category(character) in ("Cc", "Cs") or character in "\ufffe\uffff"
     return "\ufffd" if unsafe or unicodedata.bidirectional(character) in _DIRECTION_OVERRIDES else character
 

@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 
-from reportgen.report.pdf.pango import install_command, install_line
+from reportgen.report.printer import install_command, install_line
 
 if subprocess.run([sys.executable, "-c", "import weasyprint"], capture_output=True, check=False).returncode:
     command = install_command()

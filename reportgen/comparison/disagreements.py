@@ -1,12 +1,15 @@
 """The rows that each model gets right or wrong where the baseline does the opposite."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from reportgen.arrays import Bools, Floats, Ints
+from reportgen.arrays import Floats, Ints
 from reportgen.comparison.leaderboard import Leaderboard
+from reportgen.inputs.dataset import Dataset
 from reportgen.results import Disagreement, Mistake
 
 MISTAKES_KEPT = 5
@@ -14,28 +17,30 @@ MISTAKES_KEPT = 5
 
 @dataclass(frozen=True, eq=False)
 class Decisions:
-    """One model's decisions."""
+    classes: Sequence[str]
+    predicted: NDArray[Any]
+    """Each row's place among the classes."""
+    score: Callable[[Ints], Floats] | None
+    """On some rows, in the model's own units."""
+    sureness: Callable[[Floats], Floats]
+    """From those scores, on any scale."""
 
-    right: Bools
-    sureness: Callable[[Ints], Floats]
-    """How confident it is on some rows, on any scale."""
-    mistake: Callable[[int], Mistake]
 
-
-def disagreements(board: Leaderboard, decisions_of: Callable[[str], Decisions | None]) -> dict[str, Disagreement]:
+def disagreements(
+    board: Leaderboard, dataset: Dataset, decisions_of: Callable[[str], Decisions | None]
+) -> dict[str, Disagreement]:
     candidates = ((name, decisions_of(name)) for name in [board.baseline, *board.order] if name is not None)
     baseline, reference = next(((name, decisions) for name, decisions in candidates if decisions), ("", None))
-    if reference is None:
-        return {}
-    found = {}
+    found, truth = {}, dataset.truth
     for name in board.models:
-        if name != baseline and (own := decisions_of(name)):
-            broken = np.flatnonzero(reference.right & ~own.right)
-            surest = broken[np.argsort(-own.sureness(broken), kind="stable")[:MISTAKES_KEPT]]
-            found[name] = Disagreement(
-                against=baseline,
-                fixes=int(np.count_nonzero(own.right & ~reference.right)),
-                breaks=len(broken),
-                mistakes=[own.mistake(row) for row in surest.tolist()],
-            )
+        if reference and name != baseline and (own := decisions_of(name)):
+            differing = np.flatnonzero(own.predicted != reference.predicted)
+            fixed, broken = (differing[each.predicted[differing] == truth[differing]] for each in (own, reference))
+            surest = broken[np.argsort(-own.sureness(own.score(broken)), kind="stable")] if own.score else broken
+            mistakes = []
+            for row in surest[:MISTAKES_KEPT].tolist():
+                label, predicted = (own.classes[int(each[row])] for each in (truth, own.predicted))
+                score = own.score(np.array([row])).item() if own.score else None
+                mistakes.append(Mistake(id=dataset.row_name(row), label=label, predicted=predicted, score=score))
+            found[name] = Disagreement(against=baseline, fixes=len(fixed), breaks=len(broken), mistakes=mistakes)
     return found

@@ -41,7 +41,7 @@ class Leaderboard:
 
     def is_better(self, key: str, a: str, b: str) -> bool:
         values, merit = self.values(key), self.metrics[key].merit
-        return exceeds(merit(values[a]), merit(values[b]))
+        return bool(exceeds(merit(values[a]), merit(values[b])))
 
     @cached_property
     def order(self) -> list[str]:

@@ -84,16 +84,12 @@ def identical_models(
     board: Leaderboard, keys: tuple[str, ...], alike: Callable[[str, str], bool], how: str
 ) -> Iterator[Note]:
     """`alike` is asked only about models that agree on the metrics in `keys`."""
-    families: dict[tuple[float | None, ...], list[list[str]]] = {}
+    values = {name: [without_rounding_error(board.value(name, key).value) for key in keys] for name in board.models}
+    families: dict[str, list[str]] = {}
     for name in board.models:
-        values = (board.value(name, key).value for key in keys)
-        candidates = families.setdefault(tuple(map(without_rounding_error, values)), [])
-        family = next((family for family in candidates if alike(family[0], name)), None)
-        if family is None:
-            candidates.append([name])
-        else:
-            family.append(name)
-    for family in (family for candidates in families.values() for family in candidates if len(family) > 1):
+        first = next((first for first in families if values[first] == values[name] and alike(first, name)), name)
+        families.setdefault(first, []).append(name)
+    for family in (family for family in families.values() if len(family) > 1):
         yield Note(code="identical_models", text=f"{names(family)} {how}. Check that they are different models.")
 
 

@@ -7,7 +7,7 @@ import re
 from pathlib import Path, PurePath
 
 from reportgen.config.schema import MAX_MODELS
-from reportgen.wording import quoted
+from reportgen.wording import printable, quoted
 
 _ENDINGS = re.compile(r"(\.[a-z][a-z0-9]{0,6})?(\.(gz|bz2|xz|zst|zip))?$", re.IGNORECASE)
 
@@ -31,7 +31,7 @@ def discover(patterns: list[str], base: Path, excluded: list[Path]) -> dict[str,
     if not found:
         raise ValueError("there is no prediction file besides the truth. Add one.")
     paths = list(found.values())
-    return dict(zip(_distinct_names(paths), paths, strict=True))
+    return dict(zip(map(printable, _distinct_names(paths)), paths, strict=True))
 
 
 def _matches(pattern: str, base: Path) -> list[str]:

@@ -32,7 +32,7 @@ class Job:
 
     @property
     def title(self) -> str:
-        return self.config.title or (self.path.stem if self.path else "Model comparison")
+        return self.config.title or (printable(self.path.stem) if self.path else "Model comparison")
 
     @property
     def output(self) -> Path:

@@ -5,10 +5,19 @@ import math
 from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    model_validator,
+)
 
 from reportgen.errors import suggest
-from reportgen.wording import quoted
+from reportgen.wording import printable, quoted
 
 MAX_MODELS = 200
 MAX_CLASSES = 25_000
@@ -61,9 +70,10 @@ def _threshold(value: Any) -> Any:
     return _finite(value)
 
 
-def _path(text: str) -> str:
-    if "\0" in text:
-        raise ValueError("a path cannot hold a NUL character.")
+def _path(text: Any) -> str:
+    """Not pydantic's own text, which refuses a file name that is not UTF-8."""
+    if not isinstance(text := _as_text(text), str) or not 0 < len(text) <= 4096 or "\0" in text:
+        raise ValueError(f"{quoted(text)} is not a path.")
     return text
 
 
@@ -78,7 +88,9 @@ def _encoding(name: str) -> str:
 Text = Annotated[str, _shorthand(_as_text, str | float | bool | None)]
 Name = Annotated[Text, Field(min_length=1, max_length=4096)]
 MetricKey = Annotated[Name, AfterValidator(str.lower)]
-PathText = Annotated[Name, AfterValidator(_path)]
+PathText = Annotated[
+    str, PlainValidator(_path, json_schema_input_type=Name), PlainSerializer(printable, when_used="json")
+]
 Names = Annotated[list[Name], _shorthand(_as_list, list[Name] | str)]
 Encoding = Annotated[str, AfterValidator(_encoding)]
 ThresholdValue = float | Rule | dict[str, float]

@@ -14,6 +14,7 @@ from reportgen.inputs.columns.numbers import numbers
 from reportgen.inputs.columns.slices import read_slicing
 from reportgen.inputs.dataset import Dataset, HeldOut, Output
 from reportgen.inputs.roles.source import Source, Sources
+from reportgen.inputs.table import as_text
 from reportgen.kernels.scale import Scale
 from reportgen.results import Note
 from reportgen.stats.sample import Sample
@@ -137,7 +138,7 @@ def _agreed(role: str, values: dict[Source, NDArray[Any]], alignment: Alignment,
 def _cell(source: Source, role: str, alignment: Alignment, row: int, column: int) -> tuple[str, int]:
     rows, columns = alignment.rows[source], source.roles[role]
     row = row if rows is None else int(rows[row])
-    return quoted(source.table.column(columns[min(column, len(columns) - 1)])[row].as_py()), row
+    return quoted(as_text(source.table.column(columns[min(column, len(columns) - 1)])[row : row + 1])[0]), row
 
 
 def _dropped(sources: Sources, alignment: Alignment) -> list[Note]:

@@ -10,7 +10,7 @@ from reportgen.errors import InputError
 from reportgen.inputs.columns.ids import comparable, first_repeat, read_ids
 from reportgen.inputs.roles.source import OUTPUT_ROLES, Source
 from reportgen.inputs.table import Column, first_where
-from reportgen.wording import count
+from reportgen.wording import count, when
 
 Held = tuple[Source, int]
 """A file and one of its columns."""
@@ -26,8 +26,7 @@ def check_lengths(sources: list[Source]) -> None:
             raise source.table.error(
                 f"it has {count(source.table.rows, 'row')}, but {first.name} has {first.rows:,}. With no id column, "
                 "every file must list the same cases in the same order."
-                + hint
-                * (abs(source.table.rows - first.rows) == 1)
+                + when(abs(source.table.rows - first.rows) == 1, hint)
             )
     gaps = {table: own for table in dict.fromkeys(source.table for source in sources) if (own := table.gaps())}
     for (one, mine), (other, theirs) in combinations(gaps.items(), 2):

@@ -122,10 +122,6 @@ def _simplified(column: Column) -> Column:
     )
 
 
-def in_one_piece(column: Column) -> Column:
-    return pa.chunked_array([column.combine_chunks()])
-
-
 def column_of(values: list[Any]) -> Column:
     """A column from Python values. Mixed kinds become text, which is parsed once the column's role is known."""
     try:
@@ -144,6 +140,8 @@ def encode(column: Column) -> tuple[Column, Ints]:
 
 def as_text(values: Column) -> list[str]:
     """A few values, with empty text for nulls and NaN."""
+    if getattr(values.type, "unit", "") == "ns":  # Only pandas holds nanoseconds, and the command does not load it.
+        values = pc.replace_substring_regex(values.cast(pa.string()), r"\.0{9}|(\.\d{6})000", r"\1")
     return ["" if value is None or value != value else str(value) for value in values.to_pylist()]
 
 

@@ -28,12 +28,9 @@ def roc_area(counts: Counts) -> tuple[float, Floats]:
     return value, gradient
 
 
-def _running(starts: tuple[float, float], one: Floats, other: Floats) -> tuple[Floats, Floats]:
-    """Two running sums, led by their starts. As the parts of complex numbers they take the time of one."""
-    both = np.empty(len(one) + 1, np.complex128)
-    both[0], both.real[1:], both.imag[1:] = complex(*starts), one, other
-    np.cumsum(both, out=both)
-    return both.real, both.imag
+def _running(start: float, terms: Floats) -> Floats:
+    sums = np.append(start, terms)
+    return np.cumsum(sums, out=sums)
 
 
 @dataclass
@@ -52,10 +49,9 @@ class _PrecisionSums:
     def add(self, mass: Floats, gradient: Floats) -> None:
         """Take in the next blocks, and write their gradient but for `finish`'s shift and scale."""
         q, p = mass
-        tp, flagged = _running((self.tp, self.flagged), p, p + q)
-        precision = tp[1:] / flagged[1:]
-        share = p / flagged[1:]
-        lowering, raising = _running((self.lowered, self.raised), share * precision, share * (1 - precision))
+        tp, flagged = _running(self.tp, p)[1:], _running(self.flagged, p + q)[1:]
+        precision, share = tp / flagged, p / flagged
+        lowering, raising = _running(self.lowered, share * precision), _running(self.raised, share * (1 - precision))
         gradient[NEGATIVE] = lowering[:-1]
         np.subtract(precision, raising[:-1], out=gradient[POSITIVE])
         self.tp, self.flagged, self.lowered, self.raised = tp[-1], flagged[-1], lowering[-1], raising[-1]

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from reportgen.arrays import Floats, Ints, dot, totals
+from reportgen.arrays import Floats, Ints, dot, exceeds, totals
 from reportgen.kernels.ranking import POSITIVE, Ranking
 from reportgen.kernels.scale import Scale
 from reportgen.stats.chain import mean
@@ -60,7 +60,7 @@ def _bin_ends(ranking: Ranking) -> Ints:
     tenths = ranking.sample.weight * np.arange(1, BINS) / BINS
     starts, ends = ranking.crossing(np.add, tenths)
     middles = (np.add(*ranking.above(starts)) + np.add(*ranking.above(ends))) / 2
-    edges = np.unique(np.append(np.where(middles >= tenths, starts, ends), ranking.sample.rows))
+    edges = np.unique(np.append(np.where(exceeds(tenths, middles), ends, starts), ranking.sample.rows))
     return edges[edges > 0]
 
 

@@ -154,8 +154,9 @@ class Ranking:
 
     @once
     def _running_weights(self) -> Floats:
-        weights = np.multiply([self.positive, ~self.positive], self._weights)
-        return np.cumulative_sum(weights, axis=1, include_initial=True)
+        sums = np.zeros((2, self.sample.rows + 1))
+        np.multiply([self.positive, ~self.positive], self._weights, out=sums[:, 1:])
+        return np.cumsum(sums, axis=1, out=sums)
 
     def above(self, places: Ints) -> tuple[Floats, Floats]:
         """The weight of the positives and of the negatives before some places."""

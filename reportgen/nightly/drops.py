@@ -1,13 +1,17 @@
-"""Deciding and wording whether a metric has dropped by more than is allowed."""
+"""How far a metric has moved between two models or two runs, and whether that is more of a drop than is allowed."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from reportgen.arrays import exceeds
 from reportgen.comparison.leaderboard import Leaderboard
-from reportgen.nightly.movement import Movement
+from reportgen.comparison.pairs import paired_variance
+from reportgen.nightly.history import History
+from reportgen.nightly.record import Damaged, Run
+from reportgen.nightly.snapshot import Snapshot
 from reportgen.results import Status
-from reportgen.stats.intervals import Variance, combine
+from reportgen.stats.estimate import Estimate
+from reportgen.stats.intervals import Variance, combine, total_variance
 
 _SEVERITY: list[Status] = ["pass", "inconclusive", "fail"]
 _FINDINGS = {
@@ -15,6 +19,40 @@ _FINDINGS = {
     "fail": "clearly more than the {} allowed",
     "inconclusive": "and the noise leaves it open whether it has dropped by more than the {} allowed",
 }
+
+
+@dataclass(frozen=True)
+class Movement:
+    difference: float
+    variance: Variance | None
+    """From sampling the test set."""
+    paired: bool
+    lost_rows: bool = False
+    too_few: bool = False
+    """The metric has a variance, but there are too few cases to estimate it."""
+
+
+def between(now: Estimate, then: Estimate) -> Movement:
+    difference = now.minus(then)
+    if variance := paired_variance(now, then):
+        return Movement(difference, variance, paired=True)
+    parts = [part for part in map(total_variance, (now, then)) if part]
+    too_few = now.variance is not None and len(parts) < 2
+    return Movement(difference, combine(parts) if parts else None, paired=False, too_few=too_few)
+
+
+def since(history: History, then: Run, tonight: Snapshot, model: str, key: str) -> Movement | None:
+    """None if either run has no value."""
+    now, before = tonight.run.estimate(model, key, tonight.influences.get((model, key))), then.estimate(model, key)
+    if now.undefined or before.undefined:
+        return None
+    if then.signature(model) == tonight.run.signature(model):
+        return Movement(0.0, None, paired=True)
+    try:
+        influence = history.influence(then, model, key) if then.test_set == tonight.run.test_set else None
+    except Damaged:
+        return replace(between(now, before), lost_rows=True)
+    return between(now, replace(before, influence=influence))
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,8 @@ from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.config.job import Job
 from reportgen.config.schema import GateRule
 from reportgen.errors import suggest
-from reportgen.nightly.drops import Ruling, gravest, rule_on_drop, show_limit
+from reportgen.nightly.drops import Ruling, between, gravest, rule_on_drop, show_limit
 from reportgen.nightly.history_rule import HistoryRule
-from reportgen.nightly.movement import between
 from reportgen.nightly.record import Run
 from reportgen.results import Check, Gate
 from reportgen.stats.estimate import Estimate

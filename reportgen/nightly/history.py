@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -52,6 +53,8 @@ class History:
             path = self.folder / file_name(number)
             try:
                 self._bodies[number] = unseal(path.read_bytes())
+            except PermissionError:
+                raise InputError(f"{printable(str(path))}: you may not read this record. Ask for access.") from None
             except (Damaged, OSError):
                 self.damaged.add(number)
             except NewerFormat as newer:
@@ -107,7 +110,8 @@ class History:
     def add(self, run: Run, influences: Influences) -> None:
         """Hold the folder's lock. The rows go first, so that no record is ever without them."""
         file = io.BytesIO()
-        np.savez(file, allow_pickle=False, **{_member(run, *key): each for key, each in influences.items()})
+        members: dict[str, Any] = {_member(run, *key): each for key, each in influences.items()}
+        np.savez(file, **members)
         rows = file.getvalue()
         record = seal(run.model_copy(update={"rows_sha256": hashlib.sha256(rows).hexdigest()}))
         replace_together(self.folder, {file_name(run.number, "rows.npz"): rows, file_name(run.number): record})

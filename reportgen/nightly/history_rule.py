@@ -5,9 +5,8 @@ from itertools import takewhile
 
 from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.nightly import references
-from reportgen.nightly.drops import Ruling, gravest, rule_on_drop, show_change
+from reportgen.nightly.drops import Ruling, gravest, rule_on_drop, show_change, since
 from reportgen.nightly.history import History, file_name
-from reportgen.nightly.movement import since
 from reportgen.nightly.noise import Noise, run_to_run
 from reportgen.nightly.record import Run
 from reportgen.nightly.snapshot import Snapshot

@@ -8,13 +8,14 @@ from reportgen.evaluation import Evaluation
 from reportgen.report import first_page
 from reportgen.report.figures.style import Pen, pens_for
 from reportgen.report.first_page import Page
+from reportgen.results import Gate
 from reportgen.sections import appendix
 from reportgen.sections.differences import paired_differences
 from reportgen.sections.disagreements import fixed_and_broken
 from reportgen.sections.leaderboard import every_metric, leaderboard
-from reportgen.sections.nightly import gate_checks, trend
+from reportgen.sections.nightly import gate_checks, gate_summary, trend
 from reportgen.sections.slices import by_slice
-from reportgen.wording import count
+from reportgen.wording import count, when
 
 
 def facts(evaluation: Evaluation) -> list[str]:
@@ -59,6 +60,11 @@ def pens_of(evaluation: Evaluation) -> dict[str, Pen]:
     return pens_for(name for name in evaluation.results.models if name in evaluation.board.drawn)
 
 
+def _gate_line(gate: Gate) -> tuple[str, str]:
+    headline, checks = gate_summary(gate)
+    return headline, "".join(checks[:1]) + when(len(checks) > 1, " The rest are under “Gate”.")
+
+
 def compose(evaluation: Evaluation, *, printed: bool = False) -> Page:
     results, board, outline = evaluation.results, evaluation.board, evaluation.outline
     shows_log_loss = "log_loss" in (board.ranked_by, *outline.columns)
@@ -72,7 +78,8 @@ def compose(evaluation: Evaluation, *, printed: bool = False) -> Page:
     table = first_page.short_leaderboard(evaluation)
     recommended = board.metrics[results.recommendation.metric]
     page = Page(
-        results,
+        results.verdict.detail,
+        _gate_line(results.gate) if results.gate else None,
         facts(evaluation),
         f"Why {recommended.term}" if recommended.key == board.ranked_by else f"Recommended: {recommended.term}",
         outline.balance,
@@ -96,7 +103,4 @@ def compose(evaluation: Evaluation, *, printed: bool = False) -> Page:
         appendix.definitions(board, results),
         appendix.provenance(results),
     ]
-    return replace(
-        first_page.fitted(page, evaluation.job.config.paper),
-        sections=[section for section in sections if section.blocks],
-    )
+    return replace(first_page.uncrowded(page), sections=[section for section in sections if section.blocks])

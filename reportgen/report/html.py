@@ -3,49 +3,28 @@
 import base64
 import hashlib
 import re
-from collections.abc import Iterable, Sequence
-from importlib.resources import files
-from pathlib import Path
+from dataclasses import replace
+from functools import cached_property
+from types import SimpleNamespace
 from typing import Any
 from urllib.parse import quote
 
 import jinja2
-from jinja2.sandbox import SandboxedEnvironment
+import numpy as np
 from markupsafe import Markup
 
 from reportgen import __version__
-from reportgen.content import Cell, Chart
+from reportgen.content import Chart
+from reportgen.errors import InputError
 from reportgen.evaluation import Evaluation
 from reportgen.report.compose import compose, pens_of
 from reportgen.report.figures.style import INCHES, NEUTRAL
+from reportgen.report.first_page import Page, fitted
 from reportgen.report.folder import SIGNATURE
-from reportgen.wording import named, printable, when
+from reportgen.report.templating import BUILT_IN, check_blocks, environment_for
+from reportgen.wording import named, when
 
-_BUILT_IN = Path(str(files("reportgen.templates")))
 _FIGURE = re.compile(r'src="figure:([\w-]+)"')
-_OURS = "built-in"
-
-
-class _Environment(SandboxedEnvironment):
-    """Sandboxed, since a config and its templates may come from anyone's pull request."""
-
-    def join_path(self, template: str, parent: str) -> str:
-        """A team's template that extends its own name means the built-in one."""
-        return f"{_OURS}/{template}" if template == parent else template
-
-
-def _shown(value: Any) -> Any:
-    return printable(value) if type(value) is str else value
-
-
-def _longest_word(text: str) -> int:
-    return max(map(len, text.split()), default=0)
-
-
-def _interval_widths(rows: Iterable[Sequence[Cell]], on_the_line: bool = True) -> list[float]:
-    """For each column, the room in ems that its longest interval needs."""
-    longest = (max(len(cell.small) * (not cell.words) for cell in column) for column in zip(*rows, strict=True))
-    return [0.57 * length + 0.3 if length and on_the_line else 0 for length in longest]
 
 
 def _alt_text(chart: Chart) -> str:
@@ -61,7 +40,7 @@ class Html:
     """A report's HTML, for the screen and for print. The figures are drawn last, so the PDF is laid out meanwhile."""
 
     def __init__(self, evaluation: Evaluation) -> None:
-        self._evaluation, self._job = evaluation, evaluation.job
+        self._evaluation, self._job, self._pens = evaluation, evaluation.job, pens_of(evaluation)
         self._own = [self._job.locate(self._job.config.templates)] if self._job.config.templates else []
         if self._own and not any(path.suffix in (".css", ".j2") for path in self._own[0].iterdir()):
             raise self._job.error(
@@ -69,80 +48,85 @@ class Html:
             )
         self._charts: dict[str, Chart] = {}
         self._svgs: dict[str, str] = {}
-        self._environment = _environment(self._own)
-        self._environment.filters["image"] = self._image
-        self._environment.globals.update(pens=pens_of(evaluation), neutral=NEUTRAL)
+        self._environment = environment_for(self._own)
+        pens = {model: self._plain(pen) for model, pen in self._pens.items()}
+        results = evaluation.results.model_dump(mode="json")
+        self._environment.globals.update(results=results, pens=pens, neutral=self._plain(NEUTRAL))
 
-    def _image(self, chart: Chart) -> str:
-        self._charts[chart.name] = chart
-        return f"figure:{chart.name}"
+    def _plain(self, value: Any) -> Any:
+        """Text, numbers, lists and namespaces. The methods of an array or a model would let a template run any code."""
+        if value is None or type(value) in (str, int, float, bool):
+            return value
+        if isinstance(value, np.generic):
+            return value.item()
+        if isinstance(value, list | tuple):
+            return [self._plain(each) for each in value]
+        names = [*vars(value), *(name for name, each in vars(type(value)).items() if isinstance(each, property))]
+        shown = {"kind": type(value).__name__}
+        if isinstance(value, Chart):
+            self._charts[key := f"{value.name}-{value.size}"] = value
+            names, shown = (
+                ["caption", "legend", "size", "model", "heading"],
+                shown | {"src": f"figure:{key}", "alt": _alt_text(value)},
+            )
+        return SimpleNamespace(**shown, **{name: self._plain(getattr(value, name)) for name in names})
 
     def figures(self) -> dict[str, str]:
-        """The SVG of each figure that a page has asked for."""
+        """The SVG of each figure of the last page."""
         from reportgen.report.figures.svg import as_svgs
 
-        new = [chart for name, chart in self._charts.items() if name not in self._svgs]
-        self._svgs |= as_svgs(new, pens_of(self._evaluation))
-        return self._svgs
+        new = [key for key in self._charts if key not in self._svgs]
+        self._svgs |= zip(new, as_svgs((self._charts[key] for key in new), self._pens), strict=True)
+        return dict(self._svgs)
 
     def for_screen(self) -> str:
-        html, figures = self.render(printed=False), self.figures()
+        html, figures = self.render(compose(self._evaluation)), self.figures()
         return _FIGURE.sub(lambda found: f'src="{_data_uri(figures[found[1]])}"', f"{html}\n{SIGNATURE}\n")
 
-    def for_print(self) -> str:
-        """Each figure is the background of a blank image, since backgrounds are fetched only after layout."""
+    @cached_property
+    def _printed(self) -> Page:
+        return compose(self._evaluation, printed=True)
 
+    def page_one(self) -> str:
+        """With its lowest figures left blank, to be measured."""
+        return self._with_blanks(replace(fitted(self._printed, -1), sections=[]), "")
+
+    def for_print(self, room: float) -> str:
+        """Each figure is the background of a blank image, since backgrounds are fetched only after layout."""
+        return self._with_blanks(fitted(self._printed, room), "background: url(figure:{}) 0 0 / 100% 100% no-repeat")
+
+    def _with_blanks(self, page: Page, style: str) -> str:
         def blank(found: re.Match[str]) -> str:
             width, height = INCHES[self._charts[found[1]].size]
             svg = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}"/>'
-            return f'src="{_data_uri(svg)}" style="background: url(figure:{found[1]}) 0 0 / 100% 100% no-repeat"'
+            return f'src="{_data_uri(svg)}" style="{style.format(found[1])}"'
 
-        return _FIGURE.sub(blank, self.render(printed=True))
+        return _FIGURE.sub(blank, self.render(page, printed=True))
 
-    def render(self, *, printed: bool) -> str:
-        """The page, with a stand-in for each figure's address."""
+    def render(self, page: Page, *, printed: bool = False) -> str:
+        """With a stand-in for each figure's address."""
         # A team's style sheets come last, so that a few lines of theirs override ours.
-        sheets = [_BUILT_IN / "report.css", *([] if printed else [_BUILT_IN / "screen.css"])]
+        sheets = [BUILT_IN / "report.css", *([] if printed else [BUILT_IN / "screen.css"])]
         sheets += [path for folder in self._own for path in sorted(folder.glob("*.css"))]
-        script = "" if printed else (_BUILT_IN / "report.js").read_text("utf-8")
-        page = compose(self._evaluation, printed=printed)
+        script, self._charts = "" if printed else (BUILT_IN / "report.js").read_text("utf-8"), {}
         try:
-            template = self._environment.get_template("report.html.j2")
-            return template.render(
-                page=page,
-                results=page.results,
+            for folder in self._own:
+                check_blocks(self._environment, folder)
+            return self._environment.get_template("report.html.j2").render(
+                page=self._plain(page),
                 paper=self._job.config.paper,
                 version=__version__,
                 styles=Markup("\n".join(path.read_text("utf-8-sig") for path in sheets).replace("</", r"<\/")),
                 script=Markup(script),
                 script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
             )
+        except InputError as error:
+            raise self._job.error("templates", str(error)) from None
         except Exception as error:  # A team's template can raise anything.
-            if not self._own:
+            if not self._own or isinstance(error, MemoryError):
                 raise
             place = f"{error.name}, line {error.lineno}: " if isinstance(error, jinja2.TemplateSyntaxError) else ""
             raise self._job.error("templates", f"a template cannot be used ({place}{error}). Fix it.") from None
-
-
-def _environment(own: list[Path]) -> jinja2.Environment:
-    built_in = jinja2.FileSystemLoader(_BUILT_IN)
-    environment = _Environment(
-        loader=jinja2.ChoiceLoader(
-            [jinja2.PrefixLoader({_OURS: built_in}), jinja2.FileSystemLoader(own, "utf-8-sig"), built_in]
-        ),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        finalize=_shown,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters.update(
-        alt_text=_alt_text,
-        longest_word=_longest_word,
-        interval_widths=_interval_widths,
-        kind=lambda block: type(block).__name__,
-    )
-    return environment
 
 
 def _data_uri(svg: str) -> str:

@@ -40,7 +40,7 @@ def _gate(gate: Gate) -> list[str]:
 
 def render_markdown(evaluation: Evaluation) -> str:
     results, table = evaluation.results, full_leaderboard(evaluation)
-    verdict = results.verdict
+    verdict, changes = results.verdict, trend(evaluation.board, results.history, evaluation.recent_history)
     parts = [
         f"# {escaped(results.title)}",
         escaped(" · ".join(facts(evaluation))),
@@ -49,11 +49,7 @@ def render_markdown(evaluation: Evaluation) -> str:
         f"**{escaped(verdict.headline)}** {escaped(verdict.detail)}",
         _table(table),
         escaped(table.caption.replace("Small figures", "Figures in brackets")),
-        *(
-            _table(block)
-            for block in trend(evaluation.board, results.history, evaluation.recent_history).blocks
-            if isinstance(block, TableBlock)
-        ),
+        *(_table(block) for block in changes.blocks if isinstance(block, TableBlock)),
         escaped(reason(evaluation)),
         "\n".join(f"- {escaped(note.text)}" for note in results.notes),
         SIGNATURE,

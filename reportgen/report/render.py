@@ -1,21 +1,24 @@
-"""Making the files of the formats that were asked for. Only what a format needs is imported."""
+"""Writing the formats that were asked for. Only what a format needs is imported."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from reportgen.errors import ReportgenError
 from reportgen.evaluation import Evaluation
 from reportgen.parallel import Progress
-from reportgen.report.folder import FILE_NAMES
+from reportgen.report.folder import FILE_NAMES, write_folder
 from reportgen.report.junit import render_junit
 from reportgen.report.markdown import render_markdown
-from reportgen.report.pdf.printer import Printer
+from reportgen.report.printer import Printer
 from reportgen.report.spreadsheet import render_csv
 
 
 @dataclass
-class Rendered:
-    files: dict[str, bytes] = field(default_factory=dict)
+class Outcome:
+    evaluation: Evaluation
+    written: list[Path] = field(default_factory=list)
+    removed: list[Path] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     failure: ReportgenError | None = None
     """Why a format is missing. The others are still worth writing."""
@@ -28,10 +31,16 @@ class Rendered:
             )
 
 
-def render(
-    evaluation: Evaluation, formats: Collection[str], printer: Printer | None, progress: Progress, *, strict: bool
-) -> Rendered:
-    results, rendered = evaluation.results, Rendered()
+def write_report(
+    evaluation: Evaluation,
+    folder: Path,
+    formats: Collection[str],
+    printer: Printer | None,
+    progress: Progress,
+    *,
+    strict: bool = False,
+) -> Outcome:
+    results, outcome = evaluation.results, Outcome(evaluation)
     texts = {"json": results.to_json()}
     if "html" in formats or printer:
         progress("Drawing", 0, None)
@@ -39,8 +48,8 @@ def render(
 
         html = Html(evaluation)
         if printer:
-            printer.begin(html.for_print(), texts["json"], results.provenance.time)
-            printer.add_figures(html.figures())
+            printer.begin(html.for_print(printer.room_on(html.page_one())), texts["json"], results.provenance.time)
+            printer.send(html.figures())
         if "html" in formats:
             texts["html"] = html.for_screen()
     if "csv" in formats:
@@ -55,15 +64,16 @@ def render(
         from reportgen.report.figure_files import figure_files
 
         figures, missing = figure_files(evaluation)
-        rendered.warn_of_glyphs(missing, "the PNG figures")
+        outcome.warn_of_glyphs(missing, "the PNG figures")
     made = {kind: text.encode() for kind, text in texts.items()}
     if printer:
         progress("Laying out the PDF", 0, None)
         try:
             made["pdf"], missing = printer.finish()
-            rendered.warn_of_glyphs(missing, "report.pdf")
+            outcome.warn_of_glyphs(missing, "report.pdf")
         except ReportgenError as failure:
-            rendered.failure = failure
-    rendered.files = {name: made[kind] for kind, name in FILE_NAMES.items() if kind in formats and kind in made}
-    rendered.files |= figures
-    return rendered
+            outcome.failure = failure
+    files = {name: made[kind] for kind, name in FILE_NAMES.items() if kind in formats and kind in made} | figures
+    outcome.removed = write_folder(folder, files, evaluation.job.inputs) if files else []
+    outcome.written = [folder / name for name in files]
+    return outcome

@@ -1,7 +1,8 @@
 """A commented config for some files, with what was inferred filled in."""
 
-import json
-import re
+import math
+
+import yaml
 
 from reportgen.config.schema import Config, File
 from reportgen.evaluation import Evaluation
@@ -9,22 +10,13 @@ from reportgen.results import InputFile
 from reportgen.wording import printable
 
 
-def _scalar(text: str) -> str:
-    """JSON strings are YAML strings."""
-    return text if re.fullmatch(r"\w[\w./-]*", text) else json.dumps(text, ensure_ascii=not text.isprintable())
-
-
 def _flow(value: object) -> str:
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{_scalar(key)}: {_flow(each)}" for key, each in value.items()) + "}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(_flow, value))}]"
-    return _scalar(value) if isinstance(value, str) else json.dumps(value)
+    return yaml.safe_dump([value], default_flow_style=True, allow_unicode=True, sort_keys=False, width=math.inf)[1:-2]
 
 
 def _file(file: File, read: list[InputFile], indent: str) -> list[str]:
     """What the user gave, and the columns that were found."""
-    given = file.model_dump(mode="json", exclude_unset=True)
+    given = file.model_dump(exclude_unset=True)
     columns = (read[0].settings if len(read) == 1 else {}) | given.pop("columns", {})
     lines = [
         f"{indent}{key}: {_flow(value)}" for key, value in (given | ({"columns": columns} if columns else {})).items()
@@ -37,7 +29,7 @@ def _file(file: File, read: list[InputFile], indent: str) -> list[str]:
 def starter_config(evaluation: Evaluation) -> str:
     results, config, inputs = evaluation.results, evaluation.job.config, evaluation.results.provenance.inputs
     inferred = {"title": results.title, "task": results.task, "positive": results.data.positive}
-    settings = inferred | config.model_dump(mode="json", exclude_unset=True, exclude={"models", "truth"})
+    settings = inferred | config.model_dump(exclude_unset=True, exclude={"models", "truth"})
     lines = ["# Paths are relative to this file. `reportgen schema` describes every key."]
     lines += [f"{key}: {_flow(value)}" for key, value in settings.items() if value is not None]
     lines.append(f"\n# {results.provenance.matching}")
@@ -46,7 +38,7 @@ def starter_config(evaluation: Evaluation) -> str:
     lines.append("models:")
     for name, model in config.models.items():
         lines += [
-            f"  {_scalar(name)}:",
+            f"  {_flow(name)}:",
             *_file(model, [file for file in inputs if (file.role, file.model) == ("model", name)], "    "),
         ]
     examples = {

@@ -5,7 +5,7 @@ from reportgen.content import Block, Cell, Section, TableBlock
 from reportgen.results import InputFile, Note, Results
 from reportgen.sections.cells import metric_label, words
 from reportgen.sections.leaderboard import shown_metrics
-from reportgen.wording import count, level, listing, named, names
+from reportgen.wording import count, level, listing, named, names, when
 
 
 def further_notes(notes: list[Note]) -> Section:
@@ -52,9 +52,7 @@ def column_roles(file: InputFile) -> str:
 
 
 def used_as(file: InputFile) -> str:
-    return {"truth": "truth", "model": file.model or "", "validation": f"{named(file.model or '')} (validation)"}[
-        file.role
-    ]
+    return named(file.model or "truth") + when(file.role == "validation", " (validation)")
 
 
 def reading(results: Results) -> str:

@@ -1,13 +1,16 @@
 """Table cells and legend keys that many sections share."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 from reportgen.arrays import Limits
 from reportgen.comparison.leaderboard import Leaderboard
-from reportgen.content import Cell, Key
+from reportgen.content import Block, Cell, Key, TableBlock
 from reportgen.results import Comparison
 from reportgen.stats.intervals import Value
+from reportgen.wording import when
 
 _ARROWS = {"higher": "\u00a0↑", "lower": "\u00a0↓", "nearer 0": ""}
 
@@ -24,41 +27,37 @@ def metric_label(board: Leaderboard, key: str) -> str:
     return board.metrics[key].label + _ARROWS[board.metrics[key].better]
 
 
-def value_cell(
-    board: Leaderboard, key: str, value: Value, *, interval: bool = True, best: bool = False, shaded: bool = False
-) -> Cell:
-    span = board.show_span(key, value) if interval else ""
-    return Cell(board.show(key, value.value), span, strong=best, shaded=shaded, order=value.value)
-
-
-def best_values(board: Leaderboard, key: str) -> set[str]:
-    """The models whose value, as shown, is the best. Nobody where all are equal."""
-    shown = {name: board.show(key, value) for name, value in board.values(key).items()}
-    if len(set(shown.values())) < 2:
-        return set()
-    best = shown[board.ranking(key)[0]]
-    return {name for name, text in shown.items() if text == best}
+def value_cell(board: Leaderboard, key: str, value: Value, *, interval: bool = True) -> Cell:
+    return Cell(board.show(key, value.value), when(interval, board.show_span(key, value)), order=value.value)
 
 
 def model_keys(models: Iterable[str]) -> list[Key]:
     return [Key(name, name) for name in models]
 
 
-def model_header(models: Iterable[str]) -> list[Cell]:
-    return [Cell(model, model=model) for model in models]
-
-
-def across(models: list[str], most: int = 5) -> list[list[str]]:
-    """The models in even batches, each few enough to head one table's columns."""
-    width = math.ceil(len(models) / math.ceil(len(models) / most)) if models else 1
-    return [models[start : start + width] for start in range(0, len(models), width)]
-
-
-def compared_cells(board: Leaderboard, key: str, values: Mapping[str, Value]) -> dict[str, Cell]:
-    """Each model's value of one metric on some part of the data, with the best in bold."""
+def compared_cells(
+    board: Leaderboard, key: str, values: Mapping[str, Value] | None = None, *, interval: bool = True
+) -> dict[str, Cell]:
+    """Each model's value of a metric, on all the rows or on some. The best, as shown, is bold unless all are equal."""
+    values = values or {model: board.value(model, key) for model in board.models}
     known = [each.value for each in values.values() if each.value is not None]
-    best = max(known, key=board.metrics[key].merit) if len(set(known)) > 1 else math.nan
-    return {model: value_cell(board, key, each, best=each.value == best) for model, each in values.items()}
+    differ = len({board.show(key, value) for value in known}) > 1
+    best = board.show(key, max(known, key=board.metrics[key].merit)) if differ else None
+    cells = {model: value_cell(board, key, each, interval=interval) for model, each in values.items()}
+    return {model: replace(cell, strong=cell.text == best) for model, cell in cells.items()}
+
+
+def across_models(
+    models: Sequence[str], header: list[Cell], rows: Sequence[tuple[list[Cell], Mapping[str, Cell]]], **details: Any
+) -> list[Block]:
+    """Tables with a column for each model, in even batches of up to five. A row is its first cells, then by model."""
+    width = math.ceil(len(models) / math.ceil(len(models) / 5)) if models else 1
+    tables: list[Block] = []
+    for batch in (models[start : start + width] for start in range(0, len(models) if rows else 0, width)):
+        body = [[*first, *(cells[model] for model in batch)] for first, cells in rows]
+        table = TableBlock([*header, *(Cell(model, model=model) for model in batch)], body)
+        tables.append(replace(replace(table, style="dense" if len(batch) <= 3 else "plain"), **details))
+    return tables
 
 
 def span_of(interval: Value | Comparison) -> Limits | None:

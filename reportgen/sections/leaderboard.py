@@ -1,10 +1,11 @@
 """The tables of metrics: page one's, and the full one."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from reportgen.comparison.leaderboard import Leaderboard
-from reportgen.content import Block, Cell, Section, TableBlock
-from reportgen.sections.cells import across, best_values, metric_label, model_cell, model_header, value_cell, words
+from reportgen.content import Cell, Section, TableBlock
+from reportgen.sections.cells import across_models, compared_cells, metric_label, model_cell, words
 from reportgen.wording import level, listing, names
 
 
@@ -14,26 +15,20 @@ def leaderboard(
     """The ranking metric and the gap to the reference, then the other columns. `roomy` gives two metrics intervals."""
     key, reference = board.ranked_by, board.reference(board.ranked_by)
     lesser = [other for other in dict.fromkeys(columns) if other != key and board.values(other)][:others]
-    best = {column: best_values(board, column) for column in (key, *lesser)}
+    ranked = compared_cells(board, key)
+    rest = [compared_cells(board, other, interval=roomy and at == 0) for at, other in enumerate(lesser)]
     contest = reference is not None and len(board.values(key)) > 1
     role = "baseline" if reference == board.baseline else "leader"
 
+    def gap(model: str) -> Cell:
+        if model == reference or reference is None:
+            return Cell(role, order=0)
+        pair = board.pair(key, model, reference)
+        return Cell(board.show(key, pair.difference, signed=True), board.show_span(key, pair), order=pair.difference)
+
     def row(model: str) -> list[Cell]:
-        cells = [
-            model_cell(model),
-            value_cell(board, key, board.value(model, key), best=model in best[key], shaded=True),
-        ]
-        if contest and reference is not None:
-            if model == reference:
-                cells.append(Cell(role, shaded=True, order=0))
-            else:
-                pair = board.pair(key, model, reference)
-                gap = board.show(key, pair.difference, signed=True)
-                cells.append(Cell(gap, board.show_span(key, pair), shaded=True, order=pair.difference))
-        return cells + [
-            value_cell(board, other, board.value(model, other), interval=roomy and at == 0, best=model in best[other])
-            for at, other in enumerate(lesser)
-        ]
+        shaded = [replace(cell, shaded=True) for cell in (ranked[model], *([gap(model)] if contest else []))]
+        return [model_cell(model), *shaded, *(column[model] for column in rest)]
 
     header = [words("Model"), Cell(metric_label(board, key), shaded=True)]
     header += [Cell(f"vs {role}", shaded=True)] if contest else []
@@ -53,19 +48,8 @@ def shown_metrics(board: Leaderboard) -> list[str]:
 
 
 def every_metric(board: Leaderboard, listed: list[str]) -> Section:
-    keys = shown_metrics(board)
-    best = {key: best_values(board, key) for key in keys}
-    blocks: list[Block] = []
-    for models in across(listed if keys else []):
-        rows = [
-            [
-                words(metric_label(board, key)),
-                *(value_cell(board, key, board.value(model, key), best=model in best[key]) for model in models),
-            ]
-            for key in keys
-        ]
-        header = [words("Metric"), *model_header(models)]
-        blocks.append(TableBlock(header, rows, style="dense" if len(models) <= 3 else "plain", one_metric_a_row=True))
+    rows = [([words(metric_label(board, key))], compared_cells(board, key)) for key in shown_metrics(board)]
+    blocks = across_models(listed, [words("Metric")], rows, one_metric_a_row=True)
     summary = f"Small figures are {level(board.confidence)} intervals, and the best value of each metric is in bold."
     if len(listed) < len(board.order):
         summary += f" These are the leading models. The attached results.json holds all {len(board.order)}."

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Literal
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from reportgen.results import Change, Gate, Trend
 from reportgen.sections.cells import metric_label, model_cell, model_keys, value_cell, words
 from reportgen.wording import count, level, when
 
+_TONES: dict[str, Literal["good", "bad"]] = {"pass": "good", "fail": "bad"}
 _MARKS: list[tuple[str, Shape]] = [("Pinned", "star"), ("Failed the gate", "cross")]
 
 
@@ -25,17 +27,8 @@ def gate_summary(gate: Gate) -> tuple[str, list[str]]:
 
 
 def gate_checks(gate: Gate | None) -> Section:
-    rows = [
-        [
-            Cell(
-                check.status,
-                words=True,
-                tone="good" if check.status == "pass" else "bad" if check.status == "fail" else None,
-            ),
-            words(check.text),
-        ]
-        for check in (gate.checks if gate else [])
-    ]
+    checks = gate.checks if gate else []
+    rows = [[Cell(check.status, words=True, tone=_TONES.get(check.status)), words(check.text)] for check in checks]
     return Section("Gate", [TableBlock([words("Outcome"), words("Check")], rows, style="prose")] if rows else [])
 
 

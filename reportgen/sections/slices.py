@@ -1,9 +1,9 @@
 """Results by slice."""
 
 from reportgen.comparison.leaderboard import Leaderboard
-from reportgen.content import Block, Cell, Section, TableBlock
+from reportgen.content import Block, Cell, Section
 from reportgen.results import Results, Slice
-from reportgen.sections.cells import across, compared_cells, model_header, words
+from reportgen.sections.cells import across_models, compared_cells, words
 from reportgen.wording import level, named, names, when
 
 
@@ -14,11 +14,11 @@ def by_slice(board: Leaderboard, results: Results) -> Section:
     key = next(iter(first.models[board.order[0]].metrics))
     of_regions = results.data.regions is not None
 
-    def row(name: str, each: Slice, models: list[str]) -> list[Cell]:
+    def row(name: str, each: Slice) -> tuple[list[Cell], dict[str, Cell]]:
         cells = compared_cells(board, key, {model: each.models[model].metrics[key] for model in board.drawn})
         behind = f"{names(each.ahead_of_leader, 2)} ahead of the leader" if each.ahead_of_leader else ""
         label = Cell(name, behind, words=True, tone="bad" if behind else None)
-        return [label, Cell(f"{each.rows:,}", order=each.rows), *(cells[model] for model in models)]
+        return [label, Cell(f"{each.rows:,}", order=each.rows)], cells
 
     introduction = f"{board.metrics[key].label} within each slice, with its {level(board.confidence)} interval. "
     if of_regions:
@@ -32,14 +32,8 @@ def by_slice(board: Leaderboard, results: Results) -> Section:
             len(board.models) > 1,
             " A slice is marked where another model beats the overall leader, allowing for the number of tests.",
         )
-    blocks: list[Block] = [
-        TableBlock(
-            [words("Slice"), Cell("Regions" if of_regions else "Rows"), *model_header(models)],
-            [row(name, each, models) for name, each in own.items()],
-            style="dense" if len(models) <= 3 else "plain",
-            title=f"By {named(column)}",
-        )
-        for column, own in results.slices.items()
-        for models in across(board.drawn)
-    ]
-    return Section("Slices", [introduction, *blocks])
+    blocks: list[Block] = [introduction]
+    for column, own in results.slices.items():
+        header = [words("Slice"), Cell("Regions" if of_regions else "Rows")]
+        blocks += across_models(board.drawn, header, [row(*each) for each in own.items()], title=f"By {named(column)}")
+    return Section("Slices", blocks)

@@ -7,6 +7,8 @@ from typing import Generic, Literal, Protocol, TypeVar
 
 from reportgen.stats.sample import Sample, Statistic
 
+Better = Literal["higher", "lower", "nearer 0"]
+
 UNIT = (0.0, 1.0)
 SIGNED_UNIT = (-1.0, 1.0)
 LOSS = (0.0, math.inf)
@@ -33,7 +35,7 @@ class Metric(Generic[CaseT]):
     label: str
     meaning: str
     compute: Callable[[CaseT], Statistic]
-    better: Literal["higher", "lower", "nearer 0"]
+    better: Better
     range: tuple[float, float]
     """Every value that it can take. One outside it is an error."""
     depends_on: tuple[str, object] = ("", None)

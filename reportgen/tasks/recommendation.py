@@ -64,8 +64,8 @@ def _for_a_mean(fact: str, unit: str, rare: bool, chance: float, focus: str | No
     if focus == "positive" or (rare and focus != "both"):
         reason = (
             f"{fact}.{aim} What matters for a {'' if focus else 'rare '}{unit} is how many of the rows given to "
-            "it belong "
-            f"there. AUPR measures that, averaged so that each {unit} counts alike; guessing scores {_chance(chance)}."
+            f"it belong there. AUPR measures that, averaged so that each {unit} counts alike; guessing scores "
+            f"{_chance(chance)}."
         )
         return Recommendation(metric="aupr", reason=reason)
     reason = (

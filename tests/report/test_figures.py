@@ -11,4 +11,4 @@ def test_a_chart_is_the_same_whatever_was_drawn_before_it():
     band = Line(900 * x, 50 * x, "a", band=(40 * x, 60 * x))
     before = Chart("before", "", "p", "q", [band], marks, guides=guides, x_limits=None, y_limits=None, size="full")
     chart = Chart("chart", "", "x", "y", [Line(x - 3, x**2, "a")], x_limits=None, y_limits=None, size="third")
-    assert as_svgs([before, chart], pens)["chart"] == as_svgs([chart], pens)["chart"]
+    assert as_svgs([before, chart], pens)[1] == as_svgs([chart], pens)[0]

@@ -107,7 +107,7 @@ def test_an_output_never_overwrites_an_input(project):
 def test_without_pango_the_rest_is_written_and_the_old_pdf_goes(project, monkeypatch):
     assert project.run(files={"a.csv": CLEAN}, formats=ALL) == 0
     project.write("broken/weasyprint.py", "print('advice on stdout'); raise OSError('cannot load library pango')")
-    monkeypatch.setenv("PYTHONPATH", str(project.folder / "broken"))
+    monkeypatch.syspath_prepend(project.folder / "broken")
     assert project.run(formats=ALL) == 3
     assert re.search("Pango.*install.*pango", project.err)
     assert set(project.snapshot("out")) == {"report.html", "results.json", "metrics.csv", "summary.md"}

@@ -110,7 +110,9 @@ def _encoded(table: Table, at: int) -> tuple[list[str], Ints]:
         raise labels.error(places[""], f"{table.title(at)} {found}. Fill it in, or remove the row from every file.")
     if table.names[at] in places and len(table.names) > 1:
         row = int(np.argmax(labels.codes == places[table.names[at]]))
-        if all(str(table.column(other)[row].as_py()).strip() == name for other, name in enumerate(table.names)):
+        if all(
+            as_text(table.column(other)[row : row + 1])[0].strip() == name for other, name in enumerate(table.names)
+        ):
             raise table.error("the header is repeated here, as when files are joined. Remove this line.", row)
     return labels.values, labels.codes
 

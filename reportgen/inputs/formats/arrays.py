@@ -12,7 +12,7 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from reportgen.errors import InputError
-from reportgen.inputs.formats.unpack import DAMAGE, check_archive
+from reportgen.inputs.formats.paths import DAMAGE, check_archive
 from reportgen.inputs.table import Column, Table
 from reportgen.wording import quoted, when
 

@@ -44,10 +44,9 @@ def _table(name: str, kind: str, names: list[str], rows: int, read: Callable[[st
 def read_parquet(name: str, path: Path) -> Table:
     import pyarrow.parquet as parquet
 
-    paths = parts_of(path) if path.is_dir() else [path]
-    paths = [
-        part for part in paths if not any(step[0] == "_" for step in part.relative_to(path).parts)
-    ]  # Spark's marks
+    # Spark's marks start with an underscore.
+    parts = parts_of(path) if path.is_dir() else [path]
+    paths = [part for part in parts if not any(step[0] == "_" for step in part.relative_to(path).parts)]
     if path.is_dir() and any(".csv" in part.suffixes or ".json" in part.suffixes for part in paths):
         raise InputError(
             f"{name}: a folder is read as the parts of one Parquet table. Name a file in it, or a glob of models."

@@ -10,6 +10,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
+from threading import Lock
 from typing import Any
 
 import pyarrow as pa
@@ -18,12 +19,13 @@ import pyarrow.csv as arrow_csv
 from reportgen.errors import InputError
 from reportgen.inputs.columns.ids import ascends
 from reportgen.inputs.formats import grid
-from reportgen.inputs.formats.unpack import Bytes, decode
-from reportgen.inputs.table import Column, Table, in_one_piece, is_text, plain
+from reportgen.inputs.formats.paths import Bytes, decode
+from reportgen.inputs.table import Column, Table, is_text, plain
 from reportgen.wording import count, quoted
 
 MAX_COLUMNS = 50_000
 
+_FIELD_LIMIT = Lock()
 _SEPARATORS = "\t;|, "
 _HEAD_BYTES = 1 << 21
 _LONGEST_ROW = 16_000_000
@@ -59,11 +61,12 @@ class _Text:
 
 def _next_row(reader: Iterator[list[str]]) -> list[str] | None:
     """The csv module's limit on a field is a global, and too low for a column of documents."""
-    usual = csv.field_size_limit(_LONGEST_ROW)
-    try:
-        return next(reader, None)
-    finally:
-        csv.field_size_limit(usual)
+    with _FIELD_LIMIT:
+        usual = csv.field_size_limit(_LONGEST_ROW)
+        try:
+            return next(reader, None)
+        finally:
+            csv.field_size_limit(usual)
 
 
 def read_delimited(name: str, load: Callable[[], Bytes], encoding: str, known: frozenset[str]) -> Table:
@@ -171,9 +174,8 @@ def _parse(text: _Text, first: list[str], head: list[tuple[int, list[str]]]) -> 
     if quotes and any(_spans_lines(column) for column in columns if is_text(column)):
         _check_rows(text, line, width)
     # In one piece, numbers become NumPy's with no copy, and the next file is parsed into the memory of their parts.
-    return [
-        in_one_piece(column) if column.type == pa.float64() else column for column in grid.without_empty_rows(columns)
-    ]
+    columns = grid.without_empty_rows(columns)
+    return [pa.chunked_array([each.combine_chunks()]) if each.type == pa.float64() else each for each in columns]
 
 
 def _quick_type(name: str, cells: list[str]) -> Any:

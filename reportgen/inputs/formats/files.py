@@ -8,8 +8,7 @@ from reportgen.inputs.formats.arrays import read_npy, read_npz
 from reportgen.inputs.formats.columnar import read_feather, read_parquet
 from reportgen.inputs.formats.delimited import read_delimited
 from reportgen.inputs.formats.json_text import read_json
-from reportgen.inputs.formats.paths import require_file
-from reportgen.inputs.formats.unpack import UNPACKERS, decode, read_bytes
+from reportgen.inputs.formats.paths import UNPACKERS, decode, read_bytes, require_file
 from reportgen.inputs.formats.workbook import read_workbook
 from reportgen.inputs.table import Table
 

@@ -75,13 +75,8 @@ def _is_header(head: Sequence[Row], body: Sequence[Column], known: frozenset[str
     if _holds_known_name(head, 0, known):
         return True
     for column, cell in enumerate(first):
-        if (
-            cell
-            and not is_number(cell)
-            and below
-            and any(is_number(row[column]) for row in below)
-            and all(is_number(row[column] or "0") for row in below)
-        ):
+        under = [row[column] for row in below]
+        if cell and not is_number(cell) and any(map(is_number, under)) and all(is_number(own or "0") for own in under):
             return True
     counted = first if first[0] else first[1:]
     if counted == [str(number) for number in range(len(counted))]:

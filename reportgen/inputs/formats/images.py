@@ -80,10 +80,8 @@ def open_images(name: str, path: Path) -> Images:
     for file in parts_of(path):
         if file.suffix.lower() in _SUFFIXES:
             relative = file.relative_to(path)
-            key, place = (
-                relative.with_suffix("").as_posix().removesuffix("_mask"),
-                f"{name}/{printable(relative.as_posix())}",
-            )
+            key = relative.with_suffix("").as_posix().removesuffix("_mask")
+            place = f"{name}/{printable(relative.as_posix())}"
             if key in files:
                 raise InputError(f"{place}: it is the same image as {places[key]}. Keep one of them.")
             files[key], places[key] = file, place

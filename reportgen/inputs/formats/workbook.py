@@ -10,7 +10,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Cell
 
 from reportgen.errors import InputError, suggest
 from reportgen.inputs.formats import grid
-from reportgen.inputs.formats.unpack import DAMAGE, check_archive
+from reportgen.inputs.formats.paths import DAMAGE, check_archive
 from reportgen.inputs.table import Column, Table, folded
 from reportgen.wording import listing, quoted
 

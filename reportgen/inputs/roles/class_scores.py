@@ -119,11 +119,8 @@ def _readings(name: str, *, suffixes: bool = False) -> list[tuple[str, str]]:
     if match := _PREFIXED.fullmatch(name):
         prefix, rest = match[1].casefold(), match[2]
         unwrapped = rest.strip().removeprefix("_class_").removeprefix("_").strip(" ()[]")
-        readings += [
-            (prefix, text)
-            for text in dict.fromkeys([unwrapped, rest[1:]])
-            if text == unwrapped or not rest[0].isalnum()
-        ]
+        texts = [unwrapped] if rest[0].isalnum() else dict.fromkeys([unwrapped, rest[1:]])
+        readings += [(prefix, text) for text in texts]
     if suffixes and (match := _SUFFIXED.fullmatch(name)):
         readings.append((f"_{match[2].casefold()}", match[1]))
     return readings

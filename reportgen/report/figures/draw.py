@@ -3,12 +3,15 @@
 import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from threading import RLock
+from typing import cast
 
 import matplotlib.style
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from matplotlib.typing import LineStyleType
 
@@ -20,6 +23,7 @@ from reportgen.wording import tick
 MARKERS = {"circle": "o", "square": "s", "triangle": "^", "diamond": "D", "star": "*", "cross": "X", "dot": "o"}
 
 _LABEL, _DIGIT, _BOTTOM, _RIGHT, _TOP = 0.23, 0.06, 0.36, 0.1, 0.06
+_STYLING = RLock()
 _SETTINGS = {
     "font.size": 7.5,
     "font.sans-serif": ["DejaVu Sans", "Helvetica", "Arial"],
@@ -50,31 +54,26 @@ _SETTINGS = {
 
 @contextmanager
 def house_style() -> Iterator[None]:
-    """Our settings over matplotlib's defaults, whatever a matplotlibrc says."""
-    with matplotlib.style.context(["default", _SETTINGS]):
+    """Our settings over matplotlib's defaults, whatever a matplotlibrc says. They are global, so threads take turns."""
+    with _STYLING, matplotlib.style.context(["default", _SETTINGS]):
         yield
 
 
-def draw(chart: Chart, pens: Mapping[str, Pen], axes: Axes) -> None:
-    """Call within `house_style`, on the only axes of a figure of the chart's size.
-
-    Margins are fixed, since working them out would double the time.
-    """
-    width, height = INCHES[chart.size]
+def draw(chart: Chart, pens: Mapping[str, Pen], axes: Axes, inches: Limits | None = None) -> Figure:
+    """Call within `house_style`, on the only axes of a figure. Working out the margins would double the time."""
+    figure, (width, height) = cast(Figure, axes.figure), inches or INCHES[chart.size]
+    figure.set_size_inches(width, height)
     if chart.picture:
         _picture(axes, chart.picture)
-        return
+        return figure
     # Lines come best first, and the best belongs on top. Filled ones come in the order to paint them.
     for line in chart.lines if any(line.filled for line in chart.lines) else reversed(chart.lines):
         _line(axes, line, pens.get(line.model or "", NEUTRAL))
     if chart.cloud:
         _cloud(axes, chart.cloud, pens.get(chart.model or "", NEUTRAL))
     for model, shape in dict.fromkeys((mark.model, mark.shape) for mark in chart.marks):
-        _marks(
-            axes,
-            [mark for mark in chart.marks if (mark.model, mark.shape) == (model, shape)],
-            pens.get(model or "", NEUTRAL),
-        )
+        alike = [mark for mark in chart.marks if (mark.model, mark.shape) == (model, shape)]
+        _marks(axes, alike, pens.get(model or "", NEUTRAL))
     x_limits, y_limits = _spread(chart.x_limits or axes.get_xlim()), _spread(chart.y_limits or axes.get_ylim())
     x_ticks, y_ticks = _ticks(x_limits, width, whole=chart.whole_x), _ticks(y_limits, height)
     axes.set_xticks(x_ticks, tick(x_ticks))
@@ -88,6 +87,7 @@ def draw(chart: Chart, pens: Mapping[str, Pen], axes: Axes) -> None:
     axes.set_title("", y=1)  # With no height given, matplotlib measures every tick to place it.
     for guide in chart.guides:
         _guide(axes, guide)
+    return figure
 
 
 def _spread(limits: Limits) -> Limits:

@@ -8,15 +8,17 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 
 import matplotlib
+import numpy as np
 from matplotlib import font_manager
 from matplotlib.artist import Artist
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from reportgen.content import Chart, Forest, Key
+from reportgen.content import Chart, Forest, Guide, Key, Line, Mark
 from reportgen.report.figures.draw import MARKERS, draw, house_style, line_style
-from reportgen.report.figures.style import INCHES, NEUTRAL, RULE, Pen
-from reportgen.wording import printable, tick
+from reportgen.report.figures.style import NEUTRAL, Pen
+from reportgen.wording import printable
 
 _DPI = 300
 _OTHER_SCRIPTS = re.compile(
@@ -45,11 +47,10 @@ def _wrapped(text: str, width: int = 34) -> str:
 
 def standalone(item: Chart | Forest, shared_legend: Sequence[Key], pens: Mapping[str, Pen]) -> Figure:
     with house_style(), matplotlib.rc_context({"font.family": _families()}):
+        axes = ShownFigure().add_axes((0, 0, 1, 1))
         if isinstance(item, Forest):
-            return _forest(item, pens)
-        figure = ShownFigure(INCHES[item.size])
-        axes, keys = figure.add_axes((0, 0, 1, 1)), [*shared_legend, *item.legend]
-        draw(item, pens, axes)
+            return _forest(item, pens, axes)
+        figure, keys = draw(item, pens, axes), [*shared_legend, *item.legend]
         if subject := item.model or item.heading:
             axes.set_title(_wrapped(subject), fontsize=8, y=1)
         if keys:
@@ -64,35 +65,30 @@ def standalone(item: Chart | Forest, shared_legend: Sequence[Key], pens: Mapping
 
 
 def _handle(key: Key, pen: Pen) -> Artist:
-    if key.shape in ("line", "area"):
-        wide = key.shape == "area"
-        return Line2D(
-            [],
-            [],
-            color=pen.colour,
-            linewidth=5 if wide else 1.3,
-            linestyle="-" if wide else line_style(pen),
-            alpha=0.5 if wide else 1,
-        )
+    if key.shape == "area":
+        return Line2D([], [], color=pen.colour, linewidth=5, alpha=0.5)
+    if key.shape == "line":
+        return Line2D([], [], color=pen.colour, linewidth=1.3, linestyle=line_style(pen))
     return Line2D([], [], color=pen.colour, linestyle="", marker=MARKERS[key.shape], markersize=5)
 
 
-def _forest(forest: Forest, pens: Mapping[str, Pen]) -> Figure:
-    labels = [_wrapped(row.model, 45) for row in forest.rows]
-    row_height = 0.14 + 0.12 * max(label.count("\n") + 1 for label in labels)
-    figure = ShownFigure((3.4, row_height * (len(labels) + 0.5)))
-    axes = figure.add_axes((0, 0, 1, 1), xlim=forest.limits, ylim=(len(labels) - 0.3, -0.7))
-    axes.axvline(0, color=RULE, linewidth=0.7)
-    for place, row in enumerate(forest.rows):
-        colour = pens.get(row.model, NEUTRAL).colour
-        axes.plot(row.span or (), [place] * len(row.span or ()), color=colour, linewidth=1.3)
-        axes.plot(row.value, place, "o", color=colour, markersize=4.5)
-    ticks = [float(place) for place in axes.get_xticks() if forest.limits[0] <= place <= forest.limits[1]]
-    axes.set_xticks(ticks, tick(ticks))
-    axes.set_yticks(range(len(labels)), labels)
-    axes.set_xlabel(f"{_wrapped(forest.label, 55)}\n← {forest.ends[0]}    {forest.ends[1]} →")
-    axes.grid(visible=False, axis="y")
-    axes.spines["left"].set_visible(False)
+def _forest(forest: Forest, pens: Mapping[str, Pen], axes: Axes) -> Figure:
+    """A chart like any other, with a row for each model."""
+    rows, names = list(enumerate(forest.rows)), [_wrapped(row.model, 45) for row in forest.rows]
+    chart = Chart(
+        forest.name,
+        "",
+        f"{_wrapped(forest.label, 55)}\n← {forest.ends[0]}    {forest.ends[1]} →",
+        "",
+        [Line(np.array(row.span), np.full(2, -place), row.model) for place, row in rows if row.span],
+        [Mark(row.value, -place, row.model) for place, row in rows],
+        guides=[Guide((0, 0.3 - len(rows)), (0, 0.7))],
+        x_limits=forest.limits,
+        y_limits=(0.3 - len(rows), 0.7),
+    )
+    row_height = 0.26 + 0.12 * max(name.count("\n") for name in names)
+    figure = draw(chart, pens, axes, (3.9, 0.55 + row_height * len(rows)))
+    axes.set_yticks(-np.arange(len(rows)), names)
     return figure
 
 

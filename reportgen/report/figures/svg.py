@@ -1,35 +1,31 @@
-"""The report's figures as SVG, in as few elements as will do, since WeasyPrint pays for each one."""
+"""The report's figures as SVG, in as few elements as will do.
+
+WeasyPrint pays for each element and each style, so compacting them saves a tenth of a report with many figures, and
+half of the HTML's size. It changes how a drawing is written, never what it shows.
+"""
 
 import io
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
-from xml.etree.ElementTree import Element, fromstring, tostring
+from xml.etree.ElementTree import Element, SubElement, fromstring, tostring
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from reportgen.content import Chart
 from reportgen.report.figures.draw import draw, house_style
-from reportgen.report.figures.style import INCHES, Pen
-
-_NAMESPACE = "http://www.w3.org/2000/svg"
+from reportgen.report.figures.style import Pen
 
 
-def as_svgs(charts: Iterable[Chart], pens: Mapping[str, Pen]) -> dict[str, str]:
-    """By name. Making axes and their ticks takes longer than drawing on them, so the charts take turns on one."""
-    svgs = {}
+def as_svgs(charts: Iterable[Chart], pens: Mapping[str, Pen]) -> list[str]:
+    """Making axes and their ticks takes longer than drawing on them, so the charts take turns on one."""
+    svgs = []
     with house_style():
         shared = _new_axes()
         for chart in charts:
-            axes = _new_axes() if chart.picture else _wiped(shared)
-            figure = axes.get_figure(root=True)
-            assert figure is not None
-            figure.set_size_inches(INCHES[chart.size])
-            draw(chart, pens, axes)
-            text = io.StringIO()
+            figure, text = draw(chart, pens, _new_axes() if chart.picture else _wiped(shared)), io.StringIO()
             figure.savefig(text, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
-            svgs[chart.name] = _compact(text.getvalue())
+            svgs.append(_compact(fromstring(text.getvalue())))
     return svgs
 
 
@@ -45,53 +41,41 @@ def _wiped(axes: Axes) -> Axes:
     return axes
 
 
-def _compact(svg: str) -> str:
-    svg = svg[svg.index("<svg") :].replace(f' xmlns="{_NAMESPACE}"', "").replace("xlink:href", "href")
-    root = fromstring(re.sub(r' transform="rotate\(-?0 [^"]*"', "", svg))
-    elements = list(_drawn(root))
-    texts = [each for each in elements if each.tag == "text"]
-    shapes = _joined(each for each in elements if each.tag != "text")
-    page = Element("svg", root.attrib | {"xmlns": _NAMESPACE, "stroke-linejoin": "round"})
-    for text in texts:
-        page.set("font-family", text.attrib.pop("font-family"))
-    for clip, run in groupby(shapes, lambda each: each.attrib.pop("clip-path", None)):
-        if clip:
-            page.append(group := Element("g", {"clip-path": clip}))
-        (group if clip else page).extend(list(run))
-    page.extend(texts)
+def _compact(root: Element) -> str:
+    page = Element("svg", root.attrib | {"xmlns": "http://www.w3.org/2000/svg", "stroke-linejoin": "round"})
+    for clip, run in groupby(_joined(_drawn(root)), lambda each: each.attrib.pop("clip-path", None)):
+        (SubElement(page, "g", {"clip-path": clip}) if clip else page).extend(list(run))
     return tostring(page, "unicode")
 
 
 def _drawn(parent: Element) -> Iterator[Element]:
     """Without groups that only carry a name, and with styles as attributes, which need no CSS parser."""
     for element in list(parent):
-        if element.tag == "g" and set(element.attrib) <= {"id"}:
+        tag = element.tag = element.tag.rpartition("}")[2]
+        attributes = {key.rpartition("}")[2]: value for key, value in element.attrib.items()}
+        if tag == "g" and set(attributes) <= {"id"}:
             yield from _drawn(element)
-        elif element.tag != "style" and element.get("style") != "fill: none":
-            _tidy(element)
+        elif tag != "style" and attributes.get("style") != "fill: none":
+            # An image's style keeps its pixels sharp, which no attribute says in every browser.
+            styles = attributes.pop("style", "").split("; ") if tag != "image" else []
+            attributes |= {key: value for key, _, value in (each.partition(": ") for each in styles) if value}
+            if "d" in attributes:  # A hundredth of a point is finer than any printer.
+                attributes["d"] = " ".join(
+                    word[: word.find(".") + 3] if "." in word else word for word in attributes["d"].split()
+                )
+            element.attrib, element.text, element.tail = attributes, element.text if tag == "text" else None, None
             element[:] = list(_drawn(element))
-            if element.tag != "defs" or len(element):
-                yield element
-
-
-def _tidy(element: Element) -> None:
-    element.text, element.tail = element.text if element.tag == "text" else None, None
-    if element.tag != "image":  # Its style keeps the pixels sharp, which no attribute says in every browser.
-        element.attrib |= dict(re.findall(r"([\w-]+): ([^;]+)", element.attrib.pop("style", "")))
-    for key in element.attrib.keys() & {"d", "x", "y"}:
-        # A hundredth of a point is finer than any printer, and a line's further points need no letter.
-        numbers = re.sub(r"(\.\d\d)\d+", r"\1", " ".join(element.attrib[key].split()))
-        element.set(key, re.sub(r"(?: L [-\d.]+ [-\d.]+){2,}", lambda run: " L" + run[0].replace(" L", ""), numbers))
+            yield element
 
 
 def _joined(elements: Iterable[Element]) -> Iterator[Element]:
-    """Neighbouring lines of one style, such as the grid's, as one path."""
+    """Neighbouring lines of one style, such as the grid's, as one path. Text is moved to the top."""
 
     def style(element: Element) -> object:
         is_line = element.tag == "path" and element.get("fill") == "none" and "d" in element.attrib
         return element.attrib | {"d": ""} if is_line else element
 
-    for _, (first, *others) in groupby(elements, style):
+    for _, (first, *others) in groupby(sorted(elements, key=lambda each: each.tag == "text"), style):
         if others:
             first.set("d", " ".join(each.attrib["d"] for each in (first, *others)))
         yield first

@@ -12,12 +12,22 @@ from reportgen.kernels.ranking import NEGATIVE, POSITIVE, Ranking, Tally
 from reportgen.kernels.scale import Scale
 from reportgen.parallel import once
 from reportgen.stats.chain import differentiate
-from reportgen.stats.metric import LOSS, SIGNED_UNIT, UNIT, Metric, catalogue
+from reportgen.stats.metric import LOSS, SIGNED_UNIT, UNIT, Better, Metric, catalogue
 from reportgen.stats.sample import Cells, Sample, Statistic, Undefined
 
 DEFAULT_MAX_FPR = 0.1
 NO_SCORES = "the model gives no scores"
 NO_THRESHOLD = "raw scores have no default threshold"
+
+_PROPORTIONS = {
+    "accuracy": ("there are no rows", [TP, FP, FN, TN]),
+    "precision": ("no row is flagged", [TP, FP]),
+    "recall": ("there are no positives", [TP, FN]),
+    "specificity": ("there are no negatives", [TN, FP]),
+    "fpr": ("there are no negatives", [TN, FP]),
+    "npv": ("every row is flagged", [TN, FN]),
+}
+"""Why each may be undefined, and the cells of its denominator."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,15 +65,12 @@ class BinaryCase:
             raise Undefined(otherwise) from None
         return Statistic(value, gradient, cells, (lambda: cells.size(among)) if among else None)
 
-    def recall(self) -> Statistic:
-        return self.of_counts(Confusion.recall, "there are no positives", [TP, FN])
-
-    def specificity(self) -> Statistic:
-        return self.of_counts(Confusion.specificity, "there are no negatives", [TN, FP])
+    def proportion(self, key: str) -> Statistic:
+        return self.of_counts(getattr(Confusion, key), *_PROPORTIONS[key])
 
     def balanced_accuracy(self) -> Statistic:
         mean = self.of_counts(Confusion.balanced_accuracy, "only one class is present")
-        return replace(mean, shares=[self.recall(), self.specificity()])
+        return replace(mean, shares=[self.proportion("recall"), self.proportion("specificity")])
 
     def probability_of_truth(self) -> Floats:
         if self.scores is None:
@@ -97,14 +104,13 @@ class BinaryCase:
         return Statistic(*areas.average_precision_of_negatives(self.ranking), self.ranking.places)
 
 
+def _proportion(key: str, label: str, meaning: str, better: Better) -> Metric[BinaryCase]:
+    return Metric(key, label, meaning, lambda case: case.proportion(key), better, UNIT)
+
+
 def binary_metrics(
     beta: float = 1.0, max_fpr: float = DEFAULT_MAX_FPR, costs: tuple[float, float] | None = None
 ) -> dict[str, Metric[BinaryCase]]:
-    def of_counts(
-        formula: Callable[[Confusion], complex], otherwise: str, *among: int
-    ) -> Callable[[BinaryCase], Statistic]:
-        return lambda case: case.of_counts(formula, otherwise, among)
-
     def cost(case: BinaryCase) -> Statistic:
         if costs is None:
             raise Undefined("no costs are given")
@@ -149,14 +155,7 @@ def binary_metrics(
             widen_below=30,
             depends_on=("max_fpr", DEFAULT_MAX_FPR),
         ),
-        Metric(
-            "accuracy",
-            "Accuracy",
-            "The share of rows classified correctly.",
-            of_counts(Confusion.accuracy, "there are no rows", TP, FP, FN, TN),
-            "higher",
-            UNIT,
-        ),
+        _proportion("accuracy", "Accuracy", "The share of rows classified correctly.", "higher"),
         Metric(
             "balanced_accuracy",
             "Balanced accuracy",
@@ -165,44 +164,18 @@ def binary_metrics(
             "higher",
             UNIT,
         ),
-        Metric(
-            "precision",
-            "Precision",
-            "The share of flagged rows that are positive.",
-            of_counts(Confusion.precision, "no row is flagged", TP, FP),
-            "higher",
-            UNIT,
-        ),
-        Metric("recall", "Recall", "The share of positives that are flagged.", BinaryCase.recall, "higher", UNIT),
-        Metric(
-            "specificity",
-            "Specificity",
-            "The share of negatives that are not flagged.",
-            BinaryCase.specificity,
-            "higher",
-            UNIT,
-        ),
-        Metric(
-            "fpr",
-            "FPR",
-            "False positive rate: the share of negatives that are flagged.",
-            of_counts(Confusion.fpr, "there are no negatives", TN, FP),
-            "lower",
-            UNIT,
-        ),
-        Metric(
-            "npv",
-            "NPV",
-            "Negative predictive value: the share of unflagged rows that are negative.",
-            of_counts(Confusion.npv, "every row is flagged", TN, FN),
-            "higher",
-            UNIT,
+        _proportion("precision", "Precision", "The share of flagged rows that are positive.", "higher"),
+        _proportion("recall", "Recall", "The share of positives that are flagged.", "higher"),
+        _proportion("specificity", "Specificity", "The share of negatives that are not flagged.", "higher"),
+        _proportion("fpr", "FPR", "False positive rate: the share of negatives that are flagged.", "lower"),
+        _proportion(
+            "npv", "NPV", "Negative predictive value: the share of unflagged rows that are negative.", "higher"
         ),
         Metric(
             "f1",
             "F1",
             "The harmonic mean of precision and recall.",
-            of_counts(Confusion.fbeta, nothing_to_find),
+            lambda case: case.of_counts(Confusion.fbeta, nothing_to_find),
             "higher",
             UNIT,
         ),
@@ -210,7 +183,7 @@ def binary_metrics(
             "fbeta",
             f"F{beta:g}",
             f"Like F1, with recall counting {beta:g} times as much as precision.",
-            of_counts(lambda counts: counts.fbeta(beta), nothing_to_find),
+            lambda case: case.of_counts(lambda counts: counts.fbeta(beta), nothing_to_find),
             "higher",
             UNIT,
             depends_on=("beta", 1.0),
@@ -219,7 +192,7 @@ def binary_metrics(
             "mcc",
             "MCC",
             "Matthews' correlation between predictions and labels. Guessing scores 0.",
-            of_counts(Confusion.mcc, "the labels or the predictions are all of one class"),
+            lambda case: case.of_counts(Confusion.mcc, "the labels or the predictions are all of one class"),
             "higher",
             SIGNED_UNIT,
         ),
@@ -227,7 +200,7 @@ def binary_metrics(
             "kappa",
             "Kappa",
             "Cohen's agreement with the labels beyond what guessing gives.",
-            of_counts(Confusion.kappa, "the labels and the predictions are all of one class"),
+            lambda case: case.of_counts(Confusion.kappa, "the labels and the predictions are all of one class"),
             "higher",
             SIGNED_UNIT,
         ),

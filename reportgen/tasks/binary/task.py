@@ -15,7 +15,7 @@ from reportgen.inputs.dataset import HeldOut, Output
 from reportgen.inputs.roles.opening import Files
 from reportgen.kernels import points
 from reportgen.kernels.confusion import Confusion, count_confusion
-from reportgen.results import Count, Mistake, ModelResult, Note, OperatingPoint, as_count
+from reportgen.results import Count, ModelResult, Note, OperatingPoint, as_count
 from reportgen.stats.metric import Metric
 from reportgen.tasks.binary import sections, threshold_sections
 from reportgen.tasks.binary.metrics import DEFAULT_MAX_FPR, BinaryCase, binary_metrics
@@ -90,21 +90,12 @@ class Binary(Task[BinaryCase, ScoreSummary | None]):
         return output.scores >= output.scale.orient_one(threshold)
 
     def decisions(self, model: str) -> Decisions | None:
-        output, truth = self.dataset.models[model][0], self.dataset.truth
+        output, threshold = self.dataset.models[model][0], self.thresholds[model]
         if (flagged := self._flag(model, output)) is None:
             return None
-        scores, cut = output.scores, self.thresholds[model]
-        cut = output.scale.orient_one((output.scale.even_odds or 0.0) if cut is None else cut)
-        return Decisions(
-            flagged == truth,
-            lambda rows: np.zeros(len(rows)) if scores is None else np.abs(scores[rows] - cut),
-            lambda row: Mistake(
-                id=self.dataset.row_name(row),
-                label=self.classes[int(truth[row])],
-                predicted=self.classes[int(flagged[row])],
-                score=None if scores is None else output.scale.orient_one(float(scores[row])),
-            ),
-        )
+        scores, cut = output.scores, (output.scale.even_odds or 0.0) if threshold is None else threshold
+        score = None if scores is None else lambda rows: output.scale.orient(scores[rows])
+        return Decisions(self.classes, flagged, score, lambda own: np.abs(own - cut))
 
     def case(self, model: str, run: int, rows: Ints | None) -> BinaryCase:
         output, sample = self.dataset.models[model][run].take(rows), self.dataset.sample_of(rows)

@@ -5,8 +5,8 @@ from dataclasses import replace
 from itertools import chain, islice
 
 from reportgen.comparison.leaderboard import Leaderboard
-from reportgen.content import Block, Cell, Chart, Panels, Section, TableBlock
-from reportgen.sections.cells import across, compared_cells, model_header, model_keys, words
+from reportgen.content import Block, Cell, Chart, Panels, Section
+from reportgen.sections.cells import across_models, compared_cells, model_keys, words
 from reportgen.sections.curves import pr_chart, roc_chart, with_areas
 from reportgen.tasks.by_class.metrics import ClassCurves, CurvesByClass
 from reportgen.wording import named, score
@@ -24,15 +24,10 @@ def _key(board: Leaderboard) -> str:
 def _notable(board: Leaderboard, most: int) -> tuple[list[str], list[str]]:
     """The classes that the leader does worst on, and then the others on which the models differ most."""
     key, leader = _key(board), board.models[board.order[0]]
-    values = {
-        name: [
-            value
-            for model in board.drawn
-            if (value := board.models[model].classes[name].metrics[key].value) is not None
-        ]
-        for name, own in leader.classes.items()
-        if own.metrics[key].value is not None
+    found = {
+        name: [board.models[model].classes[name].metrics[key].value for model in board.drawn] for name in leader.classes
     }
+    values = {name: [each for each in own if each is not None] for name, own in found.items() if own[0] is not None}
     worst = sorted(values, key=lambda name: board.metrics[key].merit(values[name][0]))[:most]
     differing = sorted(
         (name for name in values if name not in worst), key=lambda name: min(values[name]) - max(values[name])
@@ -50,20 +45,11 @@ def by_class(board: Leaderboard, rows: Mapping[str, int], unit: str, units: str)
     label = board.metrics[key].label.removeprefix("Mean ")
 
     def tables(names: list[str], key: str, title: str) -> list[Block]:
-        def row(name: str, models: list[str]) -> list[Cell]:
+        def row(name: str) -> tuple[list[Cell], dict[str, Cell]]:
             values = {model: board.models[model].classes[name].metrics[key] for model in board.drawn}
-            cells = compared_cells(board, key, values)
-            return [words(name), Cell(f"{rows[name]:,}", order=rows[name]), *(cells[model] for model in models)]
+            return [words(name), Cell(f"{rows[name]:,}", order=rows[name])], compared_cells(board, key, values)
 
-        return [
-            TableBlock(
-                [words(unit.title()), Cell("Rows"), *model_header(models)],
-                [row(name, models) for name in names],
-                style="dense" if len(models) <= 3 else "plain",
-                title=title,
-            )
-            for models in (across(board.drawn) if names else [])
-        ]
+        return across_models(board.drawn, [words(unit.title()), Cell("Rows")], list(map(row, names)), title=title)
 
     label = label[0].upper() + label[1:]
     if len(rows) <= _ALL_LISTED:
@@ -94,16 +80,9 @@ def label_thresholds(board: Leaderboard) -> Section:
         threshold = board.models[model].classes[name].threshold
         return Cell("—" if threshold is None else score(threshold))
 
-    tables = [
-        TableBlock(
-            [words("Label"), *model_header(models)],
-            [[words(name), *(cell(model, name) for model in models)] for name in labels],
-            "The score from which a label is given. results.json holds every label’s.",
-            "dense",
-        )
-        for models in across(having)
-    ]
-    return Section("Thresholds", tables)
+    rows = [([words(name)], {model: cell(model, name) for model in having}) for name in labels]
+    caption = "The score from which a label is given. results.json holds every label’s."
+    return Section("Thresholds", across_models(having, [words("Label")], rows, caption=caption, style="dense"))
 
 
 def _charts(by_model: Mapping[str, ClassCurves]) -> tuple[Chart, Chart]:

@@ -12,7 +12,7 @@ from reportgen.config.schema import Config
 from reportgen.content import Balance, Outline
 from reportgen.inputs.roles.opening import Files
 from reportgen.kernels.calibration import EPSILON
-from reportgen.results import Count, Mistake, ModelResult, Note, as_count
+from reportgen.results import Count, ModelResult, Note, as_count
 from reportgen.stats.metric import Metric
 from reportgen.tasks.binary.metrics import binary_metrics
 from reportgen.tasks.by_class import sections
@@ -60,18 +60,10 @@ class Multiclass(ByClass[MulticlassCase]):
         )
 
     def decisions(self, model: str) -> Decisions:
-        case = self.case(model, 0, None)
-        scores, predicted, scale = case.scores, case.predicted, self.dataset.models[model][0].scale
-        return Decisions(
-            predicted == case.truth,
-            lambda rows: np.zeros(len(rows)) if scores is None else scores[rows, predicted[rows]],
-            lambda row: Mistake(
-                id=self.dataset.row_name(row),
-                label=self.classes[case.truth[row]],
-                predicted=self.classes[predicted[row]],
-                score=None if scores is None else scale.orient_one(float(scores[row, predicted[row]])),
-            ),
-        )
+        case, scale = self.case(model, 0, None), self.dataset.models[model][0].scale
+        scores, predicted = case.scores, case.predicted
+        score = None if scores is None else lambda rows: scale.orient(scores[rows, predicted[rows]])
+        return Decisions(self.classes, predicted, score, scale.orient)
 
     def details(self, model: str, case: MulticlassCase) -> tuple[ModelResult, CurvesByClass]:
         empty: dict[str, Count] = dict.fromkeys(self.classes if len(self.classes) <= _EMPTY_CELLS_UP_TO else [], 0)
@@ -91,13 +83,10 @@ class Multiclass(ByClass[MulticlassCase]):
         yield from self.class_notes(board, "accuracy")
         for name in board.models:
             case = self.case(name, 0, None)
+            stated = self.job.setting(name, "scale") or self.job.setting(name, "direction") == "lower"
             if case.probabilities:
                 yield from notes.clipped_log_loss(name, int((case.probability_of_truth() < EPSILON).sum()))
-            elif (
-                case.scores is not None
-                and self.job.setting(name, "scale") is None
-                and self.job.setting(name, "direction") != "lower"
-            ):
+            elif case.scores is not None and not stated:
                 text = (
                     f"The scores of {named(name)} do not add up to 1, so each class’s are ranked as they stand. "
                     "If they are logits, set scale: logit."

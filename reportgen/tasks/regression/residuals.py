@@ -1,7 +1,6 @@
 """A regression model's errors, boiled down for drawing."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
@@ -62,14 +61,8 @@ def error_by_size(case: RegressionCase) -> Curve:
     return Curve(x, y)
 
 
-class WorstRows(NamedTuple):
-    """The worst 1%."""
-
-    rows: int
-    share_of_squared_error: float
-
-
-def worst_rows(case: RegressionCase) -> WorstRows:
+def worst_rows(case: RegressionCase) -> tuple[int, float]:
+    """How many the worst 1% are, and their share of the squared error."""
     losses = case.errors**2 if case.sample.weights is None else case.errors**2 * case.sample.weights
     rows, total = math.ceil(len(losses) / 100), float(losses.sum())
-    return WorstRows(rows, float(np.partition(losses, -rows)[-rows:].sum()) / total if total else 0.0)
+    return rows, float(np.partition(losses, -rows)[-rows:].sum()) / total if total else 0.0

@@ -21,7 +21,7 @@ from reportgen.wording import count, named, percent, rounded
 _DOMINANT_SHARE = 0.4
 
 
-class Regression(Task[RegressionCase, residuals.WorstRows]):
+class Regression(Task[RegressionCase, tuple[int, float]]):
     options = (*TABLE_OPTIONS, *TRUTH_OPTIONS)
 
     @staticmethod
@@ -47,10 +47,10 @@ class Regression(Task[RegressionCase, residuals.WorstRows]):
         assert predicted is not None
         return RegressionCase(pick(self.dataset.truth, rows), pick(predicted, rows), self.dataset.sample_of(rows))
 
-    def details(self, model: str, case: RegressionCase) -> tuple[ModelResult, residuals.WorstRows]:
+    def details(self, model: str, case: RegressionCase) -> tuple[ModelResult, tuple[int, float]]:
         return ModelResult(), residuals.worst_rows(case)
 
-    def review(self, board: Leaderboard, summaries: dict[str, residuals.WorstRows]) -> Iterator[Note]:
+    def review(self, board: Leaderboard, summaries: dict[str, tuple[int, float]]) -> Iterator[Note]:
         yield from super().review(board, summaries)
         why = (
             "RMSE counts a miss by its size and MAPE by its share of the truth: missing by 20 is 20% of a house worth "
@@ -73,7 +73,7 @@ class Regression(Task[RegressionCase, residuals.WorstRows]):
                 yield Note(code="dominated_loss", model=name, text=text)
         yield from notes.identical_models(board, ("rmse", "mae"), self.dataset.predict_alike, "predict the same values")
 
-    def outline(self, board: Leaderboard, summaries: dict[str, residuals.WorstRows]) -> Outline:
+    def outline(self, board: Leaderboard, summaries: dict[str, tuple[int, float]]) -> Outline:
         cases = {name: self.case(name, 0, None) for name in board.drawn}
         columns = ["rmse", "mae", "mape" if board.values("mape") else "wape", "r2", "bias", "max_error"]
         return Outline(columns, sections.errors(cases), sections.scatters(cases))

@@ -45,11 +45,8 @@ class ImageSet:
 
 def open_image_set(job: Job) -> ImageSet:
     def opened(path: str) -> Images:
-        return (
-            images_in_memory(path, job.in_memory[path])
-            if job.in_memory
-            else open_images(printable(path), job.locate(path))
-        )
+        given = job.in_memory
+        return images_in_memory(path, given[path]) if given else open_images(printable(path), job.locate(path))
 
     if job.config.truth is None:
         raise job.error("task", "a segmentation task needs the masks. Give their folder or stack as `truth`.")

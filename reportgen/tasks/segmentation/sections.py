@@ -2,20 +2,21 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from reportgen.arrays import Bools, Floats
+from reportgen.arrays import Floats
 from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.content import Chart, Guide, Line, Panels, Picture, Section
 from reportgen.kernels import curves
 from reportgen.sections.curves import pr_chart, roc_chart, with_areas
 from reportgen.tasks.segmentation.metrics import SegmentationCase
 from reportgen.tasks.segmentation.pixels import Defects
+from reportgen.tasks.segmentation.read import ImageSet
 from reportgen.wording import named, number, when
 
 _IMAGES_SHOWN = 4
@@ -23,15 +24,6 @@ _MODELS_SHOWN = 4
 _PICTURE_SIDE = 128
 
 Cases = Mapping[str, SegmentationCase]
-
-
-@dataclass(frozen=True, eq=False)
-class Example:
-    """One model's map of one image."""
-
-    name: str
-    scores: Floats
-    mask: Bools
 
 
 def overview(board: Leaderboard, cases: Cases, max_fpr: float) -> Section:
@@ -62,22 +54,20 @@ def roc_curves(board: Leaderboard, cases: Cases) -> Section:
     return Section("ROC curves", [Panels(charts)])
 
 
-def example_maps(cases: Cases, defects: Defects, load: Callable[[str, int], Example]) -> Section:
+def example_maps(cases: Cases, defects: Defects, images: ImageSet, map_of: Callable[[str, int], Floats]) -> Section:
     """The images on which the models differ most or, with one model, those that it does worst on."""
     models, regions = list(islice(cases, _MODELS_SHOWN)), defects.by_image(np.ones(len(defects.region_images)))
     areas = np.stack([defects.by_image(cases[model].region_areas) / regions.clip(min=1) for model in models])
     interest = np.where(regions, np.ptp(areas, axis=0) if len(models) > 1 else 1 - areas[0], -1)
     shown = [image for image in np.argsort(-interest, kind="stable")[:_IMAGES_SHOWN].tolist() if regions[image]]
     rows: list[list[Chart]] = [[] for _ in shown]
+    masks = [_shrunk(np.asarray(images.mask(image))) for image in shown]
     for column, model in enumerate(models):
-        examples = [load(model, image) for image in shown]
-        limits = (
-            min(float(np.median(each.scores)) for each in examples),
-            max(float(each.scores.max()) for each in examples),
-        )
-        for place, (image, each) in enumerate(zip(shown, examples, strict=True)):
-            caption = f"{named(each.name)}: AU-PRO {number(areas[column, image], 2)}"
-            name, picture = f"map-{place + 1}-{column + 1}", Picture(_shrunk(each.scores), limits, _shrunk(each.mask))
+        maps = [map_of(model, image) for image in shown]
+        limits = min(float(np.median(each)) for each in maps), max(float(each.max()) for each in maps)
+        for place, (image, scores) in enumerate(zip(shown, maps, strict=True)):
+            caption = f"{named(images.keys[image])}: AU-PRO {number(areas[column, image], 2)}"
+            name, picture = f"map-{place + 1}-{column + 1}", Picture(_shrunk(scores), limits, masks[place])
             rows[place].append(Chart(name, caption, "", "", picture=picture, size="quarter", model=model))
     caption = "Brighter is more anomalous, on one scale for each model. The white line is the true defect’s outline."
     if len(models) > 2:

@@ -14,7 +14,6 @@ from reportgen.config.schema import Config
 from reportgen.content import Balance, Outline
 from reportgen.errors import InputError
 from reportgen.inputs.dataset import Dataset, Output
-from reportgen.inputs.formats.images import Images
 from reportgen.inputs.roles.opening import Files
 from reportgen.kernels.scale import Scale
 from reportgen.parallel import Progress, in_parallel
@@ -59,7 +58,9 @@ class Segmentation(Task[SegmentationCase, None]):
                 f"{images.masks.name}: no mask marks a defect, so there is nothing to find. Check `truth`."
             )
         # One model at a time, so that memory holds one tally.
-        self.cases = {name: [self._count(name, run, progress) for run in runs] for name, runs in images.maps.items()}
+        self.cases = {
+            name: [self._count(name, run, progress) for run in range(len(runs))] for name, runs in images.maps.items()
+        }
         parts = [(None, images.masks), *((name, run) for name, runs in images.maps.items() for run in runs)]
         inputs = [
             InputFile(path=part.name, role="model" if name else "truth", model=name, rows=len(part.places), columns={})
@@ -82,12 +83,13 @@ class Segmentation(Task[SegmentationCase, None]):
             f"false positive rate of {self.max_fpr:g}, where guessing scores {number(self.max_fpr / 2)}.",
         )
 
-    def _map(self, model: str, run: Images, image: int) -> Floats:
-        return Scale(lower=self.job.setting(model, "direction") == "lower").orient(self.images.map(run, image))
+    def _map(self, model: str, image: int, run: int = 0) -> Floats:
+        scale = Scale(lower=self.job.setting(model, "direction") == "lower")
+        return scale.orient(self.images.map(self.images.maps[model][run], image))
 
-    def _count(self, model: str, run: Images, progress: Progress) -> SegmentationCase:
+    def _count(self, model: str, run: int, progress: Progress) -> SegmentationCase:
         each = partial(in_parallel, progress, f"Reading the maps of {named(model)}")
-        tally = count_pixels(self.defects, partial(self._map, model, run), each)
+        tally = count_pixels(self.defects, partial(self._map, model, run=run), each)
         if not tally.normal.any():
             raise InputError(f"{self.images.masks.name}: every pixel is marked as a defect. Check `truth`.")
         return measure_pixels(tally, self.max_fpr)
@@ -152,12 +154,7 @@ class Segmentation(Task[SegmentationCase, None]):
             footnote="They treat the image as the unit, never the pixel.",
             overview=sections.overview(board, cases, self.max_fpr),
             sections=[
-                sections.example_maps(cases, self.defects, self._example),
+                sections.example_maps(cases, self.defects, self.images, self._map),
                 sections.roc_curves(board, cases),
             ],
         )
-
-    def _example(self, model: str, image: int) -> sections.Example:
-        mask = self.images.mask(image)
-        assert mask is not None
-        return sections.Example(self.images.keys[image], self._map(model, self.images.maps[model][0], image), mask)

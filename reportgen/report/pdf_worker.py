@@ -1,11 +1,10 @@
-"""A script that turns HTML into PDF.
+"""A script that turns HTML into PDF. Each message is a line of JSON.
 
-Standard input brings a line of JSON with the request, and later the figures by name, as JSON. The PDF goes to standard
-output.
+It reads page one, and answers with the room that is left on it. It then reads the request, and later the figures by
+name. The PDF goes to standard output.
 """
 
 import contextlib
-import ctypes.util
 import functools
 import gc
 import json
@@ -16,17 +15,11 @@ from datetime import datetime
 
 NO_PANGO = 4
 
-
-def _skip_library_searches() -> None:
-    """WeasyPrint tries Windows' names for its libraries first, and on Linux each miss starts ldconfig, gcc and ld."""
-    with contextlib.suppress(OSError):
-        ctypes.CDLL("libpangoft2-1.0.so.0")
-        ctypes.util.find_library = lambda name: None
+_MARKERS = '<div id="text-end"></div><div id="page-end" style="position: fixed; bottom: 0"></div>'
 
 
 def main() -> None:
     gc.disable()  # Layout makes many objects and frees few, so collecting is a quarter of the time and gains little.
-    _skip_library_searches()
     try:
         with contextlib.redirect_stdout(sys.stderr):
             import weasyprint
@@ -34,7 +27,8 @@ def main() -> None:
     except OSError:
         sys.exit(NO_PANGO)
     logging.basicConfig(format="%(message)s")
-    fonts, figures = FontConfiguration(), functools.cache(lambda: json.load(sys.stdin.buffer))
+    messages = map(json.loads, sys.stdin.buffer)
+    fonts, figures = FontConfiguration(), functools.cache(lambda: next(messages))
 
     class Fetcher(weasyprint.URLFetcher):  # type: ignore[misc]
         def fetch(self, url: str, headers: object = None) -> object:
@@ -43,17 +37,18 @@ def main() -> None:
             svg = figures()[url.removeprefix("figure:")]
             return weasyprint.urls.URLFetcherResponse(url, svg, {"Content-Type": "image/svg+xml"})
 
-    fetcher = Fetcher(allowed_protocols={"data"})
-    # Loading the fonts now overlaps with the work that produces the request.
-    weasyprint.HTML(string="<p style='font-family: DejaVu Sans'>a <b>b</b> <svg/>").write_pdf(font_config=fonts)
-    request = json.loads(sys.stdin.buffer.readline())
+    def laid_out(html: str) -> weasyprint.Document:
+        return weasyprint.HTML(string=html, url_fetcher=Fetcher(allowed_protocols={"data"})).render(fonts)
+
+    anchors = laid_out(next(messages) + _MARKERS).pages[0].anchors
+    inches = (anchors["page-end"][1] - anchors["text-end"][1]) / 96 if {"page-end", "text-end"} <= set(anchors) else -1
+    print(inches, flush=True)
+    request = next(messages)
     time = datetime.fromisoformat(request["time"])
     results = weasyprint.Attachment(
         string=request["results"].encode(), name="results.json", created=time, modified=time, relationship="Data"
     )
-    pdf = weasyprint.HTML(string=request["html"], url_fetcher=fetcher).write_pdf(
-        font_config=fonts, attachments=[results], pdf_identifier=request["identifier"].encode()
-    )
+    pdf = laid_out(request["html"]).write_pdf(attachments=[results], pdf_identifier=request["identifier"].encode())
     sys.stdout.buffer.write(pdf)
     sys.stdout.buffer.flush()
     os._exit(0)  # Tearing down the layout takes longer than writing the file.
