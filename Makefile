@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 EXAMPLES := $(filter-out configs/nightly.yaml,$(wildcard configs/*.yaml))
 
-.PHONY: demo test lint setup
+.PHONY: demo test test-floors lint setup
 
 demo: setup
 	@for config in $(EXAMPLES); do $(BIN)/reportgen run "$$config" || exit; echo; done
@@ -10,6 +10,12 @@ demo: setup
 
 test: setup
 	$(BIN)/pytest
+
+# The same tests on the oldest release of each library that pyproject.toml allows.
+test-floors: setup
+	$(BIN)/python -m venv .venv/floors
+	.venv/floors/bin/pip install --quiet --editable '.[test]' $$($(BIN)/python scripts/floors.py)
+	.venv/floors/bin/pytest
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -23,5 +29,5 @@ setup: .venv/installed
 .venv/installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.12")'
 	@test -x $(BIN)/pip || $(PYTHON) scripts/make_venv.py
-	PYTHONWARNINGS=ignore $(BIN)/pip install --quiet --editable '.[dev]'
+	PYTHONWARNINGS=ignore $(BIN)/pip install --quiet --editable '.[test,lint]'
 	@touch $@

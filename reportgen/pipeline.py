@@ -40,7 +40,7 @@ def dry_run(job: Job, progress: Progress) -> "Evaluation":
         if job.config.templates:
             from reportgen.report.html import Html
 
-            Html(evaluation).for_screen()  # Only rendering shows a template's mistakes.
+            Html(evaluation).render(printed=False)  # Only rendering shows a template's mistakes.
         return evaluation
 
 

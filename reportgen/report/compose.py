@@ -103,4 +103,5 @@ def compose(evaluation: Evaluation, *, printed: bool = False) -> Page:
         appendix.definitions(board, results),
         appendix.provenance(results),
     ]
-    return replace(first_page.uncrowded(page), sections=[section for section in sections if section.blocks])
+    page = first_page.fitted(page, results, evaluation.job.config.paper)
+    return replace(page, sections=[section for section in sections if section.blocks])

@@ -1,13 +1,12 @@
 """What the template is given, and how page one is fitted to one page."""
 
+import math
 import unicodedata
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from reportgen.content import Balance, Chart, ChartSize, Panels, Section, TableBlock
 from reportgen.evaluation import Evaluation
-from reportgen.report.figures.style import INCHES
-from reportgen.results import Note
+from reportgen.results import Note, Results
 from reportgen.sections.leaderboard import leaderboard
 from reportgen.wording import when
 
@@ -59,34 +58,41 @@ def short_leaderboard(evaluation: Evaluation) -> TableBlock:
     return replace(table, caption=caption, style="dense" if dense else "plain")
 
 
-def _with_overview(page: Page, change: Callable[[Chart], Chart]) -> Page:
+def _millimetres(page: Page, results: Results, paper: str) -> float:
+    """A guess at the height of the text above the figures. Measuring it in a layout adds a tenth to a short run."""
+
+    def lines(text: str, across: int) -> int:
+        return math.ceil(_width(text) / across)
+
+    table = page.leaderboard
+    name_lines = [lines(row[0].text, 36 if len(table.header) <= 6 else 20) for row in table.rows]
+    return (
+        9 * lines(results.title, 42)
+        + 6 * lines(results.verdict.headline, 56)
+        + 4.7 * sum(lines(text, 98) for text in (results.description or "", page.verdict_detail, page.reason))
+        + sum(2.2 + 3.9 * (each if table.style == "dense" else max(each, 2)) for each in name_lines)
+        + 4.2 * sum(lines(note, 108) for note in page.notes)
+        + 18 * (paper == "letter")
+        + 9 * bool(page.notes)
+        + (8 + 4.7 * lines(" ".join(page.gate), 95) if page.gate else 0)
+    )
+
+
+def fitted(page: Page, results: Results, paper: str) -> Page:
+    """Page one's figures, made lower and stripped of their legends when the text above leaves less room."""
+    above, names = _millimetres(page, results, paper), [row[0].text for row in page.leaderboard.rows]
+    size: ChartSize = "tall" if above < 88 else "half" if above < 102 else "low"
+    crowded = len(names) > _ROOMY_ROWS or _width("".join(names)) > 70
+
+    def fit(item: Chart | TableBlock) -> Chart | TableBlock:
+        if isinstance(item, TableBlock):
+            return item
+        legend = [key for key in item.legend if not (crowded and key.model)]
+        caption = item.caption + when(len(legend) < len(item.legend), " Lines as in the table.")
+        return replace(item, size=size, legend=legend, caption=caption)
+
     blocks = [
-        replace(block, items=[change(item) if isinstance(item, Chart) else item for item in block.items])
-        if isinstance(block, Panels)
-        else block
+        replace(block, items=[fit(item) for item in block.items]) if isinstance(block, Panels) else block
         for block in page.overview.blocks
     ]
-    return replace(page, overview=Section(page.overview.title, blocks))
-
-
-def uncrowded(page: Page) -> Page:
-    """With many models or long names, the table above the figures is their legend."""
-
-    def without_models(chart: Chart) -> Chart:
-        legend = [key for key in chart.legend if not key.model]
-        return replace(
-            chart,
-            legend=legend,
-            caption=chart.caption + when(len(legend) < len(chart.legend), " Lines as in the table."),
-        )
-
-    names = [row[0].text for row in page.leaderboard.rows]
-    return _with_overview(page, without_models) if len(names) > _ROOMY_ROWS or _width("".join(names)) > 70 else page
-
-
-def fitted(page: Page, room: float) -> Page:
-    """With the tallest figures that fit. `room` is the inches that are left on the page with the lowest."""
-    sizes: tuple[ChartSize, ...] = ("tall", "half")
-    # On letter paper a figure is drawn a little larger than its size.
-    size: ChartSize = next((each for each in sizes if 1.05 * (INCHES[each][1] - INCHES["low"][1]) <= room), "low")
-    return replace(_with_overview(page, lambda chart: replace(chart, size=size)), fits=room >= 0)
+    return replace(page, overview=Section(page.overview.title, blocks), fits=above < 120)

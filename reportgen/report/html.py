@@ -3,8 +3,6 @@
 import base64
 import hashlib
 import re
-from dataclasses import replace
-from functools import cached_property
 from types import SimpleNamespace
 from typing import Any
 from urllib.parse import quote
@@ -19,7 +17,6 @@ from reportgen.errors import InputError
 from reportgen.evaluation import Evaluation
 from reportgen.report.compose import compose, pens_of
 from reportgen.report.figures.style import INCHES, NEUTRAL
-from reportgen.report.first_page import Page, fitted
 from reportgen.report.folder import SIGNATURE
 from reportgen.report.templating import BUILT_IN, check_blocks, environment_for
 from reportgen.wording import named, when
@@ -64,15 +61,15 @@ class Html:
         names = [*vars(value), *(name for name, each in vars(type(value)).items() if isinstance(each, property))]
         shown = {"kind": type(value).__name__}
         if isinstance(value, Chart):
-            self._charts[key := f"{value.name}-{value.size}"] = value
+            self._charts[value.name] = value
             names, shown = (
                 ["caption", "legend", "size", "model", "heading"],
-                shown | {"src": f"figure:{key}", "alt": _alt_text(value)},
+                shown | {"src": f"figure:{value.name}", "alt": _alt_text(value)},
             )
         return SimpleNamespace(**shown, **{name: self._plain(getattr(value, name)) for name in names})
 
     def figures(self) -> dict[str, str]:
-        """The SVG of each figure of the last page."""
+        """The SVG of each figure that a page has asked for."""
         from reportgen.report.figures.svg import as_svgs
 
         new = [key for key in self._charts if key not in self._svgs]
@@ -80,40 +77,31 @@ class Html:
         return dict(self._svgs)
 
     def for_screen(self) -> str:
-        html, figures = self.render(compose(self._evaluation)), self.figures()
+        html, figures = self.render(printed=False), self.figures()
         return _FIGURE.sub(lambda found: f'src="{_data_uri(figures[found[1]])}"', f"{html}\n{SIGNATURE}\n")
 
-    @cached_property
-    def _printed(self) -> Page:
-        return compose(self._evaluation, printed=True)
-
-    def page_one(self) -> str:
-        """With its lowest figures left blank, to be measured."""
-        return self._with_blanks(replace(fitted(self._printed, -1), sections=[]), "")
-
-    def for_print(self, room: float) -> str:
+    def for_print(self) -> str:
         """Each figure is the background of a blank image, since backgrounds are fetched only after layout."""
-        return self._with_blanks(fitted(self._printed, room), "background: url(figure:{}) 0 0 / 100% 100% no-repeat")
 
-    def _with_blanks(self, page: Page, style: str) -> str:
         def blank(found: re.Match[str]) -> str:
             width, height = INCHES[self._charts[found[1]].size]
             svg = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}"/>'
-            return f'src="{_data_uri(svg)}" style="{style.format(found[1])}"'
+            return f'src="{_data_uri(svg)}" style="background: url(figure:{found[1]}) 0 0 / 100% 100% no-repeat"'
 
-        return _FIGURE.sub(blank, self.render(page, printed=True))
+        return _FIGURE.sub(blank, self.render(printed=True))
 
-    def render(self, page: Page, *, printed: bool = False) -> str:
+    def render(self, *, printed: bool) -> str:
         """With a stand-in for each figure's address."""
         # A team's style sheets come last, so that a few lines of theirs override ours.
         sheets = [BUILT_IN / "report.css", *([] if printed else [BUILT_IN / "screen.css"])]
         sheets += [path for folder in self._own for path in sorted(folder.glob("*.css"))]
-        script, self._charts = "" if printed else (BUILT_IN / "report.js").read_text("utf-8"), {}
+        script = "" if printed else (BUILT_IN / "report.js").read_text("utf-8")
+        page = self._plain(compose(self._evaluation, printed=printed))
         try:
             for folder in self._own:
                 check_blocks(self._environment, folder)
             return self._environment.get_template("report.html.j2").render(
-                page=self._plain(page),
+                page=page,
                 paper=self._job.config.paper,
                 version=__version__,
                 styles=Markup("\n".join(path.read_text("utf-8-sig") for path in sheets).replace("</", r"<\/")),

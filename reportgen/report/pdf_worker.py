@@ -1,7 +1,7 @@
-"""A script that turns HTML into PDF. Each message is a line of JSON.
+"""A script that turns HTML into PDF.
 
-It reads page one, and answers with the room that is left on it. It then reads the request, and later the figures by
-name. The PDF goes to standard output.
+Standard input brings a line of JSON with the request, and later one with the figures by name. The PDF goes to standard
+output.
 """
 
 import contextlib
@@ -14,8 +14,6 @@ import sys
 from datetime import datetime
 
 NO_PANGO = 4
-
-_MARKERS = '<div id="text-end"></div><div id="page-end" style="position: fixed; bottom: 0"></div>'
 
 
 def main() -> None:
@@ -37,18 +35,16 @@ def main() -> None:
             svg = figures()[url.removeprefix("figure:")]
             return weasyprint.urls.URLFetcherResponse(url, svg, {"Content-Type": "image/svg+xml"})
 
-    def laid_out(html: str) -> weasyprint.Document:
-        return weasyprint.HTML(string=html, url_fetcher=Fetcher(allowed_protocols={"data"})).render(fonts)
-
-    anchors = laid_out(next(messages) + _MARKERS).pages[0].anchors
-    inches = (anchors["page-end"][1] - anchors["text-end"][1]) / 96 if {"page-end", "text-end"} <= set(anchors) else -1
-    print(inches, flush=True)
+    # Loading the fonts now overlaps with the work that produces the request.
+    weasyprint.HTML(string="<p style='font-family: DejaVu Sans'>a <b>b</b> <svg/>").write_pdf(font_config=fonts)
     request = next(messages)
     time = datetime.fromisoformat(request["time"])
     results = weasyprint.Attachment(
         string=request["results"].encode(), name="results.json", created=time, modified=time, relationship="Data"
     )
-    pdf = laid_out(request["html"]).write_pdf(attachments=[results], pdf_identifier=request["identifier"].encode())
+    pdf = weasyprint.HTML(string=request["html"], url_fetcher=Fetcher(allowed_protocols={"data"})).write_pdf(
+        font_config=fonts, attachments=[results], pdf_identifier=request["identifier"].encode()
+    )
     sys.stdout.buffer.write(pdf)
     sys.stdout.buffer.flush()
     os._exit(0)  # Tearing down the layout takes longer than writing the file.

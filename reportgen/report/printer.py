@@ -56,12 +56,6 @@ class Printer:
         self._sender.submit(self._process.stdin.write, json.dumps(message).encode() + b"\n")
         self._sender.submit(self._process.stdin.flush)
 
-    def room_on(self, page_one: str) -> float:
-        """The inches left below it, or less than 0 if it runs over."""
-        assert self._process.stdout is not None
-        self.send(page_one)
-        return float(self._process.stdout.readline() or -1)
-
     def begin(self, html: str, results: str, time: str) -> None:
         """Start the layout. The figures are sent next, since it does not need them."""
         identifier = PDF_IDENTIFIER + hashlib.sha256((html + results).encode()).hexdigest()[:24]

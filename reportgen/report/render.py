@@ -48,7 +48,7 @@ def write_report(
 
         html = Html(evaluation)
         if printer:
-            printer.begin(html.for_print(printer.room_on(html.page_one())), texts["json"], results.provenance.time)
+            printer.begin(html.for_print(), texts["json"], results.provenance.time)
             printer.send(html.figures())
         if "html" in formats:
             texts["html"] = html.for_screen()

@@ -212,3 +212,12 @@ def test_balanced_accuracy_adds_wilsons_margins_in_squares(found):
 
 def test_a_light_row_keeps_its_bin_beside_a_very_heavy_one():
     assert value_of("ece", case_of([1, 1], [0.9, 0.1], np.array([1e17, 1]))).value == pytest.approx(0.1)
+
+
+def test_the_scale_of_the_weights_moves_no_row_to_another_bin():
+    rng = np.random.default_rng(0)
+    s = rng.random(205)
+    y = rng.random(205) < s
+    assert value_of("ece", case_of(y, s, np.full(205, 0.1))).value == pytest.approx(
+        value_of("ece", case_of(y, s)).value
+    )

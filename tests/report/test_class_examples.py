@@ -27,7 +27,9 @@ def test_each_class_is_scored_against_the_rest(example):
             for model, value in values.items():
                 own = example.results["models"][model]["classes"][name]["metrics"][key]
                 assert table[name][model].numbers == [value, own["low"], own["high"]]
-            assert table[name][max(values, key=values.get)].bold
+            shown = {model: table[name][model].numbers[0].value for model in values}
+            best = [model for model in shown if shown[model] == max(shown.values()) > min(shown.values())]
+            assert [model for model in shown if table[name][model].bold] == best
             assert not all(table[name][model].bold for model in values)
 
 

@@ -1,5 +1,6 @@
 """Parquet and Feather, read one column at a time, when it is asked for."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,6 +25,11 @@ def _reading(name: str, kind: str) -> Iterator[None]:
         yield
     except (pa.ArrowException, OSError, ValueError) as error:
         raise InputError(f"{name}: this cannot be read as {kind} ({error}). Export it again.") from None
+
+
+def _opened(path: Path) -> Any:
+    """By its bytes, since Arrow takes a name given as text for UTF-8."""
+    return pa.OSFile(os.fsencode(path))
 
 
 def _table(name: str, kind: str, names: list[str], rows: int, read: Callable[[str], Any]) -> Table:
@@ -63,7 +69,7 @@ def read_parquet(name: str, path: Path) -> Table:
         for part in paths
     ]
     with _reading(name, "Parquet"):
-        footers = [parquet.read_metadata(part) for part in paths]
+        footers = [parquet.read_metadata(_opened(part)) for part in paths]
         schema = footers[0].schema.to_arrow_schema()
         # pandas keeps an evenly spaced index in the metadata alone.
         indexes = (schema.pandas_metadata or {}).get("index_columns", []) if len(paths) == 1 else []
@@ -80,7 +86,7 @@ def read_parquet(name: str, path: Path) -> Table:
             part, group = where
             if column in partitions[part]:
                 return pa.table({column: pa.repeat(partitions[part][column], footers[part].row_group(group).num_rows)})
-            with parquet.ParquetFile(paths[part], metadata=footers[part]) as file:
+            with parquet.ParquetFile(_opened(paths[part]), metadata=footers[part]) as file:
                 return file.read_row_group(group, [column])
 
         groups = [(part, group) for part, footer in enumerate(footers) for group in range(footer.num_row_groups)]
@@ -93,11 +99,11 @@ def read_parquet(name: str, path: Path) -> Table:
 
 def read_feather(name: str, path: Path) -> Table:
     def read(at: int) -> Column:
-        with pa.ipc.open_file(path, options=pa.ipc.IpcReadOptions(included_fields=[at])) as file:
+        with pa.ipc.open_file(_opened(path), options=pa.ipc.IpcReadOptions(included_fields=[at])) as file:
             return file.read_all().column(0)
 
     with _reading(name, "Feather"):
-        with pa.ipc.open_file(path) as file:
+        with pa.ipc.open_file(_opened(path)) as file:
             names: list[str] = file.schema.names
         rows = len(read(0)) if names else 0
     return _table(name, "Feather", names, rows, lambda column: read(names.index(column)))
