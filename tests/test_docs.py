@@ -2,9 +2,10 @@ import re
 import shlex
 import shutil
 
+import numpy as np
 import pytest
 import yaml
-from project import ROOT
+from project import ROOT, binormal
 from update_docs import updated
 
 from reportgen.inputs.roles.source import LESSER_NAMES, USUAL_NAMES
@@ -16,6 +17,18 @@ def blocks(page, language):
     return re.findall(rf"(?s)```{language}\n(.*?)```", page.read_text("utf-8"))
 
 
+def write_the_guides_files(project):
+    """The guide speaks of the reader's own files, with columns that no example under configs/ has."""
+    ids = np.arange(400)
+    about = {"patient": ids // 4, "fold": ids // 4 % 5, "region": np.where(ids % 3, "north", "south")}
+    for model, separation in {"old": 1, "new": 2}.items():
+        y, *runs = binormal(*[separation] * 4, rows=len(ids))
+        for ending, scores in zip(["", "-seed1", "-seed2", "-seed3"], runs, strict=True):
+            project.write(f"{model}{ending}.csv", {"id": ids, "y_true": y, "y_score": scores, **about})
+        y, scores = binormal(separation, seed=1)
+        project.write(f"{model}-validation.csv", {"y_true": y, "y_score": scores})
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_a_page_is_current_and_its_examples_run(project, page):
     text = page.read_text("utf-8")
@@ -23,6 +36,7 @@ def test_a_page_is_current_and_its_examples_run(project, page):
     assert [link for link in re.findall(r"\]\(([^)#]+)", text) if not (page.parent / link).exists()] == []
     shutil.copytree(ROOT / "configs", "configs")
     shutil.copytree(ROOT / "configs/data/imbalanced", ".", dirs_exist_ok=True)
+    write_the_guides_files(project)
     for config in blocks(page, "yaml"):
         if "models" in yaml.safe_load(config):
             assert project.run(config) == 0, project.err
@@ -36,8 +50,14 @@ def test_a_page_is_current_and_its_examples_run(project, page):
         assert b"Internal to Acme" in project.snapshot("out")["report.html"]
 
 
-def test_every_column_name_and_note_code_is_documented():
-    inputs, outputs = ((ROOT / f"docs/{name}.md").read_text("utf-8") for name in ("inputs", "outputs"))
+def test_every_column_name_is_documented():
+    inputs = (ROOT / "docs/inputs.md").read_text("utf-8")
     assert [names for names in [*USUAL_NAMES.values(), *LESSER_NAMES.values()] if ", ".join(names) not in inputs] == []
+
+
+def test_every_note_code_is_documented_with_a_meaning_and_advice():
     source = "".join(path.read_text("utf-8") for path in ROOT.glob("reportgen/**/*.py"))
-    assert [code for code in re.findall(r'code="(\w+)"', source) if f"`{code}`" not in outputs] == []
+    codes = re.findall(r'\bcode="(\w+)"', source)
+    assert len(codes) == len(re.findall(r"(?<!class )\bNote\(", source)), "write each note's code as a literal"
+    rows = re.findall(r"(?m)^\| `(\w+)` \|([^|]*)\|([^|]*)\|$", (ROOT / "docs/notes.md").read_text("utf-8"))
+    assert sorted(code for code, meaning, advice in rows if meaning.strip() and advice.strip()) == sorted(set(codes))
