@@ -121,7 +121,7 @@ def run(config: PathLike | Iterable[PathLike], /, *, output: PathLike | None = N
 def compare(y_true: Any, models: Mapping[Any, Any], /, **settings: Any) -> Report:
     """Compare models on lists, arrays, Series or DataFrames. Keywords are config keys. No report is written.
 
-    `weight`, `group` and `fold` take one value a row, and `slices` a dict or DataFrame of them.
+    `weight`, `group`, `fold` and `repeat` take one value a row, and `slices` a dict or DataFrame of them.
 
     >>> report = compare([0, 0, 1, 1], {"a": [0.1, 0.4, 0.35, 0.8], "b": [0.2, 0.3, 0.6, 0.9]})
     >>> report.verdict.leader, report.verdict.winner

@@ -75,6 +75,12 @@ def renumbered(codes: Ints) -> Ints:
     return (np.cumsum(np.bincount(codes) > 0) - 1)[codes]
 
 
+def in_order_of_appearance(codes: Ints) -> tuple[Ints, Ints]:
+    """Codes with no gaps, as they first appear, and each row's code renumbered in that order."""
+    appearing = np.argsort(np.unique(codes, return_index=True)[1])
+    return appearing, np.argsort(appearing)[codes]
+
+
 def split_rows(codes: Ints, length: int = 0) -> list[Ints]:
     """The rows that hold each code."""
     counts = np.bincount(codes, minlength=length)
@@ -83,9 +89,10 @@ def split_rows(codes: Ints, length: int = 0) -> list[Ints]:
     return np.split(order, np.cumsum(counts)[:-1])
 
 
-def pieces(rows: int) -> list[slice]:
-    """Runs of rows so short that the arrays made along the way stay in the processor's cache."""
-    return [slice(start, min(start + PIECE, rows)) for start in range(0, rows, PIECE)]
+def pieces(rows: int, width: int = 1) -> list[slice]:
+    """Runs of rows so short that the arrays made along the way, of so many columns, stay in the processor's cache."""
+    length = max(PIECE // width, PIECE // 16, 1)
+    return [slice(start, min(start + length, rows)) for start in range(0, rows, length)]
 
 
 def each_piece(work: Callable[[slice], object], rows: int) -> None:

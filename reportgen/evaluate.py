@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from functools import partial
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ import scipy
 from reportgen import __version__
 from reportgen.comparison.disagreements import disagreements
 from reportgen.comparison.leaderboard import Leaderboard
+from reportgen.comparison.notes import single_runs
 from reportgen.comparison.pairs import compare_all
 from reportgen.comparison.verdict import decide
 from reportgen.config.job import Job
@@ -25,7 +27,8 @@ from reportgen.inputs.formats.paths import fingerprint
 from reportgen.measure import measure, measure_slices
 from reportgen.parallel import Progress, in_parallel
 from reportgen.results import Provenance, Results
-from reportgen.stats.estimate import Estimate
+from reportgen.stats.difference import paired
+from reportgen.stats.estimate import Estimate, with_borrowed_run_variance
 from reportgen.stats.intervals import interval
 from reportgen.tasks.task import Task
 from reportgen.wording import printable, quoted
@@ -39,8 +42,8 @@ def evaluate(
     `gated` are the metrics that the gate and the history test in pairs.
     """
     job, config, dataset = task.job, task.config, task.dataset
-    paired = list(dict.fromkeys([ranked_by, *task.compared]))
-    work = partial(measure, task, keys=task.metrics, paired={*paired, *gated})
+    shown = list(dict.fromkeys([ranked_by, *task.compared]))
+    work = partial(measure, task, keys=task.metrics, tested={*shown, *gated})
     with ThreadPoolExecutor(1) as hasher:
         digests = hasher.map(fingerprint, map(job.locate, job.input_paths))
         measured = in_parallel(progress, "Measuring", work, list(dataset.models), dataset.sample.rows)
@@ -50,13 +53,14 @@ def evaluate(
         estimates[model], (result, summaries[model]) = each.estimates, each.details
         values = {key: interval(own, task.metrics[key], config.confidence) for key, own in each.estimates.items()}
         models[model] = result.model_copy(update={"metrics": values, "runs": len(dataset.models[model])})
-    comparisons = [
-        pair
-        for key in paired
-        for pair in compare_all(key, {model: own[key] for model, own in estimates.items()}, config.confidence)
-    ]
+    differences = {
+        key: paired(
+            with_borrowed_run_variance({model: own[key] for model, own in estimates.items()}), combinations(models, 2)
+        )
+        for key in shown
+    }
     size = next((own[ranked_by].size for own in estimates.values() if not own[ranked_by].undefined), measured[0].size)
-    board = Leaderboard(task.metrics, ranked_by, models, comparisons, config.confidence, size, config.baseline)
+    board = Leaderboard(task.metrics, ranked_by, models, differences, config.confidence, size, config.baseline)
     notes = list(task.review(board, summaries))
     slices, slice_notes = measure_slices(task, board, progress)
     results = Results(
@@ -66,12 +70,14 @@ def evaluate(
         confidence=config.confidence,
         data=task.data,
         recommendation=task.recommendation,
-        verdict=decide(board),
+        verdict=decide(board, task.data, config.margin),
         models=models,
-        comparisons=comparisons,
+        comparisons=[
+            pair for key, own in differences.items() for pair in compare_all(key, models, own, config.confidence)
+        ],
         slices=task.breakdowns() | slices,
         disagreements=disagreements(board, dataset, task.decisions),
-        notes=[*dataset.notes, *slice_notes, *notes],
+        notes=[*dataset.notes, *single_runs(board), *slice_notes, *notes],
         provenance=_provenance(job, dataset, digests),
     )
     return Evaluation(job.without_rows(), results, board, task.outline(board, summaries)), estimates

@@ -4,62 +4,83 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
-from reportgen.arrays import Ints, pick, split_rows
+from reportgen.arrays import Ints, split_rows
 from reportgen.comparison.leaderboard import Leaderboard
-from reportgen.comparison.pairs import compare_pair, holm
-from reportgen.comparison.verdict import FEWEST_FOR_A_WINNER
+from reportgen.comparison.pairs import holm
 from reportgen.parallel import Progress, in_parallel
-from reportgen.results import Comparison, ModelResult, Note, Scores, Slice
-from reportgen.stats.estimate import Estimate, estimate_metric, over_folds, over_runs
+from reportgen.results import ModelResult, Note, Scores, Slice
+from reportgen.stats.bootstrap import bootstrapped
+from reportgen.stats.difference import Difference, paired
+from reportgen.stats.estimate import Estimate, estimate_metric, over_folds, over_runs, with_borrowed_run_variance
 from reportgen.stats.intervals import interval
 from reportgen.tasks.task import Task
 from reportgen.wording import count, listing, named
 
+Estimates = dict[str, Estimate]
+
 
 @dataclass(frozen=True)
 class Measured:
-    estimates: dict[str, Estimate]
+    estimates: Estimates
     size: float
     details: tuple[ModelResult, Any] | None
 
 
 def measure(
-    task: Task[Any, Any], model: str, keys: Collection[str], paired: Collection[str], rows: Ints | None = None
+    task: Task[Any, Any], model: str, keys: Collection[str], tested: Collection[str], rows: Ints | None = None
 ) -> Measured:
-    """Some metrics of one model. On all the rows, its first run is described in detail too."""
-    runs, folds = len(task.dataset.models[model]), _fold_rows(task.dataset.folds, rows)
-    details, size, by_run, repeats = None, 0.0, [], task.config.repeats
+    """Some metrics of one model, `tested` being those that are compared in pairs.
+
+    On all the rows, its first run is described in detail too.
+    """
+    dataset, runs = task.dataset, len(task.dataset.models[model])
+    folds, distinct = dataset.fold_rows(rows), dataset.each_once(rows)
+    details, size, by_run = None, 0.0, []
     for run in range(runs):
-        case = task.case(model, run, rows)
-        kept = () if folds else keys if runs > 1 else paired
+        case = task.case(model, run, distinct)
+        kept = () if folds else keys if runs > 1 else tested
         estimates = {key: estimate_metric(task.metrics[key], case) for key in keys if key not in kept}
         if run == 0:
-            size = case.size if case.sample.groups is not None else case.size / repeats
-            details = task.details(model, case) if rows is None else None
+            size, details = case.size, task.details(model, case) if rows is None else None
         # Last, so that their per-row arrays are not held beside the working ones of the rest.
         estimates |= {key: estimate_metric(task.metrics[key], case, paired=True) for key in kept}
+        if dataset.repeats > 1:
+            estimates = _with_values_of(_estimates(task, model, run, rows, keys), estimates)
+        averaged = [key for key in keys if not task.metrics[key].extreme]
         if folds:
-            by_fold = [_in_fold(task, model, run, fold, keys) for fold in folds]
-            averaged = [key for key in keys if not task.metrics[key].extreme]
-            estimates |= {key: over_folds([fold[key] for fold in by_fold], estimates[key], repeats) for key in averaged}
+            by_fold = [_estimates(task, model, run, fold, keys) for fold in folds]
+            for key in averaged:
+                estimates[key] = over_folds([fold[key] for fold in by_fold], estimates[key], dataset.repeats)
+        for key in averaged:
+            if key in tested and estimates[key].variance is None and not estimates[key].undefined:
+                estimates[key] = _resampled(task, model, run, distinct, key, estimates[key])
         by_run.append(estimates)
     combined = {key: over_runs([run[key] for run in by_run]) for key in keys}
     return Measured(
-        {key: each if key in paired else replace(each, influence=None) for key, each in combined.items()}, size, details
+        {key: each if key in tested else each.without_units() for key, each in combined.items()}, size, details
     )
 
 
-def _in_fold(task: Task[Any, Any], model: str, run: int, rows: Ints, keys: Collection[str]) -> dict[str, Estimate]:
-    if not len(rows):
-        return dict.fromkeys(keys, Estimate(undefined="there are no such rows"))
+def _estimates(task: Task[Any, Any], model: str, run: int, rows: Ints | None, keys: Collection[str]) -> Estimates:
     case = task.case(model, run, rows)
     return {key: estimate_metric(task.metrics[key], case) for key in keys}
 
 
-def _fold_rows(folds: Ints | None, rows: Ints | None) -> list[Ints]:
-    if folds is None:
-        return []
-    return [part if rows is None else rows[part] for part in split_rows(pick(folds, rows), int(folds.max()) + 1)]
+def _with_values_of(repeats: Estimates, one_repeat: Estimates) -> Estimates:
+    """Every repeat counts toward a value, but they share their rows, so its uncertainty is that of one."""
+    return {
+        key: every if every.undefined else replace(one_repeat[key], value=every.value) for key, every in repeats.items()
+    }
+
+
+def _resampled(task: Task[Any, Any], model: str, run: int, rows: Ints | None, key: str, estimate: Estimate) -> Estimate:
+    """Rows are drawn in the order of their ids, so that the files' order changes nothing."""
+    order = task.dataset.in_id_order(rows)
+
+    def value_on(places: Ints) -> float:
+        return _estimates(task, model, run, places if order is None else order[places], [key])[key].value
+
+    return bootstrapped(estimate, value_on, task.dataset.sample_of(order))
 
 
 Slices = dict[str, dict[str, Slice]]
@@ -74,27 +95,26 @@ def measure_slices(task: Task[Any, Any], board: Leaderboard, progress: Progress)
         if len(rows)
     ]
 
-    def measure_slice(rows: Ints) -> tuple[dict[str, Scores], list[Comparison]]:
+    def measure_slice(rows: Ints) -> tuple[dict[str, Scores], dict[tuple[str, str], Difference]]:
         estimates = {model: measure(task, model, [key], [key], rows).estimates[key] for model in board.models}
         scores = {
             model: Scores(metrics={key: interval(estimate, board.metrics[key], board.confidence)})
             for model, estimate in estimates.items()
         }
-        own = estimates[leader]
-        rivals = board.order[1:] if own.size >= FEWEST_FOR_A_WINNER else []
-        return scores, [compare_pair(key, (rival, leader), estimates[rival], own, board.confidence) for rival in rivals]
+        return scores, paired(with_borrowed_run_variance(estimates), [(rival, leader) for rival in board.order[1:]])
 
     measured = in_parallel(progress, "Slicing", measure_slice, [rows for _, _, rows in parts], task.dataset.sample.rows)
-    adjusted = iter(holm([pair.p for _, pairs in measured for pair in pairs]))
+    adjusted = iter(holm([each.p_value(board.confidence) for _, pairs in measured for each in pairs.values()]))
     slices: Slices = {}
     for (column, name, rows), (scores, pairs) in zip(parts, measured, strict=True):
-        tested = [(pair, next(adjusted)) for pair in pairs]
+        tested = [(rival, difference.value, next(adjusted)) for (rival, _), difference in pairs.items()]
         ahead = [
-            pair.a
-            for pair, p in tested
-            if p is not None and p < 1 - board.confidence and board.metrics[key].merit(pair.difference or 0) > 0
+            rival
+            for rival, gap, p in tested
+            if p is not None and p < 1 - board.confidence and board.metrics[key].merit(gap) > 0
         ]
-        slices.setdefault(column, {})[name] = Slice(rows=len(rows), models=scores, ahead_of_leader=ahead)
+        size = task.dataset.count_once(rows)
+        slices.setdefault(column, {})[name] = Slice(rows=size, models=scores, ahead_of_leader=ahead)
     return slices, _leader_behind(leader, slices, len(parts))
 
 

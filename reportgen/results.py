@@ -32,6 +32,8 @@ class Data(Record):
     weighted: bool = False
     groups: int | None = None
     folds: int | None = None
+    repeats: int | None = None
+    """Of the cross-validation. The counts here take each row once."""
     regions: int | None = None
 
 
@@ -45,6 +47,10 @@ class Verdict(Record):
     leader: str | None
     contenders: list[str]
     winner: str | None
+    as_good: list[str] | None = None
+    """The models that are shown to be within `margin` of the leader, the leader included."""
+    rows_needed: int | None = None
+    """About how many test rows would settle a close call."""
     headline: str
     text: str
 
@@ -91,13 +97,6 @@ class Comparison(Record):
     high: float | None = None
     p: float | None = None
     p_holm: float | None = None
-
-    def reversed(self) -> "Comparison":
-        def minus(value: float | None) -> float | None:
-            return None if value is None else -value
-
-        turned = {"difference": minus(self.difference), "low": minus(self.high), "high": minus(self.low)}
-        return self.model_copy(update={"a": self.b, "b": self.a, **turned})
 
 
 class Slice(Record):

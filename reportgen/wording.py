@@ -92,8 +92,16 @@ def level(confidence: float) -> str:
     return f"{100 * confidence:.6g}%"
 
 
-def p_value(p: float | None) -> str:
-    return "—" if p is None else "< 0.001" if p < 0.001 else f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
+def p_value(p: float | None, risk: float = 0.05) -> str:
+    """It is never rounded onto or across the level that it is judged at.
+
+    >>> p_value(0.0004), p_value(0.0312), p_value(0.04996), p_value(0.46)
+    ('< 0.001', '0.031', '0.04996', '0.46')
+    """
+    if p is None or p < min(0.001, risk):
+        return "—" if p is None else f"< {min(0.001, risk):.6f}".rstrip("0")
+    forms = (f"{p:.{decimals}f}" for decimals in range(3 if p < 0.1 else 2, 17))
+    return next(form for form in forms if (float(form) < round(risk, 12)) == (p < round(risk, 12)))
 
 
 def when(condition: object, text: str) -> str:

@@ -66,7 +66,8 @@ class Table:
         self.rows = [[Cell(each) for each in row.select("td")] for row in element.select("tbody tr")]
         self.title = " ".join(map(text_of, element.select("h3, .subject")))
         self.caption = " ".join(map(text_of, element.select(".caption")))
-        self.names = [row[0].text for row in self.rows]
+        self.names = [row[0].text.removesuffix(" contender") for row in self.rows]
+        self.contenders = [name for name, row in zip(self.names, self.rows, strict=True) if name != row[0].text]
 
     def __getitem__(self, name):
         """A row by its first cell, as heading to cell."""

@@ -15,6 +15,7 @@ from intervals import simulate
         ("3 runs of each model", None),
         ("Regression, 300 rows, heavy tails", 5000),
         ("4 classes, 30 of the rarest", 500),
+        ("12 uneven sites", 500),
     ],
 )
 def test_intervals_cover_and_equal_models_tie(name, population):
@@ -23,6 +24,8 @@ def test_intervals_cover_and_equal_models_tie(name, population):
     assert np.median(list(outcome.coverage.values())) <= 0.98
     assert outcome.false_positives <= 0.1
     assert outcome.false_winners <= 0.06
+    assert outcome.ruled_out <= 0.07
+    assert outcome.power >= 0.15
 
 
 def test_the_gate_is_quiet_until_a_real_drop():

@@ -35,6 +35,7 @@ def disagreements(
     for name in board.models:
         if reference and name != baseline and (own := decisions_of(name)):
             differing = np.flatnonzero(own.predicted != reference.predicted)
+            differing = differing if dataset.repeat is None else differing[dataset.repeat[differing] == 0]
             fixed, broken = (differing[each.predicted[differing] == truth[differing]] for each in (own, reference))
             surest = broken[np.argsort(-own.sureness(own.score(broken)), kind="stable")] if own.score else broken
             mistakes = []

@@ -4,10 +4,13 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 from reportgen.arrays import exceeds, without_rounding_error
+from reportgen.comparison.pairs import compare_pair
 from reportgen.results import Change, Comparison, ModelResult
+from reportgen.stats.difference import Difference
 from reportgen.stats.intervals import Value
 from reportgen.stats.metric import Metric
 from reportgen.wording import number
@@ -20,19 +23,28 @@ class Leaderboard:
     metrics: Mapping[str, Metric[Any]]
     ranked_by: str
     models: dict[str, ModelResult]
-    comparisons: list[Comparison]
+    differences: Mapping[str, Mapping[tuple[str, str], Difference]]
+    """By metric and pair, for the metrics that are tested in pairs. The ranking one is first."""
     confidence: float
     size: float
     """The effective sample size of the ranking metric."""
     baseline: str | None = None
     _decimals: dict[str, int] = field(default_factory=dict)
+    _winners: dict[str, str | None] = field(default_factory=dict)
 
     def value(self, model: str, key: str) -> Value:
         return self.models[model].metrics[key]
 
     def values(self, key: str) -> dict[str, float]:
         """The models for which a metric is defined."""
-        return {name: value for name in self.models if (value := self.value(name, key).value) is not None}
+        return self._values[key]
+
+    @cached_property
+    def _values(self) -> dict[str, dict[str, float]]:
+        return {
+            key: {name: value for name in self.models if (value := self.value(name, key).value) is not None}
+            for key in self.metrics
+        }
 
     def ranking(self, key: str) -> list[str]:
         """Best first. Ties, rounding error aside, keep the config's order."""
@@ -50,33 +62,75 @@ class Leaderboard:
 
     @cached_property
     def drawn(self) -> list[str]:
-        return [name for place, name in enumerate(self.order) if place < MOST_DRAWN or name == self.baseline]
-
-    @cached_property
-    def tested(self) -> list[str]:
-        """The metrics that are tested in pairs, the ranking one first."""
-        return list(dict.fromkeys(pair.metric for pair in self.comparisons))
+        """The contenders, then the best of the rest, and the baseline."""
+        chosen = {*list(dict.fromkeys([*self.contenders, *self.order]))[:MOST_DRAWN], self.baseline}
+        return [name for name in self.order if name in chosen]
 
     def reference(self, key: str) -> str | None:
         """The model that differences are shown against."""
         having = self.values(key)
         return next((name for name in [self.baseline, *self.order] if name in having), None)
 
-    @cached_property
-    def _pairs(self) -> dict[tuple[str, str, str], Comparison]:
-        return {(pair.metric, pair.a, pair.b): pair for pair in self.comparisons}
+    def difference(self, key: str, a: str, b: str) -> Difference | None:
+        """a minus b, if both have the metric."""
+        pairs = self.differences[key]
+        return pairs[b, a].reversed() if (b, a) in pairs else pairs.get((a, b))
 
-    def pair(self, key: str, a: str, b: str) -> Comparison:
-        return self._pairs.get((key, a, b)) or self._pairs[key, b, a].reversed()
+    def p_value(self, key: str, a: str, b: str) -> float | None:
+        """For the pair on its own."""
+        difference = self.differences[key].get((a, b)) or self.differences[key].get((b, a))
+        return difference.p_value(self.confidence) if difference else None
+
+    def _significant(self, p: float | None, comparisons: int = 1) -> bool:
+        return p is not None and p * comparisons < 1 - self.confidence
+
+    def unbeaten(self, key: str) -> list[str]:
+        """The rivals that the leader does not beat in a test of the pair on its own."""
+        leader, *rivals = self.ranking(key)
+        return [rival for rival in rivals if not self._significant(self.p_value(key, leader, rival))]
+
+    def winner(self, key: str) -> str | None:
+        """The leader, if it beats every rival. Having to pass all of those tests, it needs no adjustment of them."""
+        if key not in self._winners:
+            ranking = self.ranking(key)
+            self._winners[key] = ranking[0] if len(ranking) > 1 and not self.unbeaten(key) else None
+        return self._winners[key]
+
+    def comparisons(self, key: str, a: str, b: str) -> int:
+        """How many comparisons a claim about a pair must allow for: a model's with each of the others."""
+        return 1 if self.winner(key) in (a, b) else max(len(self.values(key)) - 1, 1)
 
     def differ(self, key: str, a: str, b: str) -> bool:
-        """Whether two models differ beyond noise: by the adjusted test, or with none by intervals that lie apart."""
-        if (p := self.pair(key, a, b).p_holm) is not None:
-            return p < 1 - self.confidence
-        one, other = self.value(a, key), self.value(b, key)
-        if one.low is None or one.high is None or other.low is None or other.high is None:
-            return False
-        return one.low > other.high or other.low > one.high
+        return self._significant(self.p_value(key, a, b), self.comparisons(key, a, b))
+
+    def level(self, key: str, a: str, b: str) -> float:
+        return 1 - (1 - self.confidence) / self.comparisons(key, a, b)
+
+    def pair(self, key: str, a: str, b: str) -> Comparison:
+        """As the report shows it. The p-value and the interval allow for `comparisons`, so both agree with `differ`."""
+        difference, level = self.difference(key, a, b), self.level(key, a, b)
+        pair = compare_pair(key, a, b, difference, level)
+        p = self.p_value(key, a, b)
+        # Where no difference could be shown, Student's interval might seem to show one.
+        ends = {} if pair.p is not None else {"low": None, "high": None}
+        return pair.model_copy(update={"p": p and min(p * self.comparisons(key, a, b), 1.0), **ends})
+
+    @cached_property
+    def ruled_out(self) -> dict[str, str]:
+        """Each model that cannot be the best, and the best-placed one that shows it."""
+        key, ranking = self.ranked_by, self.ranking(self.ranked_by)
+        beaten = {
+            name: rival
+            for place, name in enumerate(ranking)
+            for rival in islice((rival for rival in ranking[:place] if self.differ(key, rival, name)), 1)
+        }
+        # A leader that is left alone, but has not won, keeps the rivals that it failed to beat.
+        kept = self.unbeaten(key) if ranking and len(beaten) == len(ranking) - 1 else []
+        return {name: rival for name, rival in beaten.items() if name not in kept}
+
+    @cached_property
+    def contenders(self) -> list[str]:
+        return [name for name in self.ranking(self.ranked_by) if name not in self.ruled_out]
 
     def decimals(self, key: str) -> int:
         """Three significant digits, and up to two more where the test set is large enough to support them."""
@@ -89,10 +143,9 @@ class Leaderboard:
                 usual = 2 - math.floor(math.log10(max(sizes) if floor < 0 else max(min(sizes), max(sizes) / 100)))
             errors = [se for name in self.models if (se := self.value(name, key).se)]
             steps = [2 * max(errors)] if errors else []
-            # A lead that is beyond the noise must not have an interval that seems to reach 0.
-            ranking = self.ranking(key)
-            if key == self.ranked_by and len(ranking) > 1 and self.differ(key, *ranking[:2]):
-                pair = self.pair(key, *ranking[:2])
+            # The closest gaps that are beyond the noise must not have intervals that seem to reach 0.
+            for name, rival in islice(self.ruled_out.items(), 2 * (key == self.ranked_by)):
+                pair = self.pair(key, rival, name)
                 steps += [2 * abs(end) for end in (pair.low, pair.high) if end]
             needed = -math.floor(math.log10(min(steps))) if steps else 0
             self._decimals[key] = max(0, min(max(usual, needed), usual + 2))
@@ -116,3 +169,7 @@ class Leaderboard:
         signed = not isinstance(span, Value)
         ends = [self.show(key, end, signed=signed) for end in (span.low, span.high)]
         return (" to " if signed or span.low < 0 else " – ").join(ends)
+
+    def show_limit(self, key: str, limit: float) -> str:
+        """A number from the config, in the digits that it was given in."""
+        return (f"{100 * limit:g}%" if self.metrics[key].percent else f"{limit:g}").replace("-", "−")

@@ -70,7 +70,7 @@ def accuracy_paradox(board: Leaderboard, majority: float, rule: str, chance: flo
         return f"{named(name)} scores {number(accuracy[name])} with a balanced accuracy of {number(balanced[name])}"
 
     if outscored:
-        detail = f"{figures(outscored[0])}, and is of far more use than that"
+        detail = f"{figures(outscored[0])}, so it is the more useful"
     elif flattered:
         detail = f"{figures(flattered[0])}, which is near guessing"
     elif balanced[fairest] > balanced[most_accurate] + 0.05 and accuracy[most_accurate] > accuracy[fairest]:
@@ -121,3 +121,13 @@ def clipped_log_loss(model: str, rows: int) -> Iterator[Note]:
             "That would make log loss infinite, so it is taken as 2e-16 there."
         )
         yield Note(code="log_loss_clipped", model=model, text=text)
+
+
+def single_runs(board: Leaderboard) -> Iterator[Note]:
+    single = [name for name in board.order if board.models[name].runs == 1]
+    if 0 < len(single) < len(board.order):
+        text = (
+            f"There is only one run of {names(single)}. The paired tests take {'it' if len(single) == 1 else 'each'} "
+            "to vary between runs as much as the models that have several."
+        )
+        yield Note(code="single_run", text=text)

@@ -27,7 +27,7 @@ Format = Literal["html", "pdf", "json", "csv", "md", "figures", "junit"]
 Rule = Literal["youden", "equal_error", "closest_corner", "best_fbeta", "min_cost"]
 TARGETS = ("min_recall", "min_precision", "max_fpr")
 DEFAULT_FORMATS: list[Format] = ["html", "pdf", "json", "csv", "md"]
-COMMON_KEYS = {"models", "path", "runs", "title", "description", "task", "metric", "baseline", "confidence"}
+COMMON_KEYS = {"models", "path", "runs", "title", "description", "task", "metric", "baseline", "margin", "confidence"}
 COMMON_KEYS |= {"history", "gate", "output", "formats", "paper", "templates"}
 """What every task takes. Any other key is refused unless the task names it in its `options`."""
 
@@ -116,6 +116,7 @@ class Columns(Settings):
     weight: Name | None = key("Each row's weight.")
     group: Name | None = key("Rows that are not independent, such as one patient's.")
     fold: Name | None = key("The cross-validation fold.")
+    repeat: Name | None = key("The repetition of the cross-validation. Folds may then restart in each.")
 
 
 class File(Settings):
@@ -222,9 +223,10 @@ class Config(Settings):
     focus: Literal["positive", "negative", "both"] | None = key("The class that matters, for the recommendation.")
     imbalance: float = key("The share at or under which a class is rare.", 0.2, ge=0, lt=0.5)
     baseline: Name | None = key("The model that differences are shown against. By default, the leader.")
+    margin: float | None = key("The largest loss in the ranking metric that does not matter.", ge=0, le=1e100)
     max_fpr: float | None = key("The upper end of partial AUROC (by default 0.1) and of AU-PRO (0.3).", ge=1e-9, le=1)
     confidence: float = key("The level of every interval.", 0.95, ge=0.5, le=0.999999)
-    repeats: int = key("How often the cross-validation was repeated. An id may then recur, once a fold.", 1, ge=1)
+    repeats: int = key("How often the cross-validation was repeated, if no `repeat` column says so.", 1, ge=1)
     slices: Names = key("Columns to break the results down by.", [], max_length=20)
     history: PathText | None = key("A folder of past runs, to which each run adds a record.")
     gate: list[GateRule] = key("Rules that make the run exit 1 if one fails.", [], max_length=200)

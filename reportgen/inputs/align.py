@@ -21,6 +21,8 @@ class Alignment:
     """Each file's rows in the order of the first file's. None where that is all of them, as they stand."""
     ids: Column | None
     method: str
+    occurrence: Ints | None = None
+    """Where ids recur, which of its id's rows each one is."""
 
     @property
     def length(self) -> int:
@@ -52,39 +54,40 @@ def align(job: Job, sources: list[Source]) -> Alignment:
 
 
 def _by_id(job: Job, sources: list[Source]) -> Alignment:
-    first, repeated = sources[0], job.config.repeats > 1
-    differing = [first, *(source for source in sources[1:] if not _same_keys(first, source, repeated))]
-    keys = dict(zip(differing, comparable([_keys(source, repeated) for source in differing]), strict=True))
-    joined = _join(job, keys)
-    if repeated:
-        _check_repeats(first, job.config.repeats)
-    method = "Rows are matched by id and fold." if repeated else "Rows are matched by id."
+    """In repeated cross-validation an id recurs, and the repeat or the fold tells its rows apart.
+
+    A file without that column, such as the truth, lists each id once, and serves for every repeat.
+    """
+    with_repeat = any("repeat" in source.roles for source in sources)
+    roles = ("id", "repeat") if with_repeat else ("id", "fold") if job.config.repeats > 1 else ("id",)
+    keyed = [source for source in sources if roles[-1] in source.roles]
+    if not keyed:
+        raise sources[-1].lacks("the fold, which `repeats` needs", "fold")
+    first = keyed[0]
+    differing = [first, *(source for source in keyed[1:] if not _same_keys(first, source, roles))]
+    keys = dict(zip(differing, comparable([_keys(source, roles) for source in differing]), strict=True))
+    joined = _join(job, keys) | {source: _look_up(job, first, source) for source in sources if source not in keyed}
+    occurrence = _occurrences(job, first) if len(roles) > 1 else None
+    method = f"Rows are matched by {listing(roles)}."
     if all(rows.min() >= 0 for rows in joined.values()):
-        return Alignment({source: joined.get(source) for source in sources}, keys[first], method)
+        return Alignment({source: joined.get(source) for source in sources}, keys[first], method, occurrence)
     common = np.flatnonzero(np.logical_and.reduce([rows >= 0 for rows in joined.values()]))
     if not len(common):
         raise job.error("rows", "no id is in every file. Check that the files are of one test set.")
     taken = {source: joined[source][common] if source in joined else common for source in sources}
-    return Alignment(dict(taken), keys[first].take(common), method)
+    return Alignment(dict(taken), keys[first].take(common), method, None if occurrence is None else occurrence[common])
 
 
-def _key_columns(source: Source, repeated: bool) -> tuple[int, ...]:
-    if repeated and "fold" not in source.roles:
-        raise source.lacks("the fold, which `repeats` needs in every file", "fold")
-    return source.roles["id"] + (source.roles["fold"] if repeated else ())
-
-
-def _same_keys(one: Source, other: Source, repeated: bool) -> bool:
-    pairs = zip(_key_columns(one, repeated), _key_columns(other, repeated), strict=True)
-    same = all(one.table.column(mine).equals(other.table.column(theirs)) for mine, theirs in pairs)
+def _same_keys(one: Source, other: Source, roles: tuple[str, ...]) -> bool:
+    same = all(one.table.column(one.roles[role][0]).equals(other.table.column(other.roles[role][0])) for role in roles)
     if same and other.table is not one.table:
         other.table.forget(other.roles["id"][0])
     return same
 
 
-def _keys(source: Source, repeated: bool) -> Column:
-    parts = [read_ids(source.table, at) for at in _key_columns(source, repeated)]
-    if not repeated:
+def _keys(source: Source, roles: tuple[str, ...] = ("id",)) -> Column:
+    parts = [read_ids(source.table, source.roles[role][0]) for role in roles]
+    if len(parts) == 1:
         return parts[0]
     texts = [part.cast(pa.large_string()) for part in parts]
     return pc.binary_join_element_wise(*texts, pa.scalar(" in ", pa.large_string()))
@@ -95,20 +98,35 @@ def _check_unique(source: Source, keys: Column) -> None:
         row, earlier = repeat
         raise source.table.error(
             f"the id {quoted(keys[row].as_py())} is already on {source.table.place(earlier)}. Keep one row for each "
-            "id, or name another column with `columns: {id: ...}`. For repeated cross-validation, set `repeats` and "
-            "`columns: {fold: ...}`.",
+            "id, or name another column with `columns: {id: ...}`. For repeated cross-validation, set "
+            "`columns: {repeat: ..., fold: ...}`, or `repeats` if each repeat's folds have names of their own.",
             row,
         )
 
 
-def _check_repeats(source: Source, repeats: int) -> None:
-    ids = read_ids(source.table, source.roles["id"][0])
+def _occurrences(job: Job, source: Source) -> Ints:
+    """How many earlier rows have each row's id, once every id is seen to be in every repeat."""
+    ids = _keys(source)
+    repeats = len(encode(_keys(source, ("repeat",)))[0]) if "repeat" in source.roles else job.config.repeats
     codes = encode(ids)[1]
     times = np.bincount(codes)[codes]
     if (times != repeats).any():
         row = int(np.argmax(times != repeats))
         found = f"the id {quoted(ids[row].as_py())} is on {count(times[row], 'row')}"
-        raise source.table.error(f"{found}, but `repeats` is {repeats}. Each repeat must test every id once.", row)
+        raise source.table.error(f"{found}, but there are {repeats} repeats. Each must test every id once.", row)
+    occurrence = np.empty(len(codes), np.intp)
+    occurrence[np.argsort(codes, kind="stable")] = np.arange(len(codes)) % repeats
+    return occurrence
+
+
+def _look_up(job: Job, first: Source, source: Source) -> Ints:
+    """Where the id of each of the first file's rows is, in a file that lists each once: -1 where it is not."""
+    keys = dict(zip((first, source), comparable([_keys(first), _keys(source)]), strict=True))
+    _check_unique(source, keys[source])
+    rows: Ints = pc.index_in(keys[first], value_set=keys[source].combine_chunks()).fill_null(-1).to_numpy()
+    if job.config.rows == "same":
+        _check_same_ids(first, source, keys, rows)
+    return rows
 
 
 def _join(job: Job, keys: dict[Source, Column]) -> dict[Source, Ints]:
@@ -140,8 +158,10 @@ def _check_same_ids(first: Source, source: Source, keys: dict[Source, Column], r
             f"{when(len(lacking) > 3, ' and more')} (the first is on {first.table.place(int(lacking[0]))} there). "
             + advice
         )
-    if extra := len(keys[source]) - len(rows):
-        row = int(np.bincount(rows, minlength=len(keys[source])).argmin())
+    unmatched = np.ones(len(keys[source]), bool)
+    unmatched[rows] = False
+    if extra := int(np.count_nonzero(unmatched)):
+        row = int(unmatched.argmax())
         others = when(extra > 1, f", nor are {extra - 1:,} more")
         raise source.table.error(
             f"the id {quoted(keys[source][row].as_py())} is not in {first.table.name}{others}. {advice}", row

@@ -12,6 +12,7 @@ from reportgen.inputs.align import Alignment, align
 from reportgen.inputs.columns.ids import comparable, narrowed, read_ids, shared_codes
 from reportgen.inputs.columns.numbers import numbers
 from reportgen.inputs.columns.slices import read_slicing
+from reportgen.inputs.cross_validation import with_folds
 from reportgen.inputs.dataset import Dataset, HeldOut, Output
 from reportgen.inputs.roles.source import Source, Sources
 from reportgen.inputs.table import as_text
@@ -55,7 +56,8 @@ def assemble(
         text = f"The files disagree on some labels. Every model is scored against those of {first.table.name}."
         notes.append(Note(code="labels_disagree", text=text))
     weights = _by_role("weight", sources, alignment, lambda holding: [_weights(source) for source in holding])
-    groups, folds = (_by_role(role, sources, alignment, _codes_of(role)) for role in ("group", "fold"))
+    groups, repeat = (_by_role(role, sources, alignment, _codes_of(role)) for role in ("group", "repeat"))
+    repeat = _repeat_of_rows(sources, alignment, repeat)
     kept = None if weights is None or weights.all() else np.flatnonzero(weights)
     if kept is not None:
         if not len(kept):
@@ -63,10 +65,9 @@ def assemble(
         text = f"Left out for a weight of 0: {count(len(truth) - len(kept), 'row')}."
         notes.append(Note(code="zero_weights", text=text))
     truth = pick(truth, kept)
-    groups, folds = (None if each is None else renumbered(pick(each, kept)) for each in (groups, folds))
-    _check_folds(sources, folds, groups)
+    groups = None if groups is None else renumbered(pick(groups, kept))
     ids = alignment.ids if alignment.ids is None or kept is None else alignment.ids.take(kept)
-    return Dataset(
+    dataset = Dataset(
         truth=truth,
         models={
             name: [outputs[run].take(alignment.rows[run]).take(kept) for run in runs]
@@ -76,7 +77,6 @@ def assemble(
         matching=alignment.method,
         inputs=sources.describe(),
         ids=None if ids is None else narrowed(ids),
-        folds=folds,
         notes=notes,
         slices={
             name: read_slicing(source.table, at).take(alignment.rows[source]).take(kept)
@@ -86,6 +86,39 @@ def assemble(
         positions=kept,
         from_files=sources.job.in_memory is None,
     )
+    folds = [pick(each, kept) for each in _folds_by_run(sources, alignment)]
+    return with_folds(sources.job, dataset, folds, None if repeat is None else pick(repeat, kept))
+
+
+def _repeat_of_rows(sources: Sources, alignment: Alignment, column: Ints | None) -> Ints | None:
+    if column is None:
+        return alignment.occurrence
+    if alignment.ids is None and np.ptp(np.bincount(renumbered(column))):
+        raise sources.job.error(("columns", "repeat"), "the repeats differ in length. Each must test every row once.")
+    return column
+
+
+def _folds_by_run(sources: Sources, alignment: Alignment) -> list[Ints]:
+    """Each row's fold, or with runs whose folds differ, its fold in each. All models must share them."""
+    holding = [source for source in sources.test_set if "fold" in source.roles]
+    codes = dict(zip(holding, _codes_of("fold")(holding), strict=True)) if holding else {}
+
+    def varies(runs: list[Source]) -> bool:
+        own = [pick(codes[run], alignment.rows[run]) for run in runs if run in codes]
+        return len(own) == len(runs) and not all(np.array_equal(each, own[0]) for each in own)
+
+    repeated = next(filter(varies, sources.models.values()), None)
+    if repeated is None:
+        return [_agreed("fold", codes, alignment, 0)] if codes else []
+    for name, runs in sources.models.items():
+        if len(runs) != len(repeated) and (len(runs) > 1 or runs[0] in codes):
+            raise sources.job.error(
+                ("models", name),
+                f"it has {count(len(runs), 'run')}, but the folds of {quoted(repeated[0].model)} differ between its "
+                f"{len(repeated)}. Give every model one run for each repeat, or remove `fold` to pool the rows.",
+            )
+    same_run = zip(*(runs for runs in sources.models.values() if len(runs) > 1), strict=True)
+    return [_agreed("fold", {run: codes[run] for run in runs if run in codes}, alignment, 0) for runs in same_run]
 
 
 def _weights(source: Source) -> Floats:
@@ -144,7 +177,7 @@ def _cell(source: Source, role: str, alignment: Alignment, row: int, column: int
 def _dropped(sources: Sources, alignment: Alignment) -> list[Note]:
     def lost(source: Source) -> int:
         rows = alignment.rows[source]
-        return 0 if rows is None else source.table.rows - len(rows)
+        return 0 if rows is None or len(rows) == source.table.rows else source.table.rows - len(np.unique(rows))
 
     losses = {named(name): max(map(lost, runs)) for name, runs in sources.models.items()}
     losses |= {"the truth": lost(sources.truth)} if sources.truth else {}
@@ -158,27 +191,6 @@ def _dropped(sources: Sources, alignment: Alignment) -> list[Note]:
     ]
     text = f"Only the ids that every file has are used. Rows dropped: {'; '.join(parts)}. Hard rows may be among them."
     return [Note(code="rows_dropped", text=text)]
-
-
-def _check_folds(sources: Sources, folds: Ints | None, groups: Ints | None) -> None:
-    job, repeats = sources.job, sources.job.config.repeats
-    if folds is None:
-        if repeats > 1:
-            raise job.error("repeats", "`repeats` needs the fold of each row. Name it with `columns: {fold: ...}`.")
-        return
-    total = int(folds.max()) + 1
-    if total % repeats or total < 2 * repeats or total > 1000:
-        raise job.error(
-            ("columns", "fold"),
-            f"the rows lie in {count(total, 'fold')}, with `repeats: {repeats}`. Each repeat needs the same number of "
-            "folds, at least 2 and at most 1,000 in all, and each fold of each repeat a name of its own.",
-        )
-    if groups is not None and np.bincount(np.unique(groups * total + folds) // total).max() > repeats:
-        raise job.error(
-            ("columns", "group"),
-            "a group lies in several folds, so its rows were in both training and test, and no interval would hold. "
-            "Split by group, or remove `group` or `fold`.",
-        )
 
 
 def scored(source: Source, scores: Floats) -> Output:

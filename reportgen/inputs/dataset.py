@@ -4,13 +4,16 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from reportgen.arrays import Floats, Ints, pick
+from reportgen.arrays import Floats, Ints, pick, renumbered, split_rows
 from reportgen.inputs.columns.slices import Slicing
 from reportgen.inputs.roles.source import Source
 from reportgen.inputs.table import Column
 from reportgen.kernels.scale import Scale
+from reportgen.parallel import once
 from reportgen.results import Data, InputFile, Note
 from reportgen.stats.sample import Sample
 from reportgen.wording import printable
@@ -48,6 +51,9 @@ class Dataset:
     inputs: list[InputFile]
     ids: Column | None = None
     folds: Ints | None = None
+    """None where the rows are pooled. Each repeat's folds have codes of their own."""
+    repeat: Ints | None = None
+    """In repeated cross-validation, a case has a row in each repeat."""
     notes: list[Note] = field(default_factory=list)
     slices: dict[str, Slicing] = field(default_factory=dict)
     positions: Ints | None = None
@@ -62,6 +68,43 @@ class Dataset:
 
     def sample_of(self, rows: Ints | None) -> Sample:
         return self.sample if rows is None else self.sample.take(rows)
+
+    @once
+    def repeats(self) -> int:
+        return 1 if self.repeat is None else int(self.repeat.max()) + 1
+
+    def each_once(self, rows: Ints | None = None) -> Ints | None:
+        """Of some rows or all, those of the first repeat."""
+        if self.repeat is None:
+            return rows
+        own = pick(self.repeat, rows)
+        first = np.flatnonzero(own == own.min())
+        return first if rows is None else rows[first]
+
+    def count_once(self, rows: Ints | None = None) -> int:
+        distinct = self.each_once(rows)
+        return self.sample.rows if distinct is None else len(distinct)
+
+    def distinct(self) -> tuple[NDArray[Any], Sample]:
+        """The truth and the sample, with each case once."""
+        rows = self.each_once()
+        return pick(self.truth, rows), self.sample_of(rows)
+
+    def fold_rows(self, rows: Ints | None) -> list[Ints]:
+        """Some rows or all, by fold. There are none if the rows must be pooled."""
+        if self.folds is None:
+            return []
+        count = int(self.folds.max()) + 1
+        if rows is not None and not can_score_each(self.folds[rows], count, self.truth[rows]):
+            return []
+        return [part if rows is None else rows[part] for part in split_rows(pick(self.folds, rows), count)]
+
+    def in_id_order(self, rows: Ints | None) -> Ints | None:
+        if self.ids is None:
+            return rows
+        ids = self.ids if rows is None else self.ids.take(rows)
+        order: Ints = pc.sort_indices(ids.cast(pa.large_string())).to_numpy().astype(np.int64)
+        return order if rows is None else rows[order]
 
     def comparable_by(self, with_scores: list[str], without: str) -> list[str]:
         """The metrics to test in pairs: those for scores if any model has them, and one for any that has none."""
@@ -80,12 +123,25 @@ class Dataset:
 
     def summary(self, **particulars: Any) -> Data:
         return Data(
-            rows=self.sample.rows,
+            rows=self.count_once(),
             weighted=self.sample.weights is not None,
             groups=None if self.sample.groups is None else self.sample.units,
             folds=None if self.folds is None else int(self.folds.max()) + 1,
+            repeats=None if self.repeat is None else self.repeats,
             **particulars,
         )
+
+
+def can_score_each(folds: Ints, count: int, truth: NDArray[Any]) -> bool:
+    """Whether every fold has two rows or more and, where the truth is of classes, every class."""
+    smallest = np.bincount(folds, minlength=count).min()
+
+    def all_hold(column: NDArray[Any]) -> bool:
+        classes = renumbered(column.astype(np.intp))
+        kinds = int(classes.max()) + 1
+        return bool(smallest >= kinds and np.bincount(folds * kinds + classes, minlength=count * kinds).all())
+
+    return bool(smallest >= 2) and (truth.dtype.kind == "f" or all(map(all_hold, truth.reshape(len(truth), -1).T)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,12 +1,17 @@
-"""Areas under the ROC and PR curves. Each gives its value and a derivative for every class and block."""
+"""Areas under the ROC and PR curves. Each gives its value and its derivatives."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reportgen.arrays import Floats, dot, pieces
+from reportgen.arrays import Floats, dot, pieces, totals
 from reportgen.kernels.ranking import NEGATIVE, POSITIVE, Counts, Ranking
-from reportgen.stats.sample import Undefined
+from reportgen.stats.sample import Statistic, Undefined
+
+_MANY_POSITIVES = 10_000
+_ALONE = 1e-9
+"""Where the other rows hold less than this share of the weight, they are rounding error."""
 
 
 def require_both_classes(counts: Counts) -> None:
@@ -43,50 +48,82 @@ class _PrecisionSums:
     tp: float = 0.0
     flagged: float = 0.0
     area: float = 0.0
+    bias: float = 0.0
     lowered: float = 0.0
     raised: float = 0.0
 
-    def add(self, mass: Floats, gradient: Floats) -> None:
-        """Take in the next blocks, and write their gradient but for `finish`'s shift and scale."""
+    def add(self, mass: Floats, own: Floats | float, gradient: Floats) -> None:
+        """Take in the next blocks, and write their gradient but for `finish`'s shift and scale.
+
+        `own` is the weight to leave out of each block's precision: 0, or that of one of its positives.
+        """
         q, p = mass
         tp, flagged = _running(self.tp, p)[1:], _running(self.flagged, p + q)[1:]
-        precision, share = tp / flagged, p / flagged
-        lowering, raising = _running(self.lowered, share * precision), _running(self.raised, share * (1 - precision))
+        own = np.minimum(own, p)
+        precision, others = tp / flagged, flagged - own
+        # Nothing shifts a positive that has no fellows. For the bias, the next block stands in for them.
+        per_other = 1 / np.where(others > _ALONE * flagged, others, np.inf)
+        without = (tp - own) * per_other
+        lowers = without * per_other
+        raises = per_other - lowers
+        if not per_other[0] and len(p) > 1:
+            without[0] = p[1] / (p[1] + q[1])
+        lowering, raising = _running(self.lowered, p * lowers), _running(self.raised, p * raises)
         gradient[NEGATIVE] = lowering[:-1]
-        np.subtract(precision, raising[:-1], out=gradient[POSITIVE])
+        np.subtract(precision - own * raises, raising[:-1], out=gradient[POSITIVE])
         self.tp, self.flagged, self.lowered, self.raised = tp[-1], flagged[-1], lowering[-1], raising[-1]
         self.area += dot(p, precision)
+        self.bias += dot(p, precision - without)
 
-    def finish(self) -> tuple[float, Floats, float]:
-        """The area, what to take from each class's gradient, and what to multiply them by then."""
+    def finish(self) -> tuple[float, float, Floats, float]:
+        """The area, its bias, what to take from each class's gradient, and what to multiply them by then."""
         value = min(self.area / float(self.tp), 1.0)
-        return value, np.array([self.lowered, value - self.raised]), 1 / self.tp
+        return value, self.bias / float(self.tp), np.array([self.lowered, value - self.raised]), 1 / self.tp
 
 
-def average_precision(counts: Counts) -> tuple[float, Floats]:
+def _own_weights(mass: Floats, squares: Floats) -> Floats:
+    return squares / np.where(mass, mass, 1)
+
+
+def leaving_one_out(area: Statistic, rows: int, left_out: Callable[[], Statistic]) -> Statistic:
+    """Each positive counts toward its own precision, which biases the area and hides noise when they are few."""
+    if rows > _MANY_POSITIVES:
+        return area
+    other = left_out()
+    assert area.gradient is not None
+    assert other.gradient is not None
+    return replace(area, offset=other.gradient - area.gradient, bias=other.bias)
+
+
+def average_precision(counts: Counts, square_mass: Floats | None = None) -> Statistic:
+    """With a derivative for each class and block. Given the positives' squared weights, each is left out."""
     require_both_classes(counts)
     sums, gradient = _PrecisionSums(), np.empty(counts.mass.shape)
     for piece in pieces(len(counts.thresholds)):
-        sums.add(counts.mass[:, piece], gradient[:, piece])
-    value, shifts, scale = sums.finish()
+        own = 0.0 if square_mass is None else _own_weights(counts.mass[POSITIVE, piece], square_mass[piece])
+        sums.add(counts.mass[:, piece], own, gradient[:, piece])
+    value, bias, shifts, scale = sums.finish()
     gradient -= shifts[:, None]
     gradient *= scale
-    return value, gradient
+    return Statistic(value, gradient, bias=bias)
 
 
-def average_precision_of_negatives(ranking: Ranking) -> tuple[float, Floats]:
-    """With a slope for each place. Nearly every score has a negative, so the blocks are never all held at once."""
+def average_precision_of_negatives(ranking: Ranking, *, left_out: bool = False) -> Statistic:
+    """With a derivative for each place. Nearly every score has a negative, so the blocks are never all held at once."""
     sums, gradient = _PrecisionSums(), np.empty(ranking.sample.rows)
     for piece in reversed(ranking.pieces):
         mass, cells = ranking.count(piece, ranking.new_score)
-        of_cells = np.empty(mass.shape)
-        sums.add(mass[::-1, ::-1], of_cells[::-1, ::-1])
+        of_cells, weights = np.empty(mass.shape), ranking.weights_at(piece)
+        own: Floats | float = float(left_out)
+        if left_out and weights is not None:
+            own = _own_weights(mass, totals(cells, weights**2, mass.size).reshape(mass.shape))[NEGATIVE, ::-1]
+        sums.add(mass[::-1, ::-1], own, of_cells[::-1, ::-1])
         gradient[piece] = of_cells.ravel()[cells]
-    value, (of_positives, of_negatives), scale = sums.finish()
+    value, bias, (of_positives, of_negatives), scale = sums.finish()
     for piece in pieces(ranking.sample.rows):
         gradient[piece] -= np.where(ranking.positive[piece], of_positives, of_negatives)
         gradient[piece] *= scale
-    return value, gradient
+    return Statistic(value, gradient, ranking.places, bias=bias)
 
 
 def partial_roc_area(counts: Counts, max_fpr: float) -> tuple[float, Floats]:

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from reportgen.arrays import Bools, totals
+from reportgen.arrays import Bools, Floats, totals
 from reportgen.stats.sample import Cells, Sample
 
 TP, FP, FN, TN = range(4)
@@ -60,3 +60,16 @@ def count_confusion(positive: Bools, flagged: Bools, sample: Sample) -> Cells:
     if sample.weights is not None:
         return Cells(sample, totals(index, sample.weights, 4), lambda: index)
     return Cells(sample, np.array([np.count_nonzero(index == cell) for cell in range(4)], float), lambda: index)
+
+
+def largest_step(cells: Cells, gradient: Floats) -> float:
+    """How far a metric of the counts moves when a typical row of either class is decided the other way."""
+    partials, mass, squares = gradient.tolist(), cells.mass.tolist(), cells.square_mass.tolist()
+    return float(
+        max(
+            abs(partials[right] - partials[wrong])
+            * (squares[right] + squares[wrong])
+            / (mass[right] + mass[wrong] or 1)
+            for right, wrong in ((TP, FN), (TN, FP))
+        )
+    )

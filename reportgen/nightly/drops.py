@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 from reportgen.arrays import exceeds
 from reportgen.comparison.leaderboard import Leaderboard
-from reportgen.comparison.pairs import paired_variance
 from reportgen.nightly.history import History
 from reportgen.nightly.record import Damaged, Run
 from reportgen.nightly.snapshot import Snapshot
 from reportgen.results import Status
+from reportgen.stats.difference import Difference, paired, unpaired
 from reportgen.stats.estimate import Estimate
-from reportgen.stats.intervals import Variance, combine, total_variance
+from reportgen.stats.intervals import Variance
 
 _SEVERITY: list[Status] = ["pass", "inconclusive", "fail"]
 _FINDINGS = {
@@ -23,36 +23,33 @@ _FINDINGS = {
 
 @dataclass(frozen=True)
 class Movement:
-    difference: float
-    variance: Variance | None
-    """From sampling the test set."""
-    paired: bool
-    lost_rows: bool = False
+    difference: Difference
     too_few: bool = False
     """The metric has a variance, but there are too few cases to estimate it."""
+    lost_rows: bool = False
 
 
 def between(now: Estimate, then: Estimate) -> Movement:
-    difference = now.minus(then)
-    if variance := paired_variance(now, then):
-        return Movement(difference, variance, paired=True)
-    parts = [part for part in map(total_variance, (now, then)) if part]
-    too_few = now.variance is not None and len(parts) < 2
-    return Movement(difference, combine(parts) if parts else None, paired=False, too_few=too_few)
+    same_rows = now.influence is not None and then.influence is not None
+    difference = (
+        paired({"now": now, "then": then}, [("now", "then")])["now", "then"] if same_rows else unpaired(now, then)
+    )
+    return Movement(difference, too_few=now.variance is not None and difference.variance is None)
 
 
 def since(history: History, then: Run, tonight: Snapshot, model: str, key: str) -> Movement | None:
     """None if either run has no value."""
-    now, before = tonight.run.estimate(model, key, tonight.influences.get((model, key))), then.estimate(model, key)
+    # The history keeps no offsets, so tonight's would stand against nothing.
+    now, before = replace(tonight.estimates[model][key], offset=None), then.estimate(model, key)
     if now.undefined or before.undefined:
         return None
     if then.signature(model) == tonight.run.signature(model):
-        return Movement(0.0, None, paired=True)
+        return Movement(Difference(0.0))
     try:
-        influence = history.influence(then, model, key) if then.test_set == tonight.run.test_set else None
+        stored = history.influence(then, model, key) if then.test_set == tonight.run.test_set else None
     except Damaged:
         return replace(between(now, before), lost_rows=True)
-    return between(now, replace(before, influence=influence))
+    return between(now, before if stored is None else replace(before, influence=tonight.in_tonights_order(stored, now)))
 
 
 @dataclass(frozen=True)
@@ -66,16 +63,9 @@ def gravest(rulings: Iterable[Ruling]) -> Ruling:
     return max(rulings, key=lambda ruling: _SEVERITY.index(ruling.status))
 
 
-def drop_status(gain: float, variance: Variance | None, max_drop: float, confidence: float) -> Status:
-    """`gain` is the change for the better."""
-    margin = variance.margin(confidence) if variance else 0.0
-    if exceeds(-gain - margin, max_drop):
-        return "fail"
-    return "inconclusive" if exceeds(margin - gain, max_drop) else "pass"
-
-
-def show_limit(board: Leaderboard, key: str, limit: float) -> str:
-    return (f"{100 * limit:g}%" if board.metrics[key].percent else f"{limit:g}").replace("-", "−")
+def drop_status(least: float, most: float, max_drop: float) -> Status:
+    """From the least and the most that the change for the better may be."""
+    return "fail" if exceeds(-most, max_drop) else "inconclusive" if exceeds(-least, max_drop) else "pass"
 
 
 def show_change(board: Leaderboard, key: str, difference: float, reference: str) -> str:
@@ -89,14 +79,14 @@ def show_change(board: Leaderboard, key: str, difference: float, reference: str)
 def rule_on_drop(
     board: Leaderboard, key: str, moved: Movement, max_drop: float, reference: str, noise: Variance | None = None
 ) -> Ruling:
-    change, allowed = show_change(board, key, moved.difference, reference), show_limit(board, key, max_drop)
+    difference = moved.difference.plus(noise) if noise else moved.difference
+    change, allowed = show_change(board, key, difference.value, reference), board.show_limit(key, max_drop)
     if moved.too_few:
-        return Ruling("inconclusive", f"{change}, on too few cases to test", moved.difference)
-    variances = [variance for variance in (noise, moved.variance) if variance]
-    variance = combine(variances) if variances else None
-    # A model has two references in its history, and so two chances of a false alarm, which share the risk.
-    confidence = (1 + board.confidence) / 2 if noise else board.confidence
-    status = drop_status(board.metrics[key].merit(moved.difference), variance, max_drop, confidence)
-    if variance and variance.value:
-        return Ruling(status, f"{change}, {_FINDINGS[status].format(allowed)}", moved.difference)
-    return Ruling(status, f"{change}, where a drop of {allowed} is allowed", moved.difference)
+        return Ruling("inconclusive", f"{change}, on too few cases to test", difference.value)
+    # Each end is one-sided. A model has two references in its history, whose chances of a false alarm share the risk.
+    ends = difference.interval(board.confidence if noise else 2 * board.confidence - 1) or [difference.value] * 2
+    least, most = sorted(map(board.metrics[key].merit, ends))
+    status = drop_status(least, most, max_drop)
+    if least < most:
+        return Ruling(status, f"{change}, {_FINDINGS[status].format(allowed)}", difference.value)
+    return Ruling(status, f"{change}, where a drop of {allowed} is allowed", difference.value)

@@ -9,11 +9,11 @@ from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.config.job import Job
 from reportgen.config.schema import GateRule
 from reportgen.errors import suggest
-from reportgen.nightly.drops import Ruling, between, gravest, rule_on_drop, show_limit
+from reportgen.nightly.drops import Ruling, between, gravest, rule_on_drop
 from reportgen.nightly.history_rule import HistoryRule
 from reportgen.nightly.record import Run
 from reportgen.results import Check, Gate
-from reportgen.stats.estimate import Estimate
+from reportgen.stats.estimate import Estimate, with_borrowed_run_variance
 from reportgen.stats.metric import Metric
 from reportgen.wording import named, quoted
 
@@ -86,18 +86,19 @@ class Gatekeeper:
         rival = self.estimates[rule.against][key]
         if rival.undefined:
             return Ruling("fail", f"{term} is undefined for {named(rule.against)}, since {rival.undefined}")
-        moved = between(own, rival)
+        alike = with_borrowed_run_variance({name: each[key] for name, each in self.estimates.items()})
+        moved = between(alike[model], alike[rule.against])
         return rule_on_drop(self.board, key, moved, rule.max_drop, named(rule.against))
 
     def _within_limits(self, rule: GateRule, key: str, value: float) -> Ruling:
         shown = self.board.show(key, value)
         if shown in (self.board.show(key, rule.min), self.board.show(key, rule.max)):
-            shown = show_limit(self.board, key, value)
+            shown = self.board.show_limit(key, value)
         said = f"{self.board.metrics[key].term} is {shown}"
         if rule.min is not None and exceeds(rule.min, value):
-            return Ruling("fail", f"{said}, below the floor of {show_limit(self.board, key, rule.min)}")
+            return Ruling("fail", f"{said}, below the floor of {self.board.show_limit(key, rule.min)}")
         if rule.max is not None and exceeds(value, rule.max):
-            return Ruling("fail", f"{said}, above the ceiling of {show_limit(self.board, key, rule.max)}")
+            return Ruling("fail", f"{said}, above the ceiling of {self.board.show_limit(key, rule.max)}")
         ends = {"least": rule.min, "most": rule.max}
-        met = [f"at {end} {show_limit(self.board, key, limit)}" for end, limit in ends.items() if limit is not None]
+        met = [f"at {end} {self.board.show_limit(key, limit)}" for end, limit in ends.items() if limit is not None]
         return Ruling("pass", f"{said}, which is {' and '.join(met)}")

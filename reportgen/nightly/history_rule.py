@@ -32,9 +32,9 @@ class HistoryRule:
         moved = since(self.history, run, self.tonight, model, key) if run and comparable else None
         if run is None or moved is None:
             return None
-        margin = moved.variance.margin((1 + self.board.confidence) / 2) if moved.variance else None
-        low, high = (None, None) if margin is None else (moved.difference - margin, moved.difference + margin)
-        return Change(run=run.number, difference=moved.difference, low=low, high=high, paired=moved.paired)
+        difference = moved.difference
+        low, high = difference.interval(self.board.confidence) or (None, None)
+        return Change(run=run.number, difference=difference.value, low=low, high=high, paired=difference.paired)
 
     def apply(self, model: str, key: str, max_drop: float) -> Ruling:
         """The pinned run catches slow drift, and the last good run catches a fall after a gain."""
@@ -81,14 +81,14 @@ class HistoryRule:
         ruling = rule_on_drop(self.board, key, moved, max_drop, role, None if repeat else noise.observed)
         if ruling.status == "fail":
             ruling = rule_on_drop(self.board, key, moved, max_drop, role, noise.feared)
-        gain = metric.merit(moved.difference)
+        gain = metric.merit(moved.difference.value)
         if (
             ruling.status == "inconclusive"
             and gain < -max_drop
             and (why := self._no_doubt(run, model, key, gain, max_drop, moved.lost_rows))
         ):
             ruling = replace(
-                ruling, status="fail", text=f"{show_change(self.board, key, moved.difference, role)}, {why}"
+                ruling, status="fail", text=f"{show_change(self.board, key, moved.difference.value, role)}, {why}"
             )
         unpaired = when(run.test_set != now.test_set, " (the test set differs, so the comparison is unpaired)")
         return replace(ruling, text=ruling.text + unpaired)

@@ -11,10 +11,10 @@ from reportgen.errors import InputError, ReportgenError
 from reportgen.inputs.dataset import Dataset
 from reportgen.nightly import references
 from reportgen.nightly.gate import Gatekeeper, rule_metrics
-from reportgen.nightly.history import History, file_name
+from reportgen.nightly.history import History, Influences, file_name
 from reportgen.nightly.history_rule import HistoryRule
 from reportgen.nightly.record import Run
-from reportgen.nightly.snapshot import Snapshot, take_snapshot
+from reportgen.nightly.snapshot import take_snapshot
 from reportgen.results import Changes, Note, Results, Trend
 from reportgen.stats.estimate import Estimate
 from reportgen.stats.metric import Metric
@@ -28,7 +28,7 @@ class Night:
     def __init__(self, job: Job) -> None:
         self.job = job
         self.history = History(job.locate(job.config.history)) if job.config.history else None
-        self._tonight: Snapshot | None = None
+        self._tonight: tuple[Run, Influences] | None = None
 
     def watched(self, metrics: Mapping[str, Metric[Any]], ranked_by: str) -> tuple[str, list[str]]:
         """The metric that the trend follows, and each rule's."""
@@ -80,7 +80,7 @@ class Night:
         run = tonight.run
         trend = Trend(metric=followed, run=run.number, pinned=run.pinned, models=changes)
         stored = run.model_copy(update={"results": run.results.model_copy(update={"gate": gate})})
-        self._tonight = Snapshot(stored, tonight.influences)
+        self._tonight = stored, tonight.influences()
         notes = [*_history_notes(history, pinned, run), *results.notes]
         return results.model_copy(update={"gate": gate, "history": trend, "notes": notes})
 
@@ -88,11 +88,11 @@ class Night:
         """Oldest first, ending with tonight."""
         if not (self.history and self._tonight):
             return []
-        return [self._tonight.run, *islice(self.history.newest_first(), RUNS_SHOWN - 1)][::-1]
+        return [self._tonight[0], *islice(self.history.newest_first(), RUNS_SHOWN - 1)][::-1]
 
     def record(self) -> None:
         if self.history and self._tonight:
-            self.history.add(self._tonight.run, self._tonight.influences)
+            self.history.add(*self._tonight)
             self.history.keep_rows_of(references.still_needed(self.history))
 
     def pin(self) -> Run:

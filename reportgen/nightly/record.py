@@ -5,7 +5,7 @@ import re
 
 from pydantic import ValidationError
 
-from reportgen.arrays import Floats, without_rounding_error
+from reportgen.arrays import without_rounding_error
 from reportgen.results import Check, Record, Results
 from reportgen.stats.estimate import Estimate
 
@@ -47,11 +47,13 @@ class Run(Record):
         metrics = self.results.models[model].metrics if model in self.results.models else {}
         return metrics[key].value if key in metrics else None
 
-    def estimate(self, model: str, key: str, influence: Floats | None = None) -> Estimate:
+    def estimate(self, model: str, key: str) -> Estimate:
         if (value := self.value(model, key)) is None:
             return Estimate(undefined=f"run {self.number} has no value for it")
         own, runs, folds = self.precision[model][key], self.results.models[model].runs, self.results.data.folds or 0
-        return Estimate(value, own.size, own.variance, influence, folds=folds, runs=runs, run_variance=own.run_variance)
+        return Estimate(
+            value, own.size, own.variance, folds=folds, runs=runs, run_variance=own.run_variance, run_df=runs - 1
+        )
 
     def signature(self, model: str) -> tuple[object, ...]:
         """Equal for two runs in which a model gave the same predictions for the same rows."""

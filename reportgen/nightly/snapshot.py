@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reportgen.arrays import Ints, pick
+from reportgen.arrays import Floats, Ints, in_order_of_appearance, pick
 from reportgen.inputs.dataset import Dataset
 from reportgen.nightly.history import Influences
 from reportgen.nightly.record import Run, Uncertainty
@@ -18,33 +18,46 @@ from reportgen.stats.estimate import Estimate
 @dataclass(frozen=True, eq=False)
 class Snapshot:
     run: Run
-    influences: Influences
+    estimates: dict[str, dict[str, Estimate]]
+    order: Ints | None
+    """That in which the test set's units are stored."""
 
+    def _order_of(self, estimate: Estimate) -> Ints | None:
+        """Resamples are the same every night, and stay in their own order."""
+        return self.order if estimate.basis or estimate.folds else None
 
-def _in_order_of_appearance(codes: Ints) -> tuple[Ints, Ints]:
-    """The codes as they first appear, and each row's code renumbered in that order."""
-    appearing = np.argsort(np.unique(codes, return_index=True)[1])
-    return appearing, np.argsort(appearing)[codes]
+    def influences(self) -> Influences:
+        return {
+            (model, key): pick(each.influence, self._order_of(each))
+            for model, own in self.estimates.items()
+            for key, each in own.items()
+            if key in self.run.paired and each.influence is not None
+        }
+
+    def in_tonights_order(self, stored: Floats, estimate: Estimate) -> Floats:
+        influence = np.empty_like(stored)
+        influence[slice(None) if (order := self._order_of(estimate)) is None else order] = stored
+        return influence
 
 
 def _identify(dataset: Dataset, results: Results) -> tuple[str, Ints | None]:
     """A digest of the test set, and an order for its units. Neither depends on the order of rows that have ids."""
     digest = hashlib.sha256(repr((results.task, results.data.positive, list(results.data.classes or []))).encode())
-    order = None
+    order = units = dataset.in_id_order(None)
     if dataset.ids is not None:
         ids = dataset.ids.cast(pa.large_string())
-        order = pc.sort_indices(ids).to_numpy().astype(np.int64)
         joined = pc.binary_join(
             pa.LargeListArray.from_arrays([0, len(ids)], ids.take(order).combine_chunks()), pa.scalar("\n", ids.type)
         )
         digest.update(joined[0].as_buffer())
-    units = order
+    if (distinct := dataset.each_once()) is not None:
+        units = np.searchsorted(distinct, np.asarray(dataset.in_id_order(distinct)))
     for values in (dataset.truth, dataset.sample.weights):
         digest.update(b"-" if values is None else np.ascontiguousarray(pick(values, order), "<f8").data)
     for codes in (dataset.sample.groups, dataset.folds):
         digest.update(b"-")
         if codes is not None:
-            units, renumbered = _in_order_of_appearance(pick(codes, order))
+            units, renumbered = in_order_of_appearance(pick(codes, order))
             digest.update(renumbered.astype("<i8").data)
     return digest.hexdigest(), units
 
@@ -81,10 +94,4 @@ def take_snapshot(
         },
         results=results.model_copy(update=brief),
     )
-    influences = {
-        (model, key): pick(each.influence, units)
-        for model, own in estimate.items()
-        for key, each in own.items()
-        if key in paired and each.influence is not None
-    }
-    return Snapshot(run, influences)
+    return Snapshot(run, estimates, units)

@@ -25,6 +25,7 @@ def facts(evaluation: Evaluation) -> list[str]:
         *(["weighted"] if data.weighted else []),
         *([count(data.groups, "group")] if data.groups else []),
         *([f"means over {data.folds} folds"] if data.folds else []),
+        *([count(data.repeats, "repeat")] if data.repeats else []),
     ]
     rows = count(data.rows, f"test {data.unit}")
     return [count(len(results.models), "model"), rows, *drawn, *evaluation.outline.facts, f"{day.day} {day:%B %Y}"]
@@ -42,9 +43,9 @@ def reason(evaluation: Evaluation) -> str:
 def _second_opinion(evaluation: Evaluation) -> str:
     """What the next metric says, where it agrees. A note speaks up where it does not."""
     board = evaluation.board
-    if len(board.tested) < 2:
+    if len(board.differences) < 2:
         return ""
-    ranking = board.ranking(key := board.tested[1])
+    ranking = board.ranking(key := list(board.differences)[1])
     if len(ranking) < 2 or ranking[0] != board.order[0] or not board.is_better(key, *ranking[:2]):
         return ""
     doubt = "" if board.differ(key, *ranking[:2]) else ", but cannot separate it from the runner-up"

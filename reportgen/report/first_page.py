@@ -8,7 +8,7 @@ from reportgen.content import Balance, Chart, ChartSize, Panels, Section, TableB
 from reportgen.evaluation import Evaluation
 from reportgen.results import Note, Results
 from reportgen.sections.leaderboard import leaderboard
-from reportgen.wording import when
+from reportgen.wording import names, when
 
 _NOTES_ON_PAGE_ONE = 3
 _ROOMY_ROWS = 5
@@ -50,10 +50,14 @@ def short_leaderboard(evaluation: Evaluation) -> TableBlock:
     longest, dense = max(map(_width, board.drawn)), len(board.drawn) > _ROOMY_ROWS
     # Long names and intervals set on one line take their room from the lesser metrics.
     others = (5 if longest <= 30 else 3) if not dense else (3 if longest <= 18 else 1)
-    table = leaderboard(board, outline.columns, board.drawn, others=others, roomy=not dense)
+    table = leaderboard(
+        board, outline.columns, board.drawn, others=others - bool(evaluation.results.data.folds), roomy=not dense
+    )
     rest = (
         f"The leading models are shown; all {len(board.order)} follow." if len(board.drawn) < len(board.order) else ""
     )
+    unlisted = [name for name in board.contenders if name not in board.drawn]
+    rest += when(unlisted, f" Contenders too: {names(unlisted, most=len(unlisted))}.")
     caption = " ".join(part for part in (rest, table.caption, outline.footnote) if part)
     return replace(table, caption=caption, style="dense" if dense else "plain")
 
@@ -72,6 +76,7 @@ def _millimetres(page: Page, results: Results, paper: str) -> float:
         + 4.7 * sum(lines(text, 98) for text in (results.description or "", page.verdict_detail, page.reason))
         + sum(2.2 + 3.9 * (each if table.style == "dense" else max(each, 2)) for each in name_lines)
         + 4.2 * sum(lines(note, 108) for note in page.notes)
+        + 3.9 * (lines(table.caption, 118) - 1)
         + 18 * (paper == "letter")
         + 9 * bool(page.notes)
         + (8 + 4.7 * lines(" ".join(page.gate), 95) if page.gate else 0)
@@ -80,9 +85,9 @@ def _millimetres(page: Page, results: Results, paper: str) -> float:
 
 def fitted(page: Page, results: Results, paper: str) -> Page:
     """Page one's figures, made lower and stripped of their legends when the text above leaves less room."""
-    above, names = _millimetres(page, results, paper), [row[0].text for row in page.leaderboard.rows]
+    above, models = _millimetres(page, results, paper), [row[0].text for row in page.leaderboard.rows]
     size: ChartSize = "tall" if above < 88 else "half" if above < 102 else "low"
-    crowded = len(names) > _ROOMY_ROWS or _width("".join(names)) > 70
+    crowded = len(models) > _ROOMY_ROWS or _width("".join(models)) > 70
 
     def fit(item: Chart | TableBlock) -> Chart | TableBlock:
         if isinstance(item, TableBlock):

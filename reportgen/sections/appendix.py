@@ -26,6 +26,11 @@ def sampling(results: Results) -> list[str]:
             f"Values are means over {data.folds} folds, with intervals that allow for their overlapping training sets "
             "(Nadeau and Bengio). Curves, counts and results by class pool the folds."
         )
+    if data.repeats:
+        said.append(
+            f"Values use all {data.repeats} repeats. Curves, counts and results by class take each row once, from the "
+            "first."
+        )
     if repeated := [name for name, model in results.models.items() if model.runs > 1]:
         said.append(
             f"Values for {names(repeated)} are means over several runs, whose spread is in the intervals. "
@@ -37,10 +42,13 @@ def sampling(results: Results) -> list[str]:
 def definitions(board: Leaderboard, results: Results) -> Section:
     rows = [[words(metric_label(board, key)), words(board.metrics[key].meaning)] for key in shown_metrics(board)]
     delong = ", which for AUROC is DeLong’s method" if results.data.positive is not None else ""
+    test = "a paired t-test over the folds" if results.data.folds else "a paired sign-flip test"
+    test = "a paired bootstrap" if board.metrics[board.ranked_by].biased and not results.data.folds else test
     method = (
         f"A {level(board.confidence)} interval says how far a value could move on another test set drawn the same way. "
-        f"Its variance comes from how much each case pulls on the metric{delong}. "
-        "A model stays a contender unless a better one beats it in a paired test, after Holm’s adjustment. "
+        f"Its variance comes from each case’s influence on the metric{delong}. Two models are compared by {test}. "
+        "The leader wins if it beats every rival. Otherwise a model stays a contender unless another beats it after "
+        "Bonferroni’s adjustment for the number of rivals. "
         "Retraining a model adds variation that one run cannot show."
     )
     blocks: list[Block] = [TableBlock([], rows, style="prose")] if rows else []

@@ -62,3 +62,11 @@ def across_models(
 
 def span_of(interval: Value | Comparison) -> Limits | None:
     return None if interval.low is None or interval.high is None else (interval.low, interval.high)
+
+
+def widening(board: Leaderboard, key: str, what: str) -> str:
+    """A sentence to add where differences from the reference allow for the number of comparisons."""
+    reference, winner = board.reference(key), board.winner(key)
+    tested = [model for model in board.values(key) if reference and board.p_value(key, model, reference) is not None]
+    most = max((board.comparisons(key, model, reference) for model in tested if reference), default=1)
+    return when(most > 1, f" {what} are adjusted for {most} comparisons{when(winner, ', except the winner’s')}.")

@@ -1,23 +1,29 @@
 """Paired differences, as forest plots."""
 
 from reportgen.comparison.leaderboard import Leaderboard
-from reportgen.comparison.verdict import FEWEST_FOR_A_WINNER
 from reportgen.content import Block, Cell, Forest, Section, Whisker
-from reportgen.sections.cells import span_of, words
+from reportgen.results import Comparison
+from reportgen.sections.cells import span_of, widening, words
 from reportgen.wording import level, named, p_value
 
 
 def paired_differences(board: Leaderboard) -> Section:
-    keys = [key for key in board.tested if len(board.values(key)) > 1]
+    keys = [key for key in board.differences if len(board.values(key)) > 1]
     if not keys:
         return Section("Paired differences", [])
     introduction = (
         "The models are scored on the same rows, so a difference is known more precisely than their separate "
-        f"intervals suggest. Bars are {level(board.confidence)} intervals for one pair on its own. The p-values, "
-        "which decide the verdict, allow for the number of pairs (Holm)."
+        f"intervals suggest. Bars are {level(board.confidence)} intervals."
     )
     blocks: list[Block] = [introduction, *(_forest(board, key) for key in keys)]
     return Section("Paired differences", blocks)
+
+
+def _finding(board: Leaderboard, pair: Comparison) -> Cell:
+    if not board.differ(pair.metric, pair.a, pair.b):
+        return words("untested" if pair.p is None else "unclear")
+    ahead = board.is_better(pair.metric, pair.a, pair.b)
+    return Cell("better" if ahead else "worse", words=True, tone="good" if ahead else "bad")
 
 
 def _forest(board: Leaderboard, key: str) -> Forest:
@@ -29,15 +35,13 @@ def _forest(board: Leaderboard, key: str) -> Forest:
     for model in listed:
         if model != reference and model in having:
             pair = board.pair(key, model, reference)
-            finding = words("unclear")
-            if board.differ(key, model, reference) and board.size >= FEWEST_FOR_A_WINNER:
-                ahead = board.is_better(key, model, reference)
-                finding = Cell("better" if ahead else "worse", words=True, tone="good" if ahead else "bad")
             gap = Cell(board.show(key, pair.difference, signed=True), board.show_span(key, pair))
-            rows.append(Whisker(model, pair.difference or 0, span_of(pair), [gap, Cell(p_value(pair.p_holm)), finding]))
+            cells = [gap, Cell(p_value(pair.p, 1 - board.confidence)), _finding(board, pair)]
+            rows.append(Whisker(model, pair.difference or 0, span_of(pair), cells))
     return Forest(
         f"differences-{key}",
-        f"{metric.label} of each model minus that of {named(reference)}. A bar across the line may be no difference.",
+        f"{metric.label} of each model minus that of {named(reference)}. A bar across the line may be no difference."
+        + widening(board, key, "The bars and p-values"),
         f"{metric.label} against {named(reference)}",
         ("worse", "better") if metric.better == "higher" else ("better", "worse"),
         [Cell("Difference"), Cell("p"), words("Finding")],

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.content import Cell, Section, TableBlock
-from reportgen.sections.cells import across_models, compared_cells, metric_label, model_cell, words
-from reportgen.wording import level, listing, names
+from reportgen.sections.cells import across_models, compared_cells, metric_label, model_cell, widening, words
+from reportgen.wording import level, listing, names, when
 
 
 def leaderboard(
@@ -20,22 +20,30 @@ def leaderboard(
     contest = reference is not None and len(board.values(key)) > 1
     role = "baseline" if reference == board.baseline else "leader"
 
+    pooled = {model: own for model in board.values(key) if (own := board.value(model, key).pooled) is not None}
+
     def gap(model: str) -> Cell:
         if model == reference or reference is None:
             return Cell(role, order=0)
         pair = board.pair(key, model, reference)
-        return Cell(board.show(key, pair.difference, signed=True), board.show_span(key, pair), order=pair.difference)
+        span = "untested" if pair.p is None and pair.difference is not None else board.show_span(key, pair)
+        return Cell(board.show(key, pair.difference, signed=True), span, order=pair.difference)
 
     def row(model: str) -> list[Cell]:
         shaded = [replace(cell, shaded=True) for cell in (ranked[model], *([gap(model)] if contest else []))]
-        return [model_cell(model), *shaded, *(column[model] for column in rest)]
+        on_all_rows = [Cell(board.show(key, pooled.get(model)), order=pooled.get(model))] if pooled else []
+        standing = when(len(board.contenders) > 1 and model in board.contenders, "contender")
+        return [model_cell(model, standing), *shaded, *on_all_rows, *(column[model] for column in rest)]
 
     header = [words("Model"), Cell(metric_label(board, key), shaded=True)]
     header += [Cell(f"vs {role}", shaded=True)] if contest else []
+    header += [Cell("Pooled")] if pooled else []
     header += [Cell(metric_label(board, other)) for other in lesser]
-    return TableBlock(
-        header, [row(model) for model in models], f"Small figures are {level(board.confidence)} intervals."
+    caption = f"Small figures are {level(board.confidence)} intervals." + widening(
+        board, key, f"Those against the {role}"
     )
+    caption += when(pooled, f" “Pooled” is {board.metrics[key].term} on the rows of all folds together.")
+    return TableBlock(header, [row(model) for model in models], caption)
 
 
 def shown_metrics(board: Leaderboard) -> list[str]:

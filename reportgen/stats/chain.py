@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from reportgen.arrays import Bools, Floats
+from reportgen.arrays import Bools, Floats, dot
 from reportgen.stats.sample import Sample, Statistic
 
 Formula = Callable[..., complex]
@@ -35,11 +35,14 @@ def mean(sample: Sample, values: Floats | Bools, *, scratch: Floats | None = Non
 
 
 def share_of_rows(sample: Sample, counted: Bools) -> Statistic:
-    return replace(mean(sample, counted), denominator=sample.size)
+    weights = sample.weights
+    step = 1 / sample.rows if weights is None else dot(weights, weights) / sample.weight**2
+    return replace(mean(sample, counted), denominator=sample.size, step=step)
 
 
 def chain(formula: Formula, *parts: Statistic) -> Statistic:
     """A formula of other estimates."""
     value, partials = differentiate(formula, [part.value for part in parts])
     terms = [partial * part.row_gradient() for partial, part in zip(partials, parts, strict=True)]
-    return Statistic(value, sum(terms[1:], terms[0]))
+    step = dot(np.abs(partials), np.array([part.step for part in parts]))
+    return Statistic(value, sum(terms[1:], terms[0]), step=step)

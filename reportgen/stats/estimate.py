@@ -1,10 +1,13 @@
 """What a test set says about one metric of one model, and how folds and repeated runs combine."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from reportgen.arrays import Floats, dot, is_rounding_error
 from reportgen.stats.metric import CaseT, Metric
@@ -13,6 +16,8 @@ from reportgen.stats.sample import Sample, Statistic, Undefined, small_sample_fa
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
+    """The fields that it shares with `Statistic` and `Metric` are described there."""
+
     value: float = math.nan
     size: float = 0.0
     """The effective sample size."""
@@ -20,18 +25,28 @@ class Estimate:
     """From sampling the test set. None where the metric has no gradient."""
     influence: Floats | None = None
     """Each unit's, kept for metrics that are compared in pairs."""
+    offset: Floats | None = None
+    """Each unit's, beside its influence."""
+    basis: Callable[[], NDArray[Any]] | None = None
+    """Gives each unit's. None where the influences are those of folds or resamples, and not of independent units."""
+    hidden_variance: float = 0.0
+    """What its interval adds to the variance, for the offsets and for large groups."""
+    step: float = 0.0
+    bias: float = 0.0
+    root: bool = False
     trials: float | None = None
     """For a proportion, the effective size of its denominator."""
-    shares: Sequence["Estimate"] = ()
+    proportions: Sequence["Estimate"] = ()
     """For a mean of independent proportions, those."""
-    grouped: bool = False
+    effective_groups: float | None = None
+    cases: float = 0.0
+    """The effective sample size, or with few groups, what their rows amount to."""
     folds: int = 0
     pooled: float | None = None
     runs: int = 1
     run_variance: float = 0.0
     """From training: the variance of the mean over runs."""
-    uneven: bool = False
-    """A few units may carry most of the variance, through their weights or the metric's nature."""
+    run_df: int = 0
     skew: float = 0.0
     """Of the value over test sets, where the metric has a heavy tail."""
     undefined: str | None = None
@@ -40,12 +55,16 @@ class Estimate:
     @property
     def df(self) -> float:
         """The degrees of freedom of the variance."""
-        return (self.folds or self.size) - 1
+        return (self.folds or min(self.size, max(self.effective_groups or math.inf, 2))) - 1
 
     def minus(self, other: "Estimate") -> float:
         return 0.0 if is_rounding_error(self.value - other.value, self.value) else self.value - other.value
 
+    def without_units(self) -> "Estimate":
+        return replace(self, influence=None, offset=None, basis=None)
 
+
+_MANY_GROUPS = 100
 _OVERFLOW = Estimate(undefined="the numbers are too large or too small to compute with")
 
 
@@ -58,9 +77,9 @@ def estimate_metric(metric: Metric[CaseT], case: CaseT, *, paired: bool = False)
         return Estimate(undefined=str(reason))
     except (OverflowError, ZeroDivisionError):
         return _OVERFLOW
-    if not (metric.uneven or metric.heavy_tailed):
+    if not (metric.root or metric.heavy_tailed):
         return estimate
-    return replace(estimate, uneven=True, skew=_skew(estimate) if metric.heavy_tailed else 0.0)
+    return replace(estimate, root=metric.root, skew=_skew(estimate) if metric.heavy_tailed else 0.0)
 
 
 def _skew(estimate: Estimate) -> float:
@@ -71,24 +90,47 @@ def _skew(estimate: Estimate) -> float:
 
 
 def with_variance(statistic: Statistic, sample: Sample, size: float, *, paired: bool = False) -> Estimate:
-    influence = variance = None
-    if statistic.gradient is not None:
-        influence = sample.influence(statistic) if paired else None
-        variance = sample.variance(statistic, influence)
-    value, trials = float(statistic.value), None
-    if not math.isfinite(value + (variance or 0)):
-        return _OVERFLOW
-    if variance and is_rounding_error(math.sqrt(variance), value):
-        variance = 0.0
-    if statistic.denominator is not None:
-        if variance and 0 < value < 1:
-            trials = value * (1 - value) / variance * small_sample_factor(sample.units) ** 2
-        else:
-            trials = statistic.denominator()
+    value, grouped = float(statistic.value), sample.groups is not None
     size = size if statistic.size is None else statistic.size
-    grouped, weighted = sample.groups is not None, sample.weights is not None
-    shares = [] if grouped else [with_variance(share, sample, size) for share in statistic.shares]
-    return Estimate(value, size, variance, influence, trials, shares, grouped=grouped, uneven=weighted)
+    if statistic.gradient is None:
+        return Estimate(value, size, effective_groups=sample.effective_groups) if math.isfinite(value) else _OVERFLOW
+    offsets = None if statistic.offset is None else Statistic(value, statistic.offset, statistic.cells)
+    influence = sample.influence(statistic) if paired or grouped else None
+    offset = sample.influence(offsets) if offsets and (paired or grouped) else None
+    whole = variance = sample.variance(statistic, influence)
+    if not math.isfinite(value + variance):
+        return _OVERFLOW
+    if grouped and influence is not None:
+        whole = sample.variance_with_leverage(influence if offset is None else influence + offset)
+    elif statistic.offset is not None:
+        whole = sample.variance(replace(statistic, gradient=statistic.gradient + statistic.offset))
+    variance, whole = (0.0 if is_rounding_error(math.sqrt(each), value) else each for each in (variance, whole))
+    estimate = Estimate(
+        value,
+        size,
+        variance,
+        hidden_variance=max(whole - variance, 0.0),
+        step=statistic.step,
+        bias=statistic.bias,
+        trials=_trials(statistic, sample, max(whole, variance)),
+        proportions=[] if grouped else [with_variance(each, sample, size) for each in statistic.proportions],
+        effective_groups=sample.effective_groups,
+        cases=size * sample.rows_per_group(statistic, whole) if grouped and size < _MANY_GROUPS else size,
+    )
+    if not paired:
+        return estimate
+    return replace(estimate, influence=influence, offset=offset, basis=partial(sample.by_unit, statistic.basis))
+
+
+def _trials(statistic: Statistic, sample: Sample, variance: float) -> float | None:
+    """As many plain rows as would give a proportion this variance."""
+    if statistic.denominator is None:
+        return None
+    if not (variance and 0 < statistic.value < 1):
+        return statistic.denominator()
+    trials = statistic.value * (1 - statistic.value) / variance * small_sample_factor(sample.units) ** 2
+    # Tiny classes that all happen to be right would make a mean of recalls look surer than its rows allow.
+    return trials if statistic.offset is None else min(trials, statistic.denominator())
 
 
 def over_folds(folds: Sequence[Estimate], pooled: Estimate, repeats: int) -> Estimate:
@@ -99,28 +141,49 @@ def over_folds(folds: Sequence[Estimate], pooled: Estimate, repeats: int) -> Est
         return Estimate(undefined=f"in {len(gaps)} of {len(folds)} folds, {gaps[0]}")
     values = np.array([fold.value for fold in folds])
     count, value = len(values), float(values.mean())
-    mean = Estimate(value, pooled.size if pooled.grouped else pooled.size / repeats, folds=count, pooled=pooled.value)
     influence = (values - value) * math.sqrt((1 / count + 1 / (count / repeats - 1)) / (count - 1))
-    return mean if pooled.variance is None else replace(mean, variance=dot(influence, influence), influence=influence)
+    return Estimate(
+        value,
+        pooled.size,
+        dot(influence, influence),
+        influence,
+        step=pooled.step,
+        bias=float(np.mean([fold.bias for fold in folds])),
+        cases=pooled.cases,
+        folds=count,
+        pooled=pooled.value,
+    )
 
 
 def over_runs(runs: Sequence[Estimate]) -> Estimate:
     """The mean over runs, each estimated with `paired`. Their variance adds to the test set's."""
-    first, values = next((run for run in runs if run.undefined), runs[0]), [run.value for run in runs]
+    first = next((run for run in runs if run.undefined), runs[0])
     if first.undefined or len(runs) == 1:
         return first
-    influences = [run.influence for run in runs if run.influence is not None]
-    influence = sum(influences[1:], influences[0].astype(np.float64)) / len(runs) if influences else None
-    pooled = [run.pooled for run in runs if run.pooled is not None]
-    return Estimate(
-        float(np.mean(values)),
-        first.size,
-        None if influence is None else dot(influence, influence),
-        influence,
-        folds=first.folds,
-        pooled=float(np.mean(pooled)) if pooled else None,
-        uneven=first.uneven,
-        skew=float(np.mean([run.skew for run in runs])),
+
+    def mean(field: str) -> Any:
+        parts = [getattr(run, field) for run in runs]
+        return None if parts[0] is None else sum(parts, np.float64(0)) / len(runs)
+
+    influence = mean("influence")
+    return replace(
+        first,
+        **{field: mean(field) for field in ("value", "offset", "hidden_variance", "step", "bias", "pooled", "skew")},
+        variance=None if influence is None else dot(influence, influence),
+        influence=influence,
+        trials=None,
+        proportions=(),
         runs=len(runs),
-        run_variance=float(np.var(values, ddof=1)) / len(runs),
+        run_variance=float(np.var([run.value for run in runs], ddof=1)) / len(runs),
+        run_df=len(runs) - 1,
     )
+
+
+def with_borrowed_run_variance(estimates: Mapping[str, Estimate]) -> dict[str, Estimate]:
+    """A model given as one run is taken to vary between runs as those with several do."""
+    df = sum(each.run_df for each in estimates.values())
+    variance = sum(each.run_variance * each.runs * each.run_df for each in estimates.values()) / (df or 1)
+    return {
+        name: each if each.run_df or not df else replace(each, run_variance=variance, run_df=df)
+        for name, each in estimates.items()
+    }

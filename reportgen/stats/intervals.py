@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from scipy.special import expit, logit, ndtri, stdtrit
 
-from reportgen.arrays import is_rounding_error
+from reportgen.arrays import Limits, is_rounding_error
 from reportgen.errors import ReportgenError
 from reportgen.stats.estimate import Estimate
 from reportgen.stats.metric import Metric
@@ -51,13 +51,14 @@ def combine(variances: Iterable[Variance]) -> Variance:
     total = sum(part.value for part in parts)
     if not total:
         return parts[0]
-    return Variance(total, 1 / sum((part.value / total) ** 2 / part.df for part in parts if part.value))
+    inverse = sum((part.value / total) ** 2 / part.df for part in parts if part.value)
+    return Variance(total, 1 / inverse if inverse else math.inf)
 
 
 def total_variance(estimate: Estimate) -> Variance | None:
     if estimate.variance is None or estimate.size < 2:
         return None
-    return combine([Variance(estimate.variance, estimate.df), Variance(estimate.run_variance, estimate.runs - 1)])
+    return combine([Variance(estimate.variance, estimate.df), Variance(estimate.run_variance, estimate.run_df)])
 
 
 def wilson(share: float, trials: float, quantile: float) -> tuple[float, float]:
@@ -109,22 +110,31 @@ def interval(estimate: Estimate, metric: Metric[Any], confidence: float) -> Valu
         raise ReportgenError(
             f"{metric.key} is {estimate.value:g}, outside its range of {floor:g} to {ceiling:g}. Fix the metric."
         )
-    if variance is None:
+    if variance is None or metric.biased:
         return Value(value, pooled=estimate.pooled)
-    upper_tail = (1 + confidence) / 2
+    low, high = _ends(replace(estimate, value=value), variance, metric, confidence)
+    return Value(value, variance.se, min(low, value), max(high, value), pooled=estimate.pooled)
+
+
+def _ends(estimate: Estimate, variance: Variance, metric: Metric[Any], confidence: float) -> Limits:
+    (floor, ceiling), upper_tail = metric.range, (1 + confidence) / 2
     normal = float(ndtri(upper_tail))
     if estimate.trials is not None:
-        quantile = float(stdtrit(variance.df, upper_tail)) if estimate.grouped else normal
-        return Value(value, variance.se, *wilson(value, estimate.trials, quantile))
-    if estimate.shares:
-        return Value(
-            value, variance.se, *_of_a_mean(value, [interval(each, metric, confidence) for each in estimate.shares])
-        )
-    low, high = _within_range(value, variance.margin(upper_tail), floor, ceiling)
+        quantile = float(stdtrit(variance.df, upper_tail)) if estimate.effective_groups else normal
+        return wilson(estimate.value, estimate.trials, quantile)
+    if estimate.proportions:
+        return _of_a_mean(estimate.value, [interval(each, metric, confidence) for each in estimate.proportions])
+    margin = replace(variance, value=variance.value + estimate.hidden_variance).margin(upper_tail)
+    corrected = min(max(estimate.value - max(estimate.bias, 0), floor), ceiling)
+    low, high = (
+        _within_range(corrected, margin, floor, ceiling)[0],
+        _within_range(estimate.value, margin, floor, ceiling)[1],
+    )
     further = _allowance_for_skew(estimate, variance, normal)
     low, high = max(low + min(further, 0), floor), min(high + max(further, 0), ceiling)
     width = ceiling - floor
-    if math.isfinite(width) and (estimate.size < metric.widen_below or not variance.value):
-        least, most = wilson((value - floor) / width, estimate.size, normal)
-        low, high = min(low, floor + width * least), max(high, floor + width * most)
-    return Value(value, variance.se, min(low, value), max(high, value), pooled=estimate.pooled)
+    if math.isfinite(width) and (estimate.cases < metric.widen_below or not variance.value):
+        least = wilson((corrected - floor) / width, estimate.cases, normal)[0]
+        most = wilson((estimate.value - floor) / width, estimate.cases, normal)[1]
+        return min(low, floor + width * least), max(high, floor + width * most)
+    return low, high

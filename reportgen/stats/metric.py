@@ -42,12 +42,14 @@ class Metric(Generic[CaseT]):
     """The config key that changes its meaning, and that key's default. The gate compares no runs that differ in it."""
     widen_below: int = 0
     """With fewer cases than this, the interval is widened to hold Wilson's."""
-    uneven: bool = False
-    """Some units count for far more than others, as the rows of a rare class do in a mean over classes."""
+    root: bool = False
+    """It is the square root of a mean, and two models are tested on that mean."""
+    biased: bool = False
+    """It is too biased for an interval of its own, though two models' values can be compared."""
     heavy_tailed: bool = False
     """A few rows can carry most of the loss, and a test set that lacks them looks both better and surer."""
     extreme: bool = False
-    """The worst of the rows, which is taken over all folds and not averaged over them."""
+    """The worst of the rows, which is taken over all folds, and which no resampling can test."""
     percent: bool = False
     """Shown as a percentage, though stored as a fraction."""
 

@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from reportgen.arrays import Bools, Floats, Ints, dot, look_up, renumbered, totals
 from reportgen.parallel import once
@@ -32,8 +34,20 @@ class Sample:
     def weight(self) -> float:
         return float(self.rows if self.weights is None else self.weights.sum())
 
+    @once
+    def _group_shares(self) -> Floats:
+        return self.by_unit(None).astype(np.float64) / self.weight
+
+    @once
+    def effective_groups(self) -> float | None:
+        """As many equal groups as these amount to (Kish)."""
+        return None if self.groups is None else round(1 / dot(self._group_shares, self._group_shares), 9)
+
     def total(self, values: Floats | Bools) -> float:
         return float(values.sum(dtype=np.float64)) if self.weights is None else dot(self.weights, values)
+
+    def weight_of(self, rows: Ints) -> float:
+        return float(len(rows) if self.weights is None else self.weights[rows].sum())
 
     def size(self, among: Bools | None = None) -> float:
         """The effective sample size of some rows: their count, (Σw)² / Σw² with weights, and at most their groups."""
@@ -65,8 +79,18 @@ class Sample:
             # Over millions of rows, rounding errors cancel in the paired tests, so half the digits will do.
             table = np.empty(statistic.gradient.size, np.float32 if self.rows > _MANY_ROWS else np.float64)
             return look_up(np.multiply(statistic.gradient.ravel(), factor, out=table), statistic.cells.index)
-        weighted = statistic.row_gradient() * (factor if self.weights is None else factor * self.weights)
+        return self.by_unit(statistic.row_gradient() * factor)
+
+    def by_unit(self, values: NDArray[Any] | None) -> NDArray[Any]:
+        """For each unit, the sum of weight × value over its rows. With no values, every row's is 1."""
+        values = np.broadcast_to(1.0, self.rows) if values is None else values
+        weighted = values if self.weights is None else values * self.weights
         return weighted if self.groups is None else totals(self.groups, weighted, self.units)
+
+    def square_total(self, values: Floats) -> float:
+        """The sum over rows of (weight × value)²."""
+        weighted = values if self.weights is None else values * self.weights
+        return dot(weighted, weighted)
 
     def variance(self, statistic: "Statistic", influence: Floats | None = None) -> float:
         """From the cells where it can be, and else from each unit's influence, which is given if it is at hand."""
@@ -78,6 +102,19 @@ class Sample:
             return dot(statistic.gradient, statistic.gradient) * small_sample_factor(self.rows) ** 2
         influence = self.influence(statistic) if influence is None else influence
         return dot(influence, influence)
+
+    def rows_per_group(self, statistic: "Statistic", variance: float) -> float:
+        """How many independent rows a group is worth: its rows, over the factor by which groups raise the variance."""
+        apart = replace(self, groups=None)
+        basis = apart.by_unit(statistic.basis).astype(np.float64)
+        rows = float(basis.sum()) ** 2 / dot(basis, basis) / int(np.count_nonzero(self.by_unit(statistic.basis)))
+        return max(rows * min(apart.variance(statistic) / variance, 1), 1) if variance else 1.0
+
+    def variance_with_leverage(self, influence: Floats) -> float:
+        """A large group draws the value toward its own, and so hides its share of its distance from the truth."""
+        return (
+            dot(influence, influence / np.maximum(1 - self._group_shares, 1e-9)) / small_sample_factor(self.units) ** 2
+        )
 
 
 def small_sample_factor(units: int) -> float:
@@ -118,10 +155,21 @@ class Statistic:
     cells: Cells | None = None
     denominator: Callable[[], float] | None = None
     """For a proportion, how many independent units it is a share of."""
-    shares: Sequence["Statistic"] = ()
+    proportions: Sequence["Statistic"] = ()
     """For a mean of proportions of different rows, those."""
     size: float | None = None
     """The effective sample size, where this metric rests on fewer units than its task does."""
+    basis: Bools | Floats | None = None
+    """How much it rests on each row: the positives for recall, the denominator's terms for a ratio. None is all alike.
+
+    It must follow from the truth alone, since two models are compared on one basis.
+    """
+    offset: Floats | None = None
+    """What intervals and tests add to the gradient, which hides noise in small classes, and all of it in one row."""
+    step: float = 0.0
+    """For a metric of right and wrong rows, the most that one row's changing sides would move it."""
+    bias: float = 0.0
+    """How far the value is expected to lie above the truth."""
 
     def row_gradient(self) -> Floats:
         assert self.gradient is not None

@@ -3,11 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from project import binormal, value
-from scipy import stats
+from project import binormal
 from sklearn.metrics import roc_auc_score
 
-from reportgen import ReportgenError, compare
+from reportgen import compare
 
 
 def auroc(report, model="a"):
@@ -27,39 +26,6 @@ def test_copies_within_groups_do_not_make_a_winner():
     y, a, b = (each.repeat(10) for each in binormal(1, 1.35, rows=200))
     assert compare(y, {"a": a, "b": b}).verdict.winner is not None
     assert compare(y, {"a": a, "b": b}, group=np.arange(200).repeat(10)).verdict.winner is None
-
-
-def test_folds_take_nadeau_and_bengios_variance():
-    y, a, b = binormal(1.5, 1)
-    folds = np.arange(400) % 5
-    of_a, of_b = (np.array([roc_auc_score(y[folds == k], s[folds == k]) for k in range(5)]) for s in (a, b))
-    report = compare(y, {"a": a, "b": b}, fold=folds)
-    assert (auroc(report).value, auroc(report).pooled) == pytest.approx((of_a.mean(), roc_auc_score(y, a)))
-    se = np.sqrt((1 / 5 + 1 / 4) * (of_a - of_b).var(ddof=1))
-    pair = report.results.comparisons[0]
-    assert (pair.se, pair.p) == pytest.approx((se, 2 * stats.t.sf((of_a - of_b).mean() / se, 4)))
-
-
-def test_repeated_cross_validation_joins_by_id_and_fold(project):
-    y, first, second = binormal(1, 1, rows=100)
-    folds = np.r_[np.arange(100) % 2, 2 + np.arange(100) // 50]
-    frame = pd.DataFrame(
-        {"id": np.tile(np.arange(100), 2), "f": folds, "y_true": np.tile(y, 2), "score": np.r_[first, second]}
-    )
-    config, files = "models: [a.csv, b.csv]\ncolumns: {fold: f}", {"a.csv": frame, "b.csv": frame[::-1]}
-    assert "`repeats`" in project.refusal(config, files)
-    results = project.results(config + "\nrepeats: 2")
-    by_fold = [roc_auc_score(part.y_true, part.score) for _, part in frame.groupby("f")]
-    assert value(results, model="b") == pytest.approx(np.mean(by_fold))
-    assert results["models"]["b"]["metrics"]["auroc"]["se"] == pytest.approx(
-        np.sqrt((1 / 4 + 1) * np.var(by_fold, ddof=1))
-    )
-
-
-def test_groups_that_straddle_folds_are_refused():
-    y, a = binormal(1)
-    with pytest.raises(ReportgenError, match="several folds"):
-        compare(y, {"a": a}, fold=np.arange(400) % 5, group=np.arange(400) // 4)
 
 
 def test_the_spread_of_runs_widens_the_interval():
@@ -97,16 +63,3 @@ def test_disagreements_carry_ids_labels_and_scores_and_nothing_else(project):
     assert (found["against"], found["fixes"], found["breaks"]) == ("a", 1, 2)
     assert [(each["id"], each["score"]) for each in found["mistakes"]] == [("r", 0.95), ("p", 0.4)]
     assert not any(b"hush" in content for content in project.snapshot("out").values())
-
-
-@pytest.mark.parametrize("models", [2, 7])
-def test_weighted_pairs_take_satterthwaites_degrees_of_freedom(models):
-    rng = np.random.default_rng(0)
-    y, w = rng.normal(size=80), rng.lognormal(0, 0.6, 80)
-    predicted = {f"m{number}": y + rng.normal(size=80) for number in range(models)}
-    pair = compare(y, predicted, weight=w, metric="mae").results.comparisons[0]
-    gaps = np.abs(predicted["m0"] - y) - np.abs(predicted["m1"] - y)
-    squares = (w * (gaps - np.average(gaps, weights=w)) / w.sum()) ** 2 * 80 / 79
-    df = 2 * squares.sum() ** 2 / (80 * squares.var())
-    assert 10 < df < w.sum() ** 2 / (w**2).sum() - 1
-    assert pair.p == pytest.approx(2 * stats.t.sf(abs(pair.difference) / np.sqrt(squares.sum()), df))

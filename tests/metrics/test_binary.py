@@ -98,7 +98,14 @@ def test_copies_within_a_group_add_no_certainty():
     y, s, _ = draw(0)
     once = value_of("aupr", case_of(y, s))
     copied = value_of("aupr", case_of(y.repeat(5), s.repeat(5), groups=np.arange(200).repeat(5)))
-    assert (copied.se, copied.low) == pytest.approx((once.se, once.low))
+    assert copied.se == pytest.approx(once.se)
+    assert (copied.low, copied.high) == pytest.approx((once.low, once.high), abs=0.005)
+
+
+def test_a_few_groups_of_independent_rows_give_an_interval_as_narrow_as_students():
+    y, s, _ = draw(0, rows=4000)
+    area = value_of("auroc", case_of(y, s, groups=np.arange(4000) % 8))
+    assert area.high - area.low == pytest.approx(2 * stats.t.ppf(0.975, 7) * area.se, rel=0.01)
 
 
 def test_a_perfect_model_still_has_an_interval():

@@ -1,7 +1,7 @@
 """Each example in configs/, built once, beside what its data files say without reportgen."""
 
 import shutil
-from functools import cache, partial
+from functools import cache, cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -46,8 +46,19 @@ class Example(Outputs):
         return [self.values[model][key], *([] if own["low"] is None else [own["low"], own["high"]])]
 
     def gap(self, model, key):
-        pair = self.pair(key, model, self.reference)
+        """Unless one of the two has won, its interval is the plain one at a level that allows for every rival."""
+        best, rivals = self.best(key), len(self.order) - 1
+        won = all(self.pair(key, best, other)["p"] < 0.05 for other in self.order if other != best)
+        plain = rivals == 1 or (won and best in (model, self.reference))
+        pair = (self if plain else self.for_every_rival).pair(key, model, self.reference)
         return [self.values[model][key] - self.values[self.reference][key], pair["low"], pair["high"]]
+
+    @cached_property
+    def for_every_rival(self):
+        folder, confidence = self.folder.with_name("widened"), 1 - 0.05 / (len(self.order) - 1)
+        return Outputs(
+            reportgen.run(self.config, output=folder, formats=["json", "html"], confidence=confidence), folder
+        )
 
 
 def calibration_bins(y, scores):

@@ -143,7 +143,8 @@ def test_the_figures_bars_span_each_difference(example):
 
 
 def test_a_model_has_one_colour_of_its_own_everywhere(example):
-    colours = {row[0].text: row[0].element.path["stroke"] for row in example.page.table("Results").rows}
+    table = example.page.table("Results")
+    colours = {name: row[0].element.path["stroke"] for name, row in zip(table.names, table.rows, strict=True)}
     assert len(set(colours.values())) == len(example.order)
     for key in example.page.soup.select(".legend span, td.model, th.model"):
         if (model := text_of(key).split()[0]) in colours:

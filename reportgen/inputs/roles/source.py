@@ -30,7 +30,7 @@ LESSER_NAMES = {
 }
 """Taken only when nothing else has the role."""
 OUTPUT_ROLES = ("score", "prediction", "confidence")
-SAMPLING_ROLES = ("weight", "group", "fold")
+SAMPLING_ROLES = ("weight", "group", "fold", "repeat")
 
 
 def column_names(columns: Columns) -> list[str]:

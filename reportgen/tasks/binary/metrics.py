@@ -1,13 +1,14 @@
 """The metrics of a binary classifier."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
 from reportgen.arrays import Bools, Floats, each_piece
 from reportgen.kernels import areas, calibration
-from reportgen.kernels.confusion import FN, FP, TN, TP, Confusion
+from reportgen.kernels.confusion import FN, FP, TN, TP, Confusion, largest_step
 from reportgen.kernels.ranking import NEGATIVE, POSITIVE, Ranking, Tally
 from reportgen.kernels.scale import Scale
 from reportgen.parallel import once
@@ -20,14 +21,14 @@ NO_SCORES = "the model gives no scores"
 NO_THRESHOLD = "raw scores have no default threshold"
 
 _PROPORTIONS = {
-    "accuracy": ("there are no rows", [TP, FP, FN, TN]),
-    "precision": ("no row is flagged", [TP, FP]),
-    "recall": ("there are no positives", [TP, FN]),
-    "specificity": ("there are no negatives", [TN, FP]),
-    "fpr": ("there are no negatives", [TN, FP]),
-    "npv": ("every row is flagged", [TN, FN]),
+    "accuracy": ("there are no rows", [TP, FP, FN, TN], None),
+    "precision": ("no row is flagged", [TP, FP], "positive"),
+    "recall": ("there are no positives", [TP, FN], "positive"),
+    "specificity": ("there are no negatives", [TN, FP], "negative"),
+    "fpr": ("there are no negatives", [TN, FP], "negative"),
+    "npv": ("every row is flagged", [TN, FN], "negative"),
 }
-"""Why each may be undefined, and the cells of its denominator."""
+"""Why each may be undefined, the cells of its denominator, and the class that it rests on."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +45,14 @@ class BinaryCase:
         return self.sample.minority(self.positive)
 
     @once
+    def negative(self) -> Bools:
+        return ~self.positive
+
+    @once
+    def rarer(self) -> Bools:
+        return self.positive if 2 * np.count_nonzero(self.positive) <= self.sample.rows else self.negative
+
+    @once
     def ranking(self) -> Ranking:
         if self.scores is None:
             raise Undefined(NO_SCORES)
@@ -53,24 +62,26 @@ class BinaryCase:
     def tally(self) -> Tally:
         return self.ranking.merged()
 
-    def of_counts(
-        self, formula: Callable[[Confusion], complex], otherwise: str, among: Sequence[int] = ()
-    ) -> Statistic:
-        """`otherwise` is why the formula would divide by 0. A proportion is `among` the rows of some cells."""
+    def of_counts(self, formula: Callable[[Confusion], complex], otherwise: str, basis: Bools | None) -> Statistic:
+        """`otherwise` is why the formula would divide by 0."""
         if (cells := self.confusion) is None:
             raise Undefined(NO_THRESHOLD)
         try:
             value, gradient = differentiate(lambda *counts: formula(Confusion(*counts)), cells.mass.tolist())
         except ZeroDivisionError:
             raise Undefined(otherwise) from None
-        return Statistic(value, gradient, cells, (lambda: cells.size(among)) if among else None)
+        basis = basis if basis is not None and basis.any() else None
+        return Statistic(value, gradient, cells, basis=basis, step=largest_step(cells, gradient))
 
     def proportion(self, key: str) -> Statistic:
-        return self.of_counts(getattr(Confusion, key), *_PROPORTIONS[key])
+        otherwise, among, basis = _PROPORTIONS[key]
+        statistic = self.of_counts(getattr(Confusion, key), otherwise, getattr(self, basis) if basis else None)
+        assert statistic.cells is not None
+        return replace(statistic, denominator=partial(statistic.cells.size, among))
 
     def balanced_accuracy(self) -> Statistic:
-        mean = self.of_counts(Confusion.balanced_accuracy, "only one class is present")
-        return replace(mean, shares=[self.proportion("recall"), self.proportion("specificity")])
+        mean = self.of_counts(Confusion.balanced_accuracy, "only one class is present", self.rarer)
+        return replace(mean, proportions=[self.proportion("recall"), self.proportion("specificity")])
 
     def probability_of_truth(self) -> Floats:
         if self.scores is None:
@@ -91,17 +102,26 @@ class BinaryCase:
         positives = int(np.count_nonzero(self.positive))
         gradient[POSITIVE] *= self.sample.stratified(positives)
         gradient[NEGATIVE] *= self.sample.stratified(self.sample.rows - positives)
-        return Statistic(value, gradient, self.tally.cells)
+        return Statistic(value, gradient, self.tally.cells, basis=self.rarer)
 
     def partial_auroc(self, max_fpr: float) -> Statistic:
-        return Statistic(*areas.standardised_partial_roc_area(self.tally, max_fpr), self.tally.cells)
+        return Statistic(*areas.standardised_partial_roc_area(self.tally, max_fpr), self.tally.cells, basis=self.rarer)
 
     def aupr(self) -> Statistic:
-        return Statistic(*areas.average_precision(self.tally), self.tally.cells)
+        tally = self.tally
+        area = replace(areas.average_precision(tally), cells=tally.cells, basis=self.positive)
+        rows = int(np.count_nonzero(self.positive))
+        return areas.leaving_one_out(
+            area, rows, lambda: areas.average_precision(tally, tally.cells.square_mass[POSITIVE])
+        )
 
     def aupr_negative(self) -> Statistic:
         areas.require_both_classes(self.tally)
-        return Statistic(*areas.average_precision_of_negatives(self.ranking), self.ranking.places)
+        area = replace(areas.average_precision_of_negatives(self.ranking), basis=self.negative)
+        rows = int(np.count_nonzero(self.negative))
+        return areas.leaving_one_out(
+            area, rows, lambda: areas.average_precision_of_negatives(self.ranking, left_out=True)
+        )
 
 
 def _proportion(key: str, label: str, meaning: str, better: Better) -> Metric[BinaryCase]:
@@ -114,7 +134,7 @@ def binary_metrics(
     def cost(case: BinaryCase) -> Statistic:
         if costs is None:
             raise Undefined("no costs are given")
-        return case.of_counts(lambda counts: counts.cost(*costs), "there are no rows")
+        return case.of_counts(lambda counts: counts.cost(*costs), "there are no rows", None)
 
     nothing_to_find = "there are no positives and no row is flagged"
     return catalogue(
@@ -175,7 +195,7 @@ def binary_metrics(
             "f1",
             "F1",
             "The harmonic mean of precision and recall.",
-            lambda case: case.of_counts(Confusion.fbeta, nothing_to_find),
+            lambda case: case.of_counts(Confusion.fbeta, nothing_to_find, case.positive),
             "higher",
             UNIT,
         ),
@@ -183,7 +203,7 @@ def binary_metrics(
             "fbeta",
             f"F{beta:g}",
             f"Like F1, with recall counting {beta:g} times as much as precision.",
-            lambda case: case.of_counts(lambda counts: counts.fbeta(beta), nothing_to_find),
+            lambda case: case.of_counts(lambda counts: counts.fbeta(beta), nothing_to_find, case.positive),
             "higher",
             UNIT,
             depends_on=("beta", 1.0),
@@ -192,7 +212,9 @@ def binary_metrics(
             "mcc",
             "MCC",
             "Matthews' correlation between predictions and labels. Guessing scores 0.",
-            lambda case: case.of_counts(Confusion.mcc, "the labels or the predictions are all of one class"),
+            lambda case: case.of_counts(
+                Confusion.mcc, "the labels or the predictions are all of one class", case.rarer
+            ),
             "higher",
             SIGNED_UNIT,
         ),
@@ -200,7 +222,9 @@ def binary_metrics(
             "kappa",
             "Kappa",
             "Cohen's agreement with the labels beyond what guessing gives.",
-            lambda case: case.of_counts(Confusion.kappa, "the labels and the predictions are all of one class"),
+            lambda case: case.of_counts(
+                Confusion.kappa, "the labels and the predictions are all of one class", case.rarer
+            ),
             "higher",
             SIGNED_UNIT,
         ),
@@ -227,6 +251,7 @@ def binary_metrics(
             lambda case: Statistic(case.bins.expected_error),
             "lower",
             UNIT,
+            biased=True,
         ),
         Metric(
             "cost",

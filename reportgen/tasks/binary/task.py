@@ -61,7 +61,7 @@ class Binary(Task[BinaryCase, ScoreSummary | None]):
         config = self.config
         self.dataset, classes, held_out = read_binary(files.sources)
         self.classes = classes.names
-        truth, sample = self.dataset.truth, self.dataset.sample
+        truth, sample = self.dataset.distinct()
         self.prevalence = min(sample.total(truth) / sample.weight, 1.0)
         self.positives = int(np.count_nonzero(truth))
         self.data = self.dataset.summary(positive=self.classes[1], positives=self.positives, prevalence=self.prevalence)

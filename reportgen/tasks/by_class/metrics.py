@@ -12,7 +12,7 @@ from reportgen.kernels.curves import Curve
 from reportgen.kernels.ranking import Counts
 from reportgen.stats.estimate import Estimate, with_variance
 from reportgen.stats.metric import Case, Metric
-from reportgen.stats.sample import Statistic, Undefined
+from reportgen.stats.sample import Sample, Statistic, Undefined
 from reportgen.tasks.binary.metrics import BinaryCase
 
 AREAS = ("auroc", "aupr")
@@ -63,15 +63,46 @@ CurvesByClass = dict[int, ClassCurves]
 """By each class's place, for those that have curves."""
 
 
+class _Mean:
+    """One metric's mean over the classes, as they come."""
+
+    def __init__(self, sample: Sample) -> None:
+        self.sample = sample
+        self.gradient, self.offset = np.zeros(sample.rows), np.zeros(sample.rows)
+        self.classes: list[tuple[Statistic, Ints | None]] = []
+
+    def add(self, statistic: Statistic, rows: Ints | None) -> None:
+        for total, own in ((self.gradient, statistic.gradient), (self.offset, statistic.offset)):
+            if own is not None:
+                total[slice(None) if rows is None else rows] += Statistic(0.0, own, statistic.cells).row_gradient()
+        brief = Statistic(statistic.value, basis=statistic.basis, step=statistic.step, bias=statistic.bias)
+        self.classes.append((brief, rows))
+
+    def statistic(self) -> Statistic:
+        """Each class's gradient is centred on its own value. The offsets share out its distance from the mean."""
+        sample, count = self.sample, len(self.classes)
+        value, bias = np.mean([(own.value, own.bias) for own, _ in self.classes], axis=0).tolist()
+        basis, offset = np.zeros(sample.rows), self.offset / count
+        for own, rows in self.classes:
+            among: Ints | slice = slice(None)
+            share = 1 / (count * sample.weight)
+            if own.basis is not None:
+                among = np.flatnonzero(own.basis) if rows is None else rows[np.flatnonzero(own.basis)]
+                share = 1 / (count * sample.weight_of(among))
+            basis[among] += share
+            offset[among] += share * (own.value - value)
+        step = max(own.step for own, _ in self.classes) / count
+        return Statistic(value, self.gradient / count, basis=basis, offset=offset, step=step, bias=bias)
+
+
 @dataclass(eq=False)
 class OverClasses:
     """Some metrics of every class, and their means. One class's tally is held at a time."""
 
     metrics: Mapping[str, Metric[BinaryCase]]
-    rows: int
+    sample: Sample
     by_class: list[dict[str, Estimate]] = field(default_factory=list)
-    _values: dict[str, list[float]] = field(default_factory=dict)
-    _gradients: dict[str, Floats] = field(default_factory=dict)
+    _means: dict[str, _Mean] = field(default_factory=dict)
     curves: CurvesByClass = field(default_factory=dict)
 
     def over(self, classes: Iterable[OneClass]) -> "OverClasses":
@@ -87,23 +118,25 @@ class OverClasses:
             statistic = self.metrics[key].compute(one.case)
         except Undefined as reason:
             if key == "precision" and has_rows and one.case.confusion:  # Never predicting a class must not pay.
-                self._count(key, 0.0)
+                self._count(key, Statistic(0.0, basis=one.case.positive), one)
             return Estimate(undefined=str(reason))
         if has_rows:
-            self._count(key, statistic.value)[slice(None) if one.rows is None else one.rows] += statistic.row_gradient()
+            self._count(key, statistic, one)
         return with_variance(statistic, one.case.sample, one.size)
 
-    def _count(self, key: str, value: float) -> Floats:
-        if key not in self._values:
-            self._values[key], self._gradients[key] = [], np.zeros(self.rows)
-        self._values[key].append(value)
-        return self._gradients[key]
+    def _count(self, key: str, statistic: Statistic, one: OneClass) -> None:
+        if key not in self._means:
+            self._means[key] = _Mean(self.sample)
+        self._means[key].add(statistic, one.rows)
 
     def mean(self, key: str) -> Statistic:
-        if key not in self._values:
+        if key not in self._means:
             raise Undefined(next(filter(None, (each[key].undefined for each in self.by_class)), "no class has rows"))
-        values = self._values[key]
-        return Statistic(float(np.mean(values)), self._gradients[key] / len(values))
+        mean = self._means[key].statistic()
+        if key != "recall":
+            return mean
+        # A mean of recalls is a share of the rows, each weighted by one over the size of its class.
+        return replace(mean, denominator=lambda: 1 / self.sample.square_total(np.asarray(mean.basis)))
 
 
 class ClassesCase(Case, Protocol):
@@ -133,4 +166,4 @@ def averaged(metric: Metric[BinaryCase], unit: str) -> Metric[ClassesCaseT]:
         return (case.areas if metric.key in AREAS else case.other_means).mean(metric.key)
 
     meaning = f"{metric.meaning} Taken for each {unit} on its own, then averaged."
-    return replace(recast(metric, compute, meaning), label=f"Mean {metric.term}", uneven=True)
+    return replace(recast(metric, compute, meaning), label=f"Mean {metric.term}")

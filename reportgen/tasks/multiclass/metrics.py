@@ -48,9 +48,7 @@ class MulticlassCase:
     def areas(self) -> OverClasses:
         if self.scores is None:
             raise Undefined(NO_SCORES)
-        return OverClasses(only(self.per_class, AREAS), self.sample.rows).over(
-            map(self._one_class, range(self.classes))
-        )
+        return OverClasses(only(self.per_class, AREAS), self.sample).over(map(self._one_class, range(self.classes)))
 
     @once
     def other_means(self) -> OverClasses:
@@ -64,7 +62,7 @@ class MulticlassCase:
             matrix = count_confusion(positive, self.predicted[rows] == number, sample)
             return OneClass(BinaryCase(positive, sample, confusion=matrix), sample.size(positive), rows)
 
-        return OverClasses(only(self.per_class, DECISIONS), self.sample.rows).over(map(decided, range(self.classes)))
+        return OverClasses(only(self.per_class, DECISIONS), self.sample).over(map(decided, range(self.classes)))
 
     def accuracy(self) -> Statistic:
         return share_of_rows(self.sample, self.truth == self.predicted)

@@ -38,7 +38,7 @@ class Multiclass(ByClass[MulticlassCase]):
     def __init__(self, files: Files) -> None:
         super().__init__(files)
         self.dataset, classes = read_multiclass(files.sources)
-        self.classes, truth, sample = classes.names, self.dataset.truth, self.dataset.sample
+        self.classes, (truth, sample) = classes.names, self.dataset.distinct()
         self.rows_by_class = dict(zip(self.classes, np.bincount(truth, minlength=len(classes)).tolist(), strict=True))
         shares = (totals(truth, sample.weights, len(classes)) / sample.weight).tolist()
         self.shares = {name: share for name, share in zip(self.classes, shares, strict=True) if share}
@@ -82,7 +82,7 @@ class Multiclass(ByClass[MulticlassCase]):
         yield from notes.accuracy_paradox(board, self.shares[largest], rule, 1 / len(self.shares))
         yield from self.class_notes(board, "accuracy")
         for name in board.models:
-            case = self.case(name, 0, None)
+            case = self.case(name, 0, self.dataset.each_once())
             stated = self.job.setting(name, "scale") or self.job.setting(name, "direction") == "lower"
             if case.probabilities:
                 yield from notes.clipped_log_loss(name, int((case.probability_of_truth() < EPSILON).sum()))

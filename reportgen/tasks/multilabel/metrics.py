@@ -40,7 +40,7 @@ class MultilabelCase:
         return OneClass(case, case.size)
 
     def _over_labels(self, keys: tuple[str, ...]) -> OverClasses:
-        return OverClasses(only(self.per_class, keys), self.sample.rows).over(
+        return OverClasses(only(self.per_class, keys), self.sample).over(
             map(self._one_class, range(self.truth.shape[1]))
         )
 

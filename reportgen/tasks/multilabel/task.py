@@ -36,7 +36,7 @@ class Multilabel(ByClass[MultilabelCase]):
     def __init__(self, files: Files) -> None:
         super().__init__(files)
         self.dataset, self._lookup, held_out = read_multilabel(files.sources)
-        self.classes, truth, sample = self._lookup.names, self.dataset.truth, self.dataset.sample
+        self.classes, (truth, sample) = self._lookup.names, self.dataset.distinct()
         self.rows_by_class = dict(zip(self.classes, truth.sum(axis=0).tolist(), strict=True))
         self.shares = [share for column in truth.T if (share := sample.total(column) / sample.weight)] or [0.0]
         self.data = self.dataset.summary(classes=self.rows_by_class)

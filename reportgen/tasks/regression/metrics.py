@@ -1,6 +1,6 @@
 """The metrics of a regression model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -45,20 +45,23 @@ class RegressionCase:
         return mean(self.sample, np.abs(self.errors / self.truth))
 
     def wape(self) -> Statistic:
-        size = mean(self.sample, np.abs(self.truth))
+        sizes = np.abs(self.truth)
+        size = mean(self.sample, sizes)
         if not size.value:
             raise Undefined("the truth is 0 in every row")
-        return chain(lambda error, size: error / size, self.absolute_error, size)
+        return replace(chain(lambda error, size: error / size, self.absolute_error, size), basis=sizes)
 
     @once
     def variance_of_truth(self) -> Statistic:
         # The mean's own derivative drops out, since the deviations from it add up to 0.
-        return mean(self.sample, (self.truth - self.sample.total(self.truth) / self.sample.weight) ** 2)
+        squares = (self.truth - self.sample.total(self.truth) / self.sample.weight) ** 2
+        return replace(mean(self.sample, squares), basis=squares)
 
     def r2(self) -> Statistic:
         if self.truth.min() == self.truth.max() or not self.variance_of_truth.value:
             raise Undefined("the truth is constant")
-        return chain(lambda error, spread: 1 - error / spread, self.squared_error, self.variance_of_truth)
+        r2 = chain(lambda error, spread: 1 - error / spread, self.squared_error, self.variance_of_truth)
+        return replace(r2, basis=self.variance_of_truth.basis)
 
 
 REGRESSION_METRICS: dict[str, Metric[RegressionCase]] = catalogue(
@@ -69,6 +72,7 @@ REGRESSION_METRICS: dict[str, Metric[RegressionCase]] = catalogue(
         RegressionCase.rmse,
         "lower",
         LOSS,
+        root=True,
         heavy_tailed=True,
     ),
     Metric("mae", "MAE", "Mean absolute error, in the truth’s units.", lambda case: case.absolute_error, "lower", LOSS),

@@ -33,8 +33,8 @@ class Regression(Task[RegressionCase, tuple[int, float]]):
         self.dataset = read_regression(files.sources)
         self.data = self.dataset.summary()
         self.compared = ["rmse", "mae", "mape"]
-        truth = self.dataset.truth
-        spread = RegressionCase(truth, truth, self.dataset.sample).variance_of_truth.value ** 0.5
+        truth, sample = self.dataset.distinct()
+        spread = RegressionCase(truth, truth, sample).variance_of_truth.value ** 0.5
         self.recommendation = Recommendation(
             metric="rmse",
             reason=f"The truth is a number, here from {rounded(truth.min())} to {rounded(truth.max())}. RMSE is the "
@@ -57,7 +57,7 @@ class Regression(Task[RegressionCase, tuple[int, float]]):
             "100 and 3% of one worth 600. So MAPE favours the model that is better on small values."
         )
         yield from notes.ranking_differs(board, "rmse", "mape", why)
-        if zeros := int(np.count_nonzero(self.dataset.truth == 0)):
+        if zeros := int(np.count_nonzero(self.dataset.distinct()[0] == 0)):
             text = (
                 f"MAPE is undefined, since the truth is 0 in {count(zeros, 'row')}. WAPE gives the error as a "
                 "share instead."
@@ -74,6 +74,6 @@ class Regression(Task[RegressionCase, tuple[int, float]]):
         yield from notes.identical_models(board, ("rmse", "mae"), self.dataset.predict_alike, "predict the same values")
 
     def outline(self, board: Leaderboard, summaries: dict[str, tuple[int, float]]) -> Outline:
-        cases = {name: self.case(name, 0, None) for name in board.drawn}
+        cases = {name: self.case(name, 0, self.dataset.each_once()) for name in board.drawn}
         columns = ["rmse", "mae", "mape" if board.values("mape") else "wape", "r2", "bias", "max_error"]
         return Outline(columns, sections.errors(cases), sections.scatters(cases))

@@ -46,15 +46,16 @@ def measure_pixels(tally: PixelTally, max_fpr: float) -> SegmentationCase:
     defects = tally.defects
     aupro, region_areas, pro = _per_region_overlap(tally, max_fpr)
     counts = tally.counts(None)
+    precision = areas.average_precision(counts)
 
     def by_image(value: float, gradient: Floats) -> Statistic:
-        return Statistic(value, tally.image_gradient(gradient, None))
+        return Statistic(value, tally.image_gradient(gradient, None), basis=defects.per_image.astype(float))
 
     return SegmentationCase(
         BinaryCase(defects.per_image > 0, Sample(len(defects.places)), tally.maxima),
         aupro,
         by_image(*areas.roc_area(counts)),
-        by_image(*areas.average_precision(counts)),
+        by_image(precision.value, precision.row_gradient()),
         region_areas,
         pro,
         curves.roc(counts).thinned(),
@@ -77,7 +78,8 @@ def _per_region_overlap(tally: PixelTally, max_fpr: float) -> tuple[Statistic, F
     end = int(np.searchsorted(whole.x, max_fpr))
     at_limit = np.interp(max_fpr, whole.x[end - 1 : end + 1], whole.y[end - 1 : end + 1])
     curve = Curve(np.append(whole.x[:end], max_fpr), np.append(whole.y[:end], at_limit)).thinned()
-    return Statistic(value, tally.image_gradient(gradient, weights)), region_areas.clip(0, 1), curve
+    regions = defects.by_image(np.ones(len(region_areas)))
+    return Statistic(value, tally.image_gradient(gradient, weights), basis=regions), region_areas.clip(0, 1), curve
 
 
 def _of_images(statistic: Callable[[BinaryCase], Statistic]) -> Callable[[SegmentationCase], Statistic]:
@@ -95,7 +97,6 @@ def segmentation_metrics(max_fpr: float) -> dict[str, Metric[SegmentationCase]]:
             "higher",
             UNIT,
             depends_on=("max_fpr", DEFAULT_MAX_FPR),
-            uneven=True,
         ),
         Metric(
             "pixel_auroc",
@@ -104,7 +105,6 @@ def segmentation_metrics(max_fpr: float) -> dict[str, Metric[SegmentationCase]]:
             lambda case: case.pixel_auroc,
             "higher",
             UNIT,
-            uneven=True,
         ),
         Metric(
             "pixel_aupr",
@@ -113,7 +113,6 @@ def segmentation_metrics(max_fpr: float) -> dict[str, Metric[SegmentationCase]]:
             lambda case: case.pixel_aupr,
             "higher",
             UNIT,
-            uneven=True,
         ),
         Metric(
             "image_auroc",

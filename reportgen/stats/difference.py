@@ -1,0 +1,123 @@
+"""The difference between two estimates: its p-value and its interval, which always agree."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.special import ndtri, stdtr
+
+from reportgen.arrays import Limits
+from reportgen.stats.estimate import Estimate
+from reportgen.stats.intervals import Variance, combine, total_variance
+from reportgen.stats.sign_test import SignTest, reach
+from reportgen.stats.units import Units
+
+_TOO_FEW = 5
+"""So many independent cases cannot show a difference at 5%, even if they all agree. They are tested at no level."""
+
+
+@dataclass(frozen=True, eq=False)
+class Difference:
+    value: float
+    se: float | None = None
+    variance: Variance | None = None
+    """For Student's t, which serves where the sign test cannot."""
+    signs: SignTest | None = None
+    size: float = 0.0
+    run_variance: float = 0.0
+    paired: bool = True
+
+    def reversed(self) -> "Difference":
+        signs = self.signs and self.signs.reversed()
+        return replace(self, value=-self.value, signs=signs)
+
+    def plus(self, noise: Variance) -> "Difference":
+        """With independent noise from elsewhere."""
+        signs = self.signs and self.signs.plus(0.0, noise)
+        return replace(self, variance=combine(filter(None, [self.variance, noise])), signs=signs)
+
+    @cached_property
+    def _least_p(self) -> float:
+        """That of a difference far larger than its noise."""
+        if self.variance is None or self.signs is None:
+            return float(self.variance is None or self.size <= _TOO_FEW)
+        return 2 * self.signs.tail()(1e12 * (self.variance.se or 1))
+
+    def can_show(self, confidence: float) -> bool:
+        """Whether there are enough independent cases for any difference to be significant."""
+        return self._least_p < min(1 - confidence, 0.05)
+
+    def p_value(self, confidence: float) -> float | None:
+        """Two-sided. None where the test could show nothing at this level, unless there is nothing to show."""
+        return self._p if self.can_show(confidence) or not self.value else None
+
+    @cached_property
+    def _p(self) -> float | None:
+        if self.variance is None or not self.value:
+            return None if self.variance is None else 1.0
+        if self.signs:
+            return min(2 * self.signs.tail()(self.value), 1.0)
+        return 2 * float(stdtr(self.variance.df, -abs(self.value) / self.variance.se))
+
+    def interval(self, confidence: float) -> Limits | None:
+        """Two-sided. It is Student's where the sign test can show nothing."""
+        if self.variance is None:
+            return None
+        below = above = self.variance.margin((1 + confidence) / 2)
+        if self.signs and below and self.can_show(confidence):
+            tail, risk = self.signs.tail(), (1 - confidence) / 2
+            below, above = (self._agreeing(side, reach(tail, risk, side * below), risk) for side in (1, -1))
+        return self.value - below, self.value + above
+
+    def _agreeing(self, side: int, margin: float, risk: float) -> float:
+        """A margin that ends at 0 but for rounding falls on the side of it that the p-value does."""
+        if side * self.value <= 0:
+            return margin
+        significant = (self._p or 0) < 2 * risk
+        return min(margin, abs(self.value) * (1 - 1e-9)) if significant else max(margin, abs(self.value))
+
+    def growth_needed(self, confidence: float, power: float) -> float | None:
+        """How many times as many rows would show a true difference of this size. None if no number would."""
+        p = self.p_value(confidence)
+        if not (p and p < 1 and self.variance):
+            return None
+        allowed = float(ndtri(p / 2) / (ndtri((1 - confidence) / 2) - ndtri(power))) ** 2
+        lasting = self.run_variance / self.variance.value
+        return (1 - lasting) / (allowed - lasting) if allowed > lasting else None
+
+
+def unpaired(a: Estimate, b: Estimate) -> Difference:
+    """On different rows. An estimate that was stored with no variance is taken to have the other's."""
+    b = replace(b, variance=a.variance) if b.variance is None else b
+    one, other = total_variance(a), total_variance(b)
+    variance = combine([one, other]) if one and other else None
+    return Difference(a.minus(b), variance.se if variance else None, variance, size=min(a.size, b.size), paired=False)
+
+
+def paired(estimates: Mapping[str, Estimate], pairs: Iterable[tuple[str, str]]) -> dict[tuple[str, str], Difference]:
+    """Each pair's first minus its second, on the same rows. A pair with an undefined value is left out."""
+    known = {name: each for name, each in estimates.items() if not each.undefined}
+    pairs = [(a, b) for a, b in pairs if a in known and b in known]
+    if not pairs or any(each.influence is None or each.size < 2 for each in known.values()):
+        return {(a, b): Difference(known[a].minus(known[b])) for a, b in pairs}
+    with np.errstate(over="ignore", invalid="ignore"):
+        tested = plain = Units(known)
+        if any(each.offset is not None for each in known.values()):
+            plain = Units({name: replace(each, offset=None) for name, each in known.items()})
+        return {(a, b): _difference(known[a], known[b], plain.variance(a, b), tested.signs(a, b)) for a, b in pairs}
+
+
+def _difference(a: Estimate, b: Estimate, squares: float, signs: SignTest | None) -> Difference:
+    value, size = a.minus(b), min(a.size, b.size)
+    runs = combine([Variance(each.run_variance, each.run_df) for each in (a, b)])
+    if min(a.runs, b.runs) == 1:  # A borrowed variance is no second estimate.
+        runs = replace(runs, df=min(runs.df, max(a.run_df, b.run_df)))
+    # Few rows may disagree. After Bonett and Price, allow for one more of each kind that the test set happens to lack.
+    unseen, se = 2 * max(a.step, b.step) ** 2, math.sqrt(squares + runs.value)
+    if not math.isfinite(se):
+        return Difference(value)
+    # Where every unit shows the very same difference, that still rests on so many cases.
+    variance = combine([Variance(max(squares, unseen) or value**2 / size, min(a.df, b.df)), runs])
+    return Difference(value, se, variance, signs and signs.plus(unseen, runs), size, runs.value)

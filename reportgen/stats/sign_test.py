@@ -1,0 +1,101 @@
+"""The sign-flip test of a paired difference, and the interval that comes from inverting it.
+
+Unit i has a difference in influence e, and a share h of the metric's basis. If the true difference lies a gap t below
+the observed one, its contribution c = e + t h is as likely to have either sign, and the contributions add up to t.
+Every choice of signs is tried for the few units that carry most of the result, and the rest are taken as normal.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache
+
+import numpy as np
+from scipy.special import ndtr, ndtri, stdtr
+
+from reportgen.arrays import Floats, dot
+from reportgen.stats.intervals import Variance, combine
+
+_ENUMERATED = 10
+_TIE = 1e-6
+"""A sum within this share of the observed one counts as reaching it."""
+_NO_NOISE = Variance(0.0, math.inf)
+
+Sums = tuple[float, float, float]
+"""Σe², Σeh and Σh²."""
+
+
+@cache
+def _signs(units: int) -> Floats:
+    """A column for every choice."""
+    return 1.0 - 2 * (np.arange(2**units) >> np.arange(units)[:, None] & 1)
+
+
+@dataclass(frozen=True, eq=False)
+class SignTest:
+    rest: Sums
+    """Over the units that are taken as normal."""
+    largest: Floats = field(default_factory=lambda: np.empty((2, 0)))
+    """A row of e and a row of h, for the others."""
+    noise: Variance = _NO_NOISE
+    """From elsewhere than the units, such as training."""
+
+    @classmethod
+    def of(cls, influence: Floats, share: Floats) -> "SignTest":
+        """The arrays are written over. The largest units are chosen at a gap of two standard errors."""
+        size = influence**2 + (4 * dot(influence, influence) or 1) * share**2
+        chosen = np.argpartition(size, -min(_ENUMERATED, len(size)))[-_ENUMERATED:]
+        largest = np.stack([influence[chosen], share[chosen]])
+        influence[chosen] = share[chosen] = 0
+        return cls((dot(influence, influence), dot(influence, share), dot(share, share)), largest)
+
+    def reversed(self) -> "SignTest":
+        ee, eh, hh = self.rest
+        return SignTest((ee, -eh, hh), self.largest * [[-1], [1]], self.noise)
+
+    def plus(self, variance: float, noise: Variance) -> "SignTest":
+        """With a known variance and an estimated one."""
+        ee, eh, hh = self.rest
+        return SignTest((ee + variance, eh, hh), self.largest, combine([self.noise, noise]))
+
+    def tail(self) -> Callable[[float], float]:
+        """The one-sided p-value, as a function of the gap."""
+        ee, eh, hh = self.rest
+        enumerated = self.largest.shape[1]
+        influence, share = self.largest @ _signs(enumerated) if enumerated else (0.0, 0.0)
+
+        def chance(gap: float) -> float:
+            if not gap:
+                return 0.5
+            variance = max(ee + 2 * gap * eh + gap * gap * hh, 0.0) + self.noise.value
+            tie = _TIE * abs(gap) * bool(enumerated)
+            z = (influence + gap * share - (abs(gap) - tie)) / max(math.sqrt(variance), _TIE**2 * abs(gap))
+            if not self.noise.value:
+                return float(ndtr(z).sum() / (1 << enumerated))
+            # Satterthwaite's degrees of freedom trust a few runs too much when they happen to agree. These are
+            # Cochran's, and the sum's tail is no lighter than that of the noise alone.
+            together = stdtr(self.noise.df * variance / self.noise.value, z).sum() / (1 << enumerated)
+            return float(max(together, stdtr(self.noise.df, -abs(gap) / self.noise.se)))
+
+        return chance
+
+
+def reach(tail: Callable[[float], float], risk: float, start: float) -> float:
+    """The size of the gap, on the side of `start`, at which the tail falls to `risk`. That gap must exist.
+
+    It is found by false position (Illinois) on the normal scale, where the tail is nearly a straight line.
+    """
+    target = float(ndtri(risk))
+
+    def excess(gap: float) -> float:
+        return max(float(ndtri(tail(gap))), -10.0) - target
+
+    near, of_near, far = 0.0, -target, start
+    while (of_far := excess(far)) > 0:
+        near, of_near, far = far, of_far, 2 * far
+    while abs(of_far) > 1e-9 and abs(far - near) > 1e-9 * abs(start):
+        between = far - of_far * (far - near) / (of_far - of_near)
+        of_between = excess(between)
+        near, of_near = (far, of_far) if of_between * of_far < 0 else (near, of_near / 2)
+        far, of_far = between, of_between
+    return abs(far)

@@ -1,0 +1,78 @@
+"""Sums over the test set's units, for every pair of models at once."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reportgen.arrays import Floats, dot, is_rounding_error, pieces
+from reportgen.stats.estimate import Estimate
+from reportgen.stats.sample import small_sample_factor
+from reportgen.stats.sign_test import SignTest
+
+_TWINS = 1e-4
+_EVEN = 0.01
+"""A sum is as good as normal if its terms' shares of the variance have squares that add up to less than this."""
+
+
+class Units:
+    """Every model's influences and the basis. Matrix products give the sums for all pairs in one pass."""
+
+    def __init__(self, estimates: Mapping[str, Estimate]) -> None:
+        self.estimates, self.place = estimates, {name: place for place, name in enumerate(estimates)}
+        self.vectors: list[NDArray[Any]] = [
+            each.influence if each.offset is None else each.influence + each.offset
+            for each in estimates.values()
+            if each.influence is not None
+        ]
+        units, basis = len(self.vectors[0]), next(iter(estimates.values())).basis
+        self.independent, self.factor = basis is not None, small_sample_factor(units)
+        self.vectors.append(basis() if basis else np.ones(units))
+        self.total = float(self.vectors[-1].sum(dtype=float))
+        ab, aabb, aaab = np.zeros((3, len(self.vectors), len(self.vectors)))
+        for piece in pieces(units, len(self.vectors)):
+            u = np.stack([vector[piece] for vector in self.vectors], dtype=float)
+            u[-1] /= self.total
+            squares = u * u
+            ab += u @ u.T
+            aabb += squares @ squares.T
+            aaab += np.multiply(squares, u, out=squares) @ u.T
+        self.products: list[list[float]] = ab.tolist()
+        self.fourth = np.add.outer(aabb.diagonal(), aabb.diagonal()) + 6 * aabb - 4 * (aaab + aaab.T)
+
+    def _influence(self, a: str, b: str) -> Floats:
+        influence: Floats = np.subtract(self.vectors[self.place[a]], self.vectors[self.place[b]], dtype=float)
+        influence *= not is_rounding_error(dot(influence, influence) ** 0.5, self.estimates[a].value)
+        return influence
+
+    def variance(self, a: str, b: str) -> float:
+        """Of a minus b. The products of near twins cancel, so those go unit by unit."""
+        i, j = self.place[a], self.place[b]
+        both = self.products[i][i] + self.products[j][j]
+        if (squares := both - 2 * self.products[i][j]) > _TWINS * both:
+            return squares
+        influence = self._influence(a, b)
+        return dot(influence, influence)
+
+    def signs(self, a: str, b: str) -> SignTest | None:
+        """The sign test of a minus b, if the units are independent.
+
+        The difference of two roots is that of their squares over their sum. Testing it so adds the two models'
+        influences, over that sum, to each unit's share.
+        """
+        i, j, one, other = self.place[a], self.place[b], self.estimates[a], self.estimates[b]
+        if not self.independent:
+            return None
+        of_root = 1 / (self.factor * (one.value + other.value)) if one.root and one.value + other.value else 0.0
+        of_a, of_b, hh = self.products[i], self.products[j], self.products[-1][-1]
+        both = of_a[i] + of_b[j]
+        ee = both - 2 * of_a[j]
+        eh = of_a[-1] - of_b[-1] + of_root * (of_a[i] - of_b[j])
+        hh += of_root * (2 * (of_a[-1] + of_b[-1]) + of_root * (both + 2 * of_a[j]))
+        if ee > _TWINS * both and self.fourth[i, j] < _EVEN * ee * ee and hh < _EVEN:
+            return SignTest((ee / self.factor**2, eh / self.factor, hh))
+        share: Floats = self.vectors[-1] / self.total
+        if of_root:
+            share += of_root * (self.vectors[i] + self.vectors[j])
+        return SignTest.of(self._influence(a, b) / self.factor, share)
