@@ -52,28 +52,30 @@ class _PrecisionSums:
     lowered: float = 0.0
     raised: float = 0.0
 
-    def add(self, mass: Floats, own: Floats | float, gradient: Floats) -> None:
+    def add(self, mass: Floats, gradient: Floats, own: Floats | float | None) -> None:
         """Take in the next blocks, and write their gradient but for `finish`'s shift and scale.
 
-        `own` is the weight to leave out of each block's precision: 0, or that of one of its positives.
+        `own` is the weight of one positive in each block, if that is to be left out of its precision.
         """
         q, p = mass
         tp, flagged = _running(self.tp, p)[1:], _running(self.flagged, p + q)[1:]
-        own = np.minimum(own, p)
-        precision, others = tp / flagged, flagged - own
-        # Nothing shifts a positive that has no fellows. For the bias, the next block stands in for them.
-        per_other = 1 / np.where(others > _ALONE * flagged, others, np.inf)
-        without = (tp - own) * per_other
-        lowers = without * per_other
-        raises = per_other - lowers
-        if not per_other[0] and len(p) > 1:
-            without[0] = p[1] / (p[1] + q[1])
+        precision = tp / flagged
+        if own is None:
+            per_row, without = 1 / flagged, precision
+        else:
+            own = np.minimum(own, p)
+            per_row = 1 / np.where(flagged - own > _ALONE * flagged, flagged - own, np.inf)
+            without = (tp - own) * per_row
+            if not per_row[0] and len(p) > 1:  # A positive that is alone at the top takes the next block's precision.
+                without[0] = p[1] / (p[1] + q[1])
+            self.bias += dot(p, precision - without)
+        lowers = without * per_row
+        raises = per_row - lowers
         lowering, raising = _running(self.lowered, p * lowers), _running(self.raised, p * raises)
         gradient[NEGATIVE] = lowering[:-1]
-        np.subtract(precision - own * raises, raising[:-1], out=gradient[POSITIVE])
+        np.subtract(precision if own is None else precision - own * raises, raising[:-1], out=gradient[POSITIVE])
         self.tp, self.flagged, self.lowered, self.raised = tp[-1], flagged[-1], lowering[-1], raising[-1]
         self.area += dot(p, precision)
-        self.bias += dot(p, precision - without)
 
     def finish(self) -> tuple[float, float, Floats, float]:
         """The area, its bias, what to take from each class's gradient, and what to multiply them by then."""
@@ -100,8 +102,8 @@ def average_precision(counts: Counts, square_mass: Floats | None = None) -> Stat
     require_both_classes(counts)
     sums, gradient = _PrecisionSums(), np.empty(counts.mass.shape)
     for piece in pieces(len(counts.thresholds)):
-        own = 0.0 if square_mass is None else _own_weights(counts.mass[POSITIVE, piece], square_mass[piece])
-        sums.add(counts.mass[:, piece], own, gradient[:, piece])
+        own = None if square_mass is None else _own_weights(counts.mass[POSITIVE, piece], square_mass[piece])
+        sums.add(counts.mass[:, piece], gradient[:, piece], own)
     value, bias, shifts, scale = sums.finish()
     gradient -= shifts[:, None]
     gradient *= scale
@@ -114,10 +116,10 @@ def average_precision_of_negatives(ranking: Ranking, *, left_out: bool = False) 
     for piece in reversed(ranking.pieces):
         mass, cells = ranking.count(piece, ranking.new_score)
         of_cells, weights = np.empty(mass.shape), ranking.weights_at(piece)
-        own: Floats | float = float(left_out)
+        own: Floats | float | None = 1.0 if left_out else None
         if left_out and weights is not None:
             own = _own_weights(mass, totals(cells, weights**2, mass.size).reshape(mass.shape))[NEGATIVE, ::-1]
-        sums.add(mass[::-1, ::-1], own, of_cells[::-1, ::-1])
+        sums.add(mass[::-1, ::-1], of_cells[::-1, ::-1], own)
         gradient[piece] = of_cells.ravel()[cells]
     value, bias, (of_positives, of_negatives), scale = sums.finish()
     for piece in pieces(ranking.sample.rows):

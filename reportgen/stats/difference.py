@@ -105,7 +105,7 @@ def paired(estimates: Mapping[str, Estimate], pairs: Iterable[tuple[str, str]]) 
     with np.errstate(over="ignore", invalid="ignore"):
         tested = plain = Units(known)
         if any(each.offset is not None for each in known.values()):
-            plain = Units({name: replace(each, offset=None) for name, each in known.items()})
+            plain = Units(known, for_signs=False)
         return {(a, b): _difference(known[a], known[b], plain.variance(a, b), tested.signs(a, b)) for a, b in pairs}
 
 

@@ -17,6 +17,8 @@ from reportgen.arrays import Floats, dot
 from reportgen.stats.intervals import Variance, combine
 
 _ENUMERATED = 10
+_SMALL = 0.1
+"""A unit with less than this share of the rest's variance joins them, which saves time and moves no p-value by much."""
 _TIE = 1e-6
 """A sum within this share of the observed one counts as reaching it."""
 _NO_NOISE = Variance(0.0, math.inf)
@@ -45,6 +47,7 @@ class SignTest:
         """The arrays are written over. The largest units are chosen at a gap of two standard errors."""
         size = influence**2 + (4 * dot(influence, influence) or 1) * share**2
         chosen = np.argpartition(size, -min(_ENUMERATED, len(size)))[-_ENUMERATED:]
+        chosen = chosen[size[chosen] > _SMALL * (size.sum() - size[chosen].sum())]
         largest = np.stack([influence[chosen], share[chosen]])
         influence[chosen] = share[chosen] = 0
         return cls((dot(influence, influence), dot(influence, share), dot(share, share)), largest)

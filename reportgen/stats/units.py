@@ -19,10 +19,11 @@ _EVEN = 0.01
 class Units:
     """Every model's influences and the basis. Matrix products give the sums for all pairs in one pass."""
 
-    def __init__(self, estimates: Mapping[str, Estimate]) -> None:
+    def __init__(self, estimates: Mapping[str, Estimate], *, for_signs: bool = True) -> None:
+        """The sign test takes in the offsets, and needs fourth powers to tell whether a few units dominate."""
         self.estimates, self.place = estimates, {name: place for place, name in enumerate(estimates)}
         self.vectors: list[NDArray[Any]] = [
-            each.influence if each.offset is None else each.influence + each.offset
+            each.influence if each.offset is None or not for_signs else each.influence + each.offset
             for each in estimates.values()
             if each.influence is not None
         ]
@@ -34,10 +35,11 @@ class Units:
         for piece in pieces(units, len(self.vectors)):
             u = np.stack([vector[piece] for vector in self.vectors], dtype=float)
             u[-1] /= self.total
-            squares = u * u
             ab += u @ u.T
-            aabb += squares @ squares.T
-            aaab += np.multiply(squares, u, out=squares) @ u.T
+            if for_signs:
+                squares = u * u
+                aabb += squares @ squares.T
+                aaab += np.multiply(squares, u, out=squares) @ u.T
         self.products: list[list[float]] = ab.tolist()
         self.fourth = np.add.outer(aabb.diagonal(), aabb.diagonal()) + 6 * aabb - 4 * (aaab + aaab.T)
 

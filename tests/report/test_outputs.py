@@ -45,7 +45,7 @@ def test_two_runs_give_the_same_bytes_whatever_matplotlibrc_says(project):
 
 
 def test_page_one_holds_its_curves_with_many_long_names(project):
-    y, *scores = binormal(*(1.3 + n / 60 + 2 * (n > 25) for n in range(30)))
+    y, *scores = binormal(*(1 + n / 60 + 2 * (n > 25) for n in range(30)), prevalence=0.5)
     compare(y, {f"{n} " + "long-name " * 7: each for n, each in enumerate(scores)}).save("out", ["pdf"])
     assert "False positive rate" in PdfReader("out/report.pdf").pages[0].extract_text()
 

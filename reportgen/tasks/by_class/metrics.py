@@ -10,6 +10,7 @@ from reportgen.arrays import Floats, Ints
 from reportgen.kernels import curves
 from reportgen.kernels.curves import Curve
 from reportgen.kernels.ranking import Counts
+from reportgen.parallel import once
 from reportgen.stats.estimate import Estimate, with_variance
 from reportgen.stats.metric import Case, Metric
 from reportgen.stats.sample import Sample, Statistic, Undefined
@@ -78,11 +79,14 @@ class _Mean:
         brief = Statistic(statistic.value, basis=statistic.basis, step=statistic.step, bias=statistic.bias)
         self.classes.append((brief, rows))
 
+    @once
     def statistic(self) -> Statistic:
         """Each class's gradient is centred on its own value. The offsets share out its distance from the mean."""
         sample, count = self.sample, len(self.classes)
         value, bias = np.mean([(own.value, own.bias) for own, _ in self.classes], axis=0).tolist()
-        basis, offset = np.zeros(sample.rows), self.offset / count
+        basis, offset = np.zeros(sample.rows), self.offset
+        offset /= count
+        self.gradient /= count
         for own, rows in self.classes:
             among: Ints | slice = slice(None)
             share = 1 / (count * sample.weight)
@@ -92,7 +96,7 @@ class _Mean:
             basis[among] += share
             offset[among] += share * (own.value - value)
         step = max(own.step for own, _ in self.classes) / count
-        return Statistic(value, self.gradient / count, basis=basis, offset=offset, step=step, bias=bias)
+        return Statistic(value, self.gradient, basis=basis, offset=offset, step=step, bias=bias)
 
 
 @dataclass(eq=False)
@@ -132,7 +136,7 @@ class OverClasses:
     def mean(self, key: str) -> Statistic:
         if key not in self._means:
             raise Undefined(next(filter(None, (each[key].undefined for each in self.by_class)), "no class has rows"))
-        mean = self._means[key].statistic()
+        mean = self._means[key].statistic
         if key != "recall":
             return mean
         # A mean of recalls is a share of the rows, each weighted by one over the size of its class.

@@ -52,7 +52,9 @@ def error_by_size(case: RegressionCase) -> Curve:
     """The mean absolute error in up to ten equally full bins of the truth, at each bin's mean."""
     bins = min(10, max(2, case.sample.rows // 10))
     edges = np.quantile(case.truth[:: case.sample.rows // _SAMPLED + 1], np.arange(1, bins) / bins)
-    codes, weights = np.searchsorted(edges, case.truth), case.sample.weights
+    # So few comparisons are far quicker than a search.
+    codes = sum((case.truth > edge for edge in edges), np.zeros(case.sample.rows, np.int8)).astype(np.intp)
+    weights = case.sample.weights
     mass = totals(codes, weights, bins)
     x, y = (
         totals(codes, values if weights is None else values * weights, bins)[mass > 0] / mass[mass > 0]
