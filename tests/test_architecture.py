@@ -1,6 +1,7 @@
 """What docs/architecture.md promises to someone who adds a metric or a task."""
 
 import gc
+import re
 import sys
 from dataclasses import replace
 from types import FunctionType, ModuleType, SimpleNamespace
@@ -8,7 +9,7 @@ from types import FunctionType, ModuleType, SimpleNamespace
 import numpy as np
 import pyarrow as pa
 import pytest
-from project import CLEAN, binormal
+from project import CLEAN, ROOT, binormal
 from scipy.special import softmax
 
 from reportgen import Report, ReportgenError, compare, pipeline
@@ -130,6 +131,17 @@ def test_a_metric_states_its_direction_and_range_and_is_held_to_it(monkeypatch):
     monkeypatch.setitem(REGRESSION_METRICS, "d", too_narrow)
     with pytest.raises(ReportgenError, match="d is 2, outside its range of 0 to 1"):
         compare([0.5, 1.5], {"a": [2.5, 3.5]}, task="regression")
+
+
+def test_the_worked_metric_works(monkeypatch):
+    (code,) = re.findall(r"(?s)```py\n(.*?)```", (ROOT / "docs/architecture.md").read_text("utf-8"))
+    scope = dict(vars(sys.modules["reportgen.tasks.regression.metrics"]))
+    exec(code.replace("\nMetric(", "\nmetric = Metric("), scope)
+    monkeypatch.setitem(REGRESSION_METRICS, scope["metric"].key, scope["metric"])
+    y, errors = np.random.default_rng(0).normal(2, 1, (2, 5000))
+    value = compare(y, {"a": y + errors}).results.models["a"].metrics[scope["metric"].key]
+    assert value.value == pytest.approx(errors.mean() / errors.std())
+    assert value.se == pytest.approx(np.sqrt((1 + 2**2 / 2) / 5000), rel=0.05)
 
 
 def test_choosing_roles_changes_nothing(project):

@@ -25,6 +25,8 @@ def write_the_guides_files(project):
         y, *runs = binormal(*[separation] * 4, rows=len(ids))
         for ending, scores in zip(["", "-seed1", "-seed2", "-seed3"], runs, strict=True):
             project.write(f"{model}{ending}.csv", {"id": ids, "y_true": y, "y_score": scores, **about})
+        repeats = {"id": np.tile(ids, 2), "fold": np.r_[ids % 5, ids // 80], "repeat": np.repeat([1, 2], len(ids))}
+        project.write(f"{model}-repeated.csv", repeats | {"y_true": np.tile(y, 2), "y_score": np.concatenate(runs[:2])})
         y, scores = binormal(separation, seed=1)
         project.write(f"{model}-validation.csv", {"y_true": y, "y_score": scores})
 
@@ -61,3 +63,13 @@ def test_every_note_code_is_documented_with_a_meaning_and_advice():
     assert len(codes) == len(re.findall(r"(?<!class )\bNote\(", source)), "write each note's code as a literal"
     rows = re.findall(r"(?m)^\| `(\w+)` \|([^|]*)\|([^|]*)\|$", (ROOT / "docs/notes.md").read_text("utf-8"))
     assert sorted(code for code, meaning, advice in rows if meaning.strip() and advice.strip()) == sorted(set(codes))
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.stem)
+def test_every_link_to_a_heading_finds_it(page):
+    def anchors(target):
+        headings = re.findall(r"(?m)^#+ (.*)", (page.parent / target if target else page).read_text("utf-8"))
+        return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+    links = re.findall(r"\]\(([^)#]*)#([^)]+)\)", page.read_text("utf-8"))
+    assert [(target, anchor) for target, anchor in links if anchor not in anchors(target)] == []
