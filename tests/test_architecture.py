@@ -79,12 +79,12 @@ class Latency(Task):
 
     @staticmethod
     def catalogue(config):
-        return catalogue(Metric("ms", "Time", "The mean.", lambda case: mean(case.sample, case.ms), "lower", UNBOUNDED))
+        return catalogue(Metric("ms", "time", "The mean.", lambda case: mean(case.sample, case.ms), "lower", UNBOUNDED))
 
     def __init__(self, files):
         super().__init__(files)
         sources = files.sources.map(lambda source: source.with_only("score", source.spare()), truth=False)
-        outputs = {source: Output(numbers(source.table, source.at("score"))) for source in sources.runs}
+        outputs = {source: Output(numbers(source.table, source.roles["score"][0])) for source in sources.runs}
         self.dataset, self.compared = assemble(sources, {}, outputs), ["ms"]
         self.data, self.recommendation = self.dataset.summary(), Recommendation(metric="ms", reason="Less is better.")
 

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import expit, softmax
+from scipy.special import expit, logit, softmax
 
 from reportgen import ReportgenError, compare
 
@@ -15,9 +15,10 @@ from reportgen import ReportgenError, compare
 @dataclass(frozen=True)
 class Kind:
     reads: str
-    """`ranks`, `decisions`, `probabilities` or `errors`."""
+    """`ranks`, `decisions`, `probabilities`, `errors`, or `scores` if it depends on their scale, whatever that is."""
     better: str
-    best: float
+    best: float | None
+    """None if a perfect model has no value."""
     mirror: str | None = None
     """Binary: the metric that it becomes when the other class is called positive, if there is one."""
     units: int | None = None
@@ -183,6 +184,10 @@ def plain(task):
     return case_of(task).measure()
 
 
+def reading(task, *what):
+    return [key for key, kind in METRICS[task].items() if kind.reads in what]
+
+
 def weights_for(task):
     return np.random.default_rng(1).integers(0, 4, len(case_of(task).truth))
 
@@ -226,7 +231,11 @@ def test_every_metric_is_classified_and_has_a_value(task):
         f"Add {unknown} to METRICS[{task!r}], with a Kind: what it reads, its direction and its best value."
     )
     assert keys == set(METRICS[task]), f"Remove the metrics that no longer exist from METRICS[{task!r}]."
-    assert plain(task).value.notna().all(), f"Give {task}() the settings that every metric needs."
+    missing = plain(task).value.isna()
+    expected = [(key, "perfect") for key in sorted(keys) if METRICS[task][key].best is None]
+    assert list(missing.index[missing]) == expected, (
+        f"Set `best=None` where that is right, or give {task}() the settings that every metric needs."
+    )
 
 
 @pytest.mark.parametrize("task", METRICS)
@@ -322,9 +331,17 @@ def test_a_rising_transform_of_the_scores_keeps_all_but_the_metrics_of_probabili
 
     settings = {"threshold": float(stretch(0.5))} if task in ("binary", "multilabel") else {}
     stretched = case_of(task).changed(outputs=stretch).measure(**settings)
-    kept = [key for key, kind in METRICS[task].items() if kind.reads != "probabilities"]
+    kept = reading(task, "ranks", "decisions")
     assert_same(stretched.loc[kept], plain(task).loc[kept])
-    assert stretched.drop(kept).value.isna().all()
+    assert stretched.loc[reading(task, "probabilities")].value.isna().all()
+
+
+def test_logits_give_what_their_probabilities_give():
+    kept = reading("binary", "ranks", "decisions", "probabilities")
+    logits = case_of("binary").changed(outputs=logit).measure(scale="logit")
+    assert_same(
+        logits.loc[kept].drop("perfect", level="model"), plain("binary").loc[kept].drop("perfect", level="model")
+    )
 
 
 @pytest.mark.parametrize("factor", [1e-3, 1e6])
@@ -351,14 +368,15 @@ def test_a_regressions_sign_turns_only_the_signed_metrics():
 
 @pytest.mark.parametrize(("task", "key"), EVERY_METRIC)
 def test_a_perfect_model_gets_the_best_value(task, key):
-    assert plain(task).value[key, "perfect"] == pytest.approx(METRICS[task][key].best, abs=1e-12)
+    best = METRICS[task][key].best
+    assert plain(task).value[key, "perfect"] == pytest.approx(np.nan if best is None else best, abs=1e-12, nan_ok=True)
 
 
 @pytest.mark.parametrize(("task", "key"), EVERY_METRIC)
 def test_a_better_model_ranks_first_in_the_metrics_direction(task, key):
     better, values = METRICS[task][key].better, plain(task).value[key]
     merit = {"higher": values, "lower": -values, "nearer 0": -values.abs()}[better]
-    assert merit["perfect"] >= merit["better"] > merit["worse"]
+    assert merit.max() == merit.fillna(merit["better"])["perfect"] >= merit["better"] > merit["worse"]
     case = replace(case_of(task), models={name: case_of(task).models[name] for name in ("worse", "better")})
     if better == "nearer 0":
         with pytest.raises(ReportgenError, match=f"(?i){key}"):
@@ -373,10 +391,11 @@ def test_an_interval_holds_its_value_and_stops_at_the_best(task, key):
     if key in WITHOUT_INTERVALS:
         assert own[["se", "low", "high"]].isna().all(axis=None)
     else:
+        own = own.dropna(subset="value")
         assert ((own.low <= own.value) & (own.value <= own.high)).all()
         assert own.low["worse"] < own.high["worse"]
-        assert kind.better != "higher" or (own.high <= kind.best).all()
-        assert kind.better != "lower" or (own.low >= kind.best).all()
+        assert kind.best is None or kind.better != "higher" or (own.high <= kind.best).all()
+        assert kind.best is None or kind.better != "lower" or (own.low >= kind.best).all()
 
 
 @pytest.mark.parametrize("task", METRICS)

@@ -32,7 +32,8 @@ CaseT = TypeVar("CaseT", bound=Case)
 @dataclass(frozen=True)
 class Metric(Generic[CaseT]):
     key: str
-    label: str
+    term: str
+    """Its name as it stands inside a sentence: "log loss", "Brier", "AUROC"."""
     meaning: str
     compute: Callable[[CaseT], Statistic]
     better: Better
@@ -58,10 +59,9 @@ class Metric(Generic[CaseT]):
         return {"higher": value, "lower": -value, "nearer 0": -abs(value)}[self.better]
 
     @property
-    def term(self) -> str:
-        """The label as it stands inside a sentence."""
-        plain_word = self.label[1:2].islower() and not self.label.startswith("Brier")
-        return self.label[0].lower() + self.label[1:] if plain_word else self.label
+    def label(self) -> str:
+        """Its name as a heading."""
+        return self.term[0].upper() + self.term[1:]
 
 
 def catalogue(*metrics: Metric[CaseT]) -> dict[str, Metric[CaseT]]:

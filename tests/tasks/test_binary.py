@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from project import binormal
 from scipy import stats
-from scipy.special import logit
 
 from reportgen import ReportgenError, compare
 from reportgen.kernels.scale import Scale
@@ -51,11 +50,7 @@ def test_validation_rows_keep_their_weights():
     assert compare(TEST[0], models, threshold="youden").results.models["a"].threshold == 0.35
 
 
-def test_logits_give_what_their_probabilities_give():
-    y, a = binormal(1)
-    assert compare(y, {"a": logit(a)}, scale="logit").to_frame().to_numpy() == pytest.approx(
-        compare(y, {"a": a}).to_frame().to_numpy(), nan_ok=True
-    )
+def test_logits_are_ranked_as_given_where_their_probabilities_would_tie():
     assert compare([0, 1], {"a": [40, 41]}, scale="logit").to_frame().auroc.item() == 1
 
 

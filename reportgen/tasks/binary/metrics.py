@@ -124,8 +124,8 @@ class BinaryCase:
         )
 
 
-def _proportion(key: str, label: str, meaning: str, better: Better) -> Metric[BinaryCase]:
-    return Metric(key, label, meaning, lambda case: case.proportion(key), better, UNIT)
+def _proportion(key: str, term: str, meaning: str, better: Better) -> Metric[BinaryCase]:
+    return Metric(key, term, meaning, lambda case: case.proportion(key), better, UNIT)
 
 
 def binary_metrics(
@@ -167,7 +167,7 @@ def binary_metrics(
         ),
         Metric(
             "partial_auroc",
-            "Partial AUROC",
+            "partial AUROC",
             f"The ROC area up to a false positive rate of {max_fpr:g}, scaled so that guessing scores 0.5 (McClish).",
             lambda case: case.partial_auroc(max_fpr),
             "higher",
@@ -175,18 +175,18 @@ def binary_metrics(
             widen_below=30,
             depends_on=("max_fpr", DEFAULT_MAX_FPR),
         ),
-        _proportion("accuracy", "Accuracy", "The share of rows classified correctly.", "higher"),
+        _proportion("accuracy", "accuracy", "The share of rows classified correctly.", "higher"),
         Metric(
             "balanced_accuracy",
-            "Balanced accuracy",
+            "balanced accuracy",
             "The mean of recall and specificity. Guessing scores 0.5 at any class balance.",
             BinaryCase.balanced_accuracy,
             "higher",
             UNIT,
         ),
-        _proportion("precision", "Precision", "The share of flagged rows that are positive.", "higher"),
-        _proportion("recall", "Recall", "The share of positives that are flagged.", "higher"),
-        _proportion("specificity", "Specificity", "The share of negatives that are not flagged.", "higher"),
+        _proportion("precision", "precision", "The share of flagged rows that are positive.", "higher"),
+        _proportion("recall", "recall", "The share of positives that are flagged.", "higher"),
+        _proportion("specificity", "specificity", "The share of negatives that are not flagged.", "higher"),
         _proportion("fpr", "FPR", "False positive rate: the share of negatives that are flagged.", "lower"),
         _proportion(
             "npv", "NPV", "Negative predictive value: the share of unflagged rows that are negative.", "higher"
@@ -220,7 +220,7 @@ def binary_metrics(
         ),
         Metric(
             "kappa",
-            "Kappa",
+            "kappa",
             "Cohen's agreement with the labels beyond what guessing gives.",
             lambda case: case.of_counts(
                 Confusion.kappa, "the labels and the predictions are all of one class", case.rarer
@@ -238,7 +238,7 @@ def binary_metrics(
         ),
         Metric(
             "log_loss",
-            "Log loss",
+            "log loss",
             "The mean of minus the natural log of the probability given to the true class.",
             lambda case: calibration.log_loss(case.sample, case.probability_of_truth()),
             "lower",
@@ -255,7 +255,7 @@ def binary_metrics(
         ),
         Metric(
             "cost",
-            "Cost",
+            "cost",
             "The cost of false alarms and misses, per row.",
             cost,
             "lower",

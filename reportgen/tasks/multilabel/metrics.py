@@ -61,5 +61,5 @@ class MultilabelCase:
 def multilabel_metrics(binary: Mapping[str, Metric[BinaryCase]]) -> dict[str, Metric[MultilabelCase]]:
     exact = recast(binary["accuracy"], MultilabelCase.exact_match, "The share of rows with every label right.")
     return catalogue(
-        *(averaged(binary[key], "label") for key in (*AREAS, *_PER_LABEL)), replace(exact, label="Exact match")
+        *(averaged(binary[key], "label") for key in (*AREAS, *_PER_LABEL)), replace(exact, term="exact match")
     )

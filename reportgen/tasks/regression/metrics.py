@@ -106,7 +106,7 @@ REGRESSION_METRICS: dict[str, Metric[RegressionCase]] = catalogue(
     ),
     Metric(
         "bias",
-        "Bias",
+        "bias",
         "The mean of prediction minus truth. Above 0, the model predicts too much.",
         lambda case: mean(case.sample, case.errors),
         "nearer 0",
@@ -114,7 +114,7 @@ REGRESSION_METRICS: dict[str, Metric[RegressionCase]] = catalogue(
     ),
     Metric(
         "max_error",
-        "Largest error",
+        "largest error",
         "The largest absolute error.",
         lambda case: Statistic(float(np.abs(case.errors).max())),
         "lower",

@@ -100,7 +100,7 @@ def segmentation_metrics(max_fpr: float) -> dict[str, Metric[SegmentationCase]]:
         ),
         Metric(
             "pixel_auroc",
-            "Pixel AUROC",
+            "pixel AUROC",
             "The chance that a random defect pixel outscores a random normal one.",
             lambda case: case.pixel_auroc,
             "higher",
@@ -108,7 +108,7 @@ def segmentation_metrics(max_fpr: float) -> dict[str, Metric[SegmentationCase]]:
         ),
         Metric(
             "pixel_aupr",
-            "Pixel AUPR",
+            "pixel AUPR",
             "Average precision over pixels, in which large defects count most. Guessing scores their share.",
             lambda case: case.pixel_aupr,
             "higher",
@@ -116,7 +116,7 @@ def segmentation_metrics(max_fpr: float) -> dict[str, Metric[SegmentationCase]]:
         ),
         Metric(
             "image_auroc",
-            "Image AUROC",
+            "image AUROC",
             "AUROC for telling images with a defect from those without, by each map’s maximum.",
             _of_images(BinaryCase.auroc),
             "higher",
@@ -125,7 +125,7 @@ def segmentation_metrics(max_fpr: float) -> dict[str, Metric[SegmentationCase]]:
         ),
         Metric(
             "image_aupr",
-            "Image AUPR",
+            "image AUPR",
             "Average precision for images with a defect, by each map’s maximum.",
             _of_images(BinaryCase.aupr),
             "higher",
