@@ -46,6 +46,10 @@ def _truth(y_true: Any, settings: dict[str, Any]) -> tuple[Parts, dict[str, str]
             # In brackets, so that a slice may be called "group" too.
             columns[role] = values if isinstance(values, str) else f"({role})"
             truth |= {} if isinstance(values, str) else {columns[role]: values}
+    # Where ids recur, the models' frames need the column that tells their rows apart too.
+    key = "repeat" if "repeat" in columns else "fold" if "repeats" in settings else ""
+    if key in columns and columns[key] not in truth:
+        settings["columns"] = {key: columns[key]} | settings.get("columns", {})
     slices: Any = settings.get("slices")
     if isinstance(slices, Mapping) or is_frame(slices):
         named = {str(name): slices[name] for name in (slices.columns if is_frame(slices) else slices)}

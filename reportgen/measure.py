@@ -108,11 +108,7 @@ def measure_slices(task: Task[Any, Any], board: Leaderboard, progress: Progress)
     slices: Slices = {}
     for (column, name, rows), (scores, pairs) in zip(parts, measured, strict=True):
         tested = [(rival, difference.value, next(adjusted)) for (rival, _), difference in pairs.items()]
-        ahead = [
-            rival
-            for rival, gap, p in tested
-            if p is not None and p < 1 - board.confidence and board.metrics[key].merit(gap) > 0
-        ]
+        ahead = [rival for rival, gap, p in tested if board.significant(p) and board.metrics[key].merit(gap) > 0]
         size = task.dataset.count_once(rows)
         slices.setdefault(column, {})[name] = Slice(rows=size, models=scores, ahead_of_leader=ahead)
     return slices, _leader_behind(leader, slices, len(parts))

@@ -76,18 +76,17 @@ class Leaderboard:
         pairs = self.differences[key]
         return pairs[b, a].reversed() if (b, a) in pairs else pairs.get((a, b))
 
-    def p_value(self, key: str, a: str, b: str) -> float | None:
-        """For the pair on its own."""
+    def p_value(self, key: str, a: str, b: str, comparisons: int = 1) -> float | None:
         difference = self.differences[key].get((a, b)) or self.differences[key].get((b, a))
-        return difference.p_value(self.confidence) if difference else None
+        return difference.p_value(self.confidence, comparisons) if difference else None
 
-    def _significant(self, p: float | None, comparisons: int = 1) -> bool:
-        return p is not None and p * comparisons < 1 - self.confidence
+    def significant(self, p: float | None) -> bool:
+        return p is not None and p < 1 - self.confidence
 
     def unbeaten(self, key: str) -> list[str]:
         """The rivals that the leader does not beat in a test of the pair on its own."""
         leader, *rivals = self.ranking(key)
-        return [rival for rival in rivals if not self._significant(self.p_value(key, leader, rival))]
+        return [rival for rival in rivals if not self.significant(self.p_value(key, leader, rival))]
 
     def winner(self, key: str) -> str | None:
         """The leader, if it beats every rival. Having to pass all of those tests, it needs no adjustment of them."""
@@ -101,19 +100,13 @@ class Leaderboard:
         return 1 if self.winner(key) in (a, b) else max(len(self.values(key)) - 1, 1)
 
     def differ(self, key: str, a: str, b: str) -> bool:
-        return self._significant(self.p_value(key, a, b), self.comparisons(key, a, b))
-
-    def level(self, key: str, a: str, b: str) -> float:
-        return 1 - (1 - self.confidence) / self.comparisons(key, a, b)
+        return self.significant(self.p_value(key, a, b, self.comparisons(key, a, b)))
 
     def pair(self, key: str, a: str, b: str) -> Comparison:
         """As the report shows it. The p-value and the interval allow for `comparisons`, so both agree with `differ`."""
-        difference, level = self.difference(key, a, b), self.level(key, a, b)
-        pair = compare_pair(key, a, b, difference, level)
-        p = self.p_value(key, a, b)
+        pair = compare_pair(key, a, b, self.difference(key, a, b), self.confidence, self.comparisons(key, a, b))
         # Where no difference could be shown, Student's interval might seem to show one.
-        ends = {} if pair.p is not None else {"low": None, "high": None}
-        return pair.model_copy(update={"p": p and min(p * self.comparisons(key, a, b), 1.0), **ends})
+        return pair if pair.p is not None else pair.model_copy(update={"low": None, "high": None})
 
     @cached_property
     def ruled_out(self) -> dict[str, str]:

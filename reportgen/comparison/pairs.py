@@ -7,11 +7,13 @@ from reportgen.results import Comparison
 from reportgen.stats.difference import Difference
 
 
-def compare_pair(metric: str, a: str, b: str, difference: Difference | None, confidence: float) -> Comparison:
+def compare_pair(
+    metric: str, a: str, b: str, difference: Difference | None, confidence: float, comparisons: int = 1
+) -> Comparison:
     if difference is None:
         return Comparison(metric=metric, a=a, b=b)
-    low, high = difference.interval(confidence) or (None, None)
-    p = difference.p_value(confidence)
+    low, high = difference.interval(confidence, comparisons) or (None, None)
+    p = difference.p_value(confidence, comparisons)
     return Comparison(metric=metric, a=a, b=b, difference=difference.value, se=difference.se, low=low, high=high, p=p)
 
 

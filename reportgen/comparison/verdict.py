@@ -105,7 +105,7 @@ def _undecided(board: Leaderboard) -> list[str]:
         headline = "No winner: the lead is untested."
         why = f"{term} has no test" if board.metrics[key].extreme else "there are too few independent cases for a test"
         detail = f"{lead}, but {why}."
-    elif p < 1 - board.confidence:
+    elif board.significant(p):
         rivals = count(board.comparisons(key, leader, rival), "rival")
         detail = f"{lead}, which is within the noise of this test set once its {rivals} are allowed for."
     else:

@@ -21,8 +21,8 @@ class Alignment:
     """Each file's rows in the order of the first file's. None where that is all of them, as they stand."""
     ids: Column | None
     method: str
-    occurrence: Ints | None = None
-    """Where ids recur, which of its id's rows each one is."""
+    cases: Ints | None = None
+    """Where ids recur, a code for each row's."""
 
     @property
     def length(self) -> int:
@@ -58,8 +58,7 @@ def _by_id(job: Job, sources: list[Source]) -> Alignment:
 
     A file without that column, such as the truth, lists each id once, and serves for every repeat.
     """
-    with_repeat = any("repeat" in source.roles for source in sources)
-    roles = ("id", "repeat") if with_repeat else ("id", "fold") if job.config.repeats > 1 else ("id",)
+    roles = _key_roles(job, sources)
     keyed = [source for source in sources if roles[-1] in source.roles]
     if not keyed:
         raise sources[-1].lacks("the fold, which `repeats` needs", "fold")
@@ -67,15 +66,26 @@ def _by_id(job: Job, sources: list[Source]) -> Alignment:
     differing = [first, *(source for source in keyed[1:] if not _same_keys(first, source, roles))]
     keys = dict(zip(differing, comparable([_keys(source, roles) for source in differing]), strict=True))
     joined = _join(job, keys) | {source: _look_up(job, first, source) for source in sources if source not in keyed}
-    occurrence = _occurrences(job, first) if len(roles) > 1 else None
+    cases = _cases(job, first) if len(roles) > 1 else None
     method = f"Rows are matched by {listing(roles)}."
     if all(rows.min() >= 0 for rows in joined.values()):
-        return Alignment({source: joined.get(source) for source in sources}, keys[first], method, occurrence)
+        return Alignment({source: joined.get(source) for source in sources}, keys[first], method, cases)
     common = np.flatnonzero(np.logical_and.reduce([rows >= 0 for rows in joined.values()]))
     if not len(common):
         raise job.error("rows", "no id is in every file. Check that the files are of one test set.")
     taken = {source: joined[source][common] if source in joined else common for source in sources}
-    return Alignment(dict(taken), keys[first].take(common), method, None if occurrence is None else occurrence[common])
+    return Alignment(dict(taken), keys[first].take(common), method, None if cases is None else cases[common])
+
+
+def _key_roles(job: Job, sources: list[Source]) -> tuple[str, ...]:
+    """Ids need no second column if they never recur, as when each repeat has a file of its own."""
+    with_repeat, repeats = any("repeat" in source.roles for source in sources), job.config.repeats
+    if not with_repeat and repeats == 1:
+        return ("id",)
+    accounted_for = with_repeat or any(len(model.paths) == repeats for model in job.config.models.values())
+    if accounted_for and not any(first_repeat(_keys(source)) for source in sources):
+        return ("id",)
+    return "id", "repeat" if with_repeat else "fold"
 
 
 def _same_keys(one: Source, other: Source, roles: tuple[str, ...]) -> bool:
@@ -104,8 +114,8 @@ def _check_unique(source: Source, keys: Column) -> None:
         )
 
 
-def _occurrences(job: Job, source: Source) -> Ints:
-    """How many earlier rows have each row's id, once every id is seen to be in every repeat."""
+def _cases(job: Job, source: Source) -> Ints:
+    """A code for each row's id, once every id is seen to be in every repeat."""
     ids = _keys(source)
     repeats = len(encode(_keys(source, ("repeat",)))[0]) if "repeat" in source.roles else job.config.repeats
     codes = encode(ids)[1]
@@ -114,9 +124,7 @@ def _occurrences(job: Job, source: Source) -> Ints:
         row = int(np.argmax(times != repeats))
         found = f"the id {quoted(ids[row].as_py())} is on {count(times[row], 'row')}"
         raise source.table.error(f"{found}, but there are {repeats} repeats. Each must test every id once.", row)
-    occurrence = np.empty(len(codes), np.intp)
-    occurrence[np.argsort(codes, kind="stable")] = np.arange(len(codes)) % repeats
-    return occurrence
+    return codes
 
 
 def _look_up(job: Job, first: Source, source: Source) -> Ints:

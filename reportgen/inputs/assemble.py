@@ -1,6 +1,5 @@
 """Joining what was read from each file into one test set, on which the files must agree."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -55,9 +54,10 @@ def assemble(
         truth = pick(truths[first], alignment.rows[first])
         text = f"The files disagree on some labels. Every model is scored against those of {first.table.name}."
         notes.append(Note(code="labels_disagree", text=text))
-    weights = _by_role("weight", sources, alignment, lambda holding: [_weights(source) for source in holding])
-    groups, repeat = (_by_role(role, sources, alignment, _codes_of(role)) for role in ("group", "repeat"))
-    repeat = _repeat_of_rows(sources, alignment, repeat)
+    weighted = {source: _weights(source) for source in sources.test_set if "weight" in source.roles}
+    weights = _agreed("weight", weighted, alignment, 1e-6) if weighted else None
+    groups = _agreed("group", grouped, alignment, 0) if (grouped := _codes("group", sources)) else None
+    repeat = _repeat_column(sources, alignment)
     kept = None if weights is None or weights.all() else np.flatnonzero(weights)
     if kept is not None:
         if not len(kept):
@@ -87,21 +87,24 @@ def assemble(
         from_files=sources.job.in_memory is None,
     )
     folds = [pick(each, kept) for each in _folds_by_run(sources, alignment)]
-    return with_folds(sources.job, dataset, folds, None if repeat is None else pick(repeat, kept))
+    repeat, cases = (None if each is None else pick(each, kept) for each in (repeat, alignment.cases))
+    return with_folds(sources.job, dataset, folds, repeat, cases)
 
 
-def _repeat_of_rows(sources: Sources, alignment: Alignment, column: Ints | None) -> Ints | None:
-    if column is None:
-        return alignment.occurrence
-    if alignment.ids is None and np.ptp(np.bincount(renumbered(column))):
+def _repeat_column(sources: Sources, alignment: Alignment) -> Ints | None:
+    """None where each file is of one repeat, as a run is."""
+    codes = _codes("repeat", sources)
+    if not any(map(np.ptp, codes.values())):
+        return None
+    repeat = _agreed("repeat", codes, alignment, 0)
+    if alignment.cases is None and np.ptp(np.bincount(renumbered(repeat))):
         raise sources.job.error(("columns", "repeat"), "the repeats differ in length. Each must test every row once.")
-    return column
+    return repeat
 
 
 def _folds_by_run(sources: Sources, alignment: Alignment) -> list[Ints]:
     """Each row's fold, or with runs whose folds differ, its fold in each. All models must share them."""
-    holding = [source for source in sources.test_set if "fold" in source.roles]
-    codes = dict(zip(holding, _codes_of("fold")(holding), strict=True)) if holding else {}
+    codes = _codes("fold", sources)
 
     def varies(runs: list[Source]) -> bool:
         own = [pick(codes[run], alignment.rows[run]) for run in runs if run in codes]
@@ -128,21 +131,11 @@ def _weights(source: Source) -> Floats:
     return weights
 
 
-def _codes_of(role: str) -> Callable[[list[Source]], list[NDArray[Any]]]:
-    def codes(holding: list[Source]) -> list[NDArray[Any]]:
-        columns = comparable([read_ids(source.table, source.roles[role][0]) for source in holding])
-        return shared_codes(columns)[0]
-
-    return codes
-
-
-def _by_role(
-    role: str, sources: Sources, alignment: Alignment, read: Callable[[list[Source]], list[NDArray[Any]]]
-) -> NDArray[Any] | None:
+def _codes(role: str, sources: Sources) -> dict[Source, NDArray[Any]]:
+    """For the files that have a column of some role, codes that are equal where its values are."""
     holding = [source for source in sources.test_set if role in source.roles]
-    if not holding:
-        return None
-    return _agreed(role, dict(zip(holding, read(holding), strict=True)), alignment, 1e-6 * (role == "weight"))
+    columns = comparable([read_ids(source.table, source.roles[role][0]) for source in holding])
+    return dict(zip(holding, shared_codes(columns)[0], strict=True)) if holding else {}
 
 
 def _agreed(role: str, values: dict[Source, NDArray[Any]], alignment: Alignment, tolerance: float) -> NDArray[Any]:

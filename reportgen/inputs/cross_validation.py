@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reportgen.arrays import Ints, in_order_of_appearance, renumbered
+from reportgen.arrays import Ints, renumbered
 from reportgen.config.job import Job
 from reportgen.inputs.dataset import Dataset, Output, can_score_each
 from reportgen.results import Note
@@ -15,26 +15,40 @@ from reportgen.wording import count
 _MOST_FOLDS = 1000
 
 
-def with_folds(job: Job, dataset: Dataset, folds_by_run: list[Ints], repeat: Ints | None) -> Dataset:
-    """`folds_by_run` has one entry if all runs share their folds, and none if no file has any."""
-    stated = job.config.repeats
+def with_folds(
+    job: Job, dataset: Dataset, folds_by_run: list[Ints], repeat: Ints | None, cases: Ints | None
+) -> Dataset:
+    """`folds_by_run` has one entry if all runs share their folds, and none if no file has any.
+
+    `repeat` is the column of that role, and `cases` the code of each row's id where ids recur.
+    """
+    stated, runs = job.config.repeats, len(folds_by_run)
     if repeat is not None:
         repeat = renumbered(repeat)
         found = int(repeat.max()) + 1
         if stated not in (1, found):
             raise job.error("repeats", f"`repeats` is {stated}, but the repeat column has {found:,}. Remove `repeats`.")
         folds_by_run = [folds.astype(np.int64) * found + repeat for folds in folds_by_run]
-    elif stated > 1:
-        if not folds_by_run:
+    elif stated > 1 and (cases is not None or stated != runs):
+        if not runs:
             raise job.error("repeats", "`repeats` needs the fold of each row. Name it with `columns: {fold: ...}`.")
-        # With no ids to go by, the repeats are taken to follow one another.
-        folds = in_order_of_appearance(renumbered(folds_by_run[0]))[1]
-        repeat = folds * stated // (int(folds.max()) + 1)
-    dataset = replace(dataset, repeat=repeat if repeat is not None and repeat.any() else None)
-    if not folds_by_run:
+        # With no ids, rows with the same truth stand in for each other, which keeps the classes' counts right.
+        alike = np.unique(dataset.truth, axis=0, return_inverse=True)[1].ravel() if cases is None else cases
+        repeat, found = _in_equal_parts(alike, stated), stated
+    else:
+        found = 1
+    dataset = replace(dataset, repeat=repeat if found > 1 else None)
+    if not runs:
         return dataset
-    dataset = _stacked(dataset, folds_by_run) if len(folds_by_run) > 1 else replace(dataset, folds=folds_by_run[0])
-    return _checked(job, dataset, max(dataset.repeats, stated * len(folds_by_run)))
+    dataset = _stacked(dataset, folds_by_run) if runs > 1 else replace(dataset, folds=folds_by_run[0])
+    return _checked(job, dataset, found * runs)
+
+
+def _in_equal_parts(codes: Ints, parts: int) -> Ints:
+    """Which of so many parts each row falls in, among the rows with its code and in their order."""
+    counts, order, part = np.bincount(codes), np.argsort(codes, kind="stable"), np.empty(len(codes), np.intp)
+    part[order] = (np.arange(len(codes)) - np.repeat(counts.cumsum() - counts, counts)) * parts // counts[codes[order]]
+    return part
 
 
 def _stacked(dataset: Dataset, folds_by_run: list[Ints]) -> Dataset:

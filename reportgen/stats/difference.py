@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.special import ndtri, stdtr
+from scipy.special import stdtr, stdtrit
 
 from reportgen.arrays import Limits
 from reportgen.stats.estimate import Estimate
@@ -14,6 +14,7 @@ from reportgen.stats.intervals import Variance, combine, total_variance
 from reportgen.stats.sign_test import SignTest, reach
 from reportgen.stats.units import Units
 
+_MOST_GROWTH = 1e6
 _TOO_FEW = 5
 """So many independent cases cannot show a difference at 5%, even if they all agree. They are tested at no level."""
 
@@ -40,52 +41,67 @@ class Difference:
 
     @cached_property
     def _least_p(self) -> float:
-        """That of a difference far larger than its noise."""
-        if self.variance is None or self.signs is None:
-            return float(self.variance is None or self.size <= _TOO_FEW)
-        return 2 * self.signs.tail()(1e12 * (self.variance.se or 1))
+        return self.signs.least_p if self.signs else float(self.variance is None or self.size <= _TOO_FEW)
 
     def can_show(self, confidence: float) -> bool:
         """Whether there are enough independent cases for any difference to be significant."""
         return self._least_p < min(1 - confidence, 0.05)
 
-    def p_value(self, confidence: float) -> float | None:
-        """Two-sided. None where the test could show nothing at this level, unless there is nothing to show."""
-        return self._p if self.can_show(confidence) or not self.value else None
-
-    @cached_property
-    def _p(self) -> float | None:
+    def p_value(self, confidence: float, comparisons: int = 1) -> float | None:
+        """Two-sided, and adjusted for so many comparisons. None where the test could show nothing at all."""
         if self.variance is None or not self.value:
             return None if self.variance is None else 1.0
-        if self.signs:
-            return min(2 * self.signs.tail()(self.value), 1.0)
+        if not self.can_show(confidence):
+            return None
+        if self.can_show(_adjusted(confidence, comparisons)):
+            return min(self._p * comparisons, 1.0)
+        # A few units give no smaller p-value however clear they are, so Student's t takes the adjustment.
+        return min(max(self._p, self._students_p * comparisons), 1.0)
+
+    @property
+    def _students_p(self) -> float:
+        assert self.variance is not None
         return 2 * float(stdtr(self.variance.df, -abs(self.value) / self.variance.se))
 
-    def interval(self, confidence: float) -> Limits | None:
-        """Two-sided. It is Student's where the sign test can show nothing."""
+    @cached_property
+    def _p(self) -> float:
+        return min(2 * self.signs.tail()(self.value), 1.0) if self.signs else self._students_p
+
+    def interval(self, confidence: float, comparisons: int = 1) -> Limits | None:
+        """Two-sided, and adjusted as the p-value is. It is Student's where the sign test could show nothing."""
         if self.variance is None:
             return None
-        below = above = self.variance.margin((1 + confidence) / 2)
-        if self.signs and below and self.can_show(confidence):
-            tail, risk = self.signs.tail(), (1 - confidence) / 2
-            below, above = (self._agreeing(side, reach(tail, risk, side * below), risk) for side in (1, -1))
+        level = _adjusted(confidence, comparisons)
+        students = below = above = self.variance.margin((1 + level) / 2)
+        if self.signs and students and self.can_show(confidence):
+            level, least = (level, 0.0) if self.can_show(level) else (confidence, students)
+            tail, risk = self.signs.tail(), (1 - level) / 2
+            below, above = (
+                max(self._agreeing(side, reach(tail, risk, side * students), risk), least) for side in (1, -1)
+            )
         return self.value - below, self.value + above
 
     def _agreeing(self, side: int, margin: float, risk: float) -> float:
         """A margin that ends at 0 but for rounding falls on the side of it that the p-value does."""
         if side * self.value <= 0:
             return margin
-        significant = (self._p or 0) < 2 * risk
+        significant = self._p < 2 * risk
         return min(margin, abs(self.value) * (1 - 1e-9)) if significant else max(margin, abs(self.value))
 
     def growth_needed(self, confidence: float, power: float) -> float | None:
-        """How many times as many rows would show a true difference of this size. None if no number would."""
+        """How many times as many rows would show a true difference of this size. None if no sane number would."""
         p = self.p_value(confidence)
         if not (p and p < 1 and self.variance):
             return None
-        allowed = float(ndtri(p / 2) / (ndtri((1 - confidence) / 2) - ndtri(power))) ** 2
+        # More rows bring the sign test nearer the normal, but bring no more folds.
+        df = math.inf if self.signs else self.variance.df
+        allowed = float(stdtrit(df, p / 2) / (stdtrit(df, (1 - confidence) / 2) - stdtrit(df, power))) ** 2
         lasting = self.run_variance / self.variance.value
-        return (1 - lasting) / (allowed - lasting) if allowed > lasting else None
+        return (1 - lasting) / (allowed - lasting) if allowed - lasting > 1 / _MOST_GROWTH else None
+
+
+def _adjusted(confidence: float, comparisons: int) -> float:
+    return confidence if comparisons == 1 else 1 - (1 - confidence) / comparisons
 
 
 def unpaired(a: Estimate, b: Estimate) -> Difference:

@@ -19,8 +19,6 @@ from reportgen.stats.intervals import Variance, combine
 _ENUMERATED = 10
 _SMALL = 0.1
 """A unit with less than this share of the rest's variance joins them, which saves time and moves no p-value by much."""
-_TIE = 1e-6
-"""A sum within this share of the observed one counts as reaching it."""
 _NO_NOISE = Variance(0.0, math.inf)
 
 Sums = tuple[float, float, float]
@@ -61,6 +59,11 @@ class SignTest:
         ee, eh, hh = self.rest
         return SignTest((ee + variance, eh, hh), self.largest, combine([self.noise, noise]))
 
+    @property
+    def least_p(self) -> float:
+        """The two-sided p-value of a difference far larger than its noise."""
+        return 2 * SignTest((0.0, 0.0, self.rest[2]), self.largest * [[0], [1]]).tail()(1.0)
+
     def tail(self) -> Callable[[float], float]:
         """The one-sided p-value, as a function of the gap."""
         ee, eh, hh = self.rest
@@ -71,8 +74,9 @@ class SignTest:
             if not gap:
                 return 0.5
             variance = max(ee + 2 * gap * eh + gap * gap * hh, 0.0) + self.noise.value
-            tie = _TIE * abs(gap) * bool(enumerated)
-            z = (influence + gap * share - (abs(gap) - tie)) / max(math.sqrt(variance), _TIE**2 * abs(gap))
+            # A sum that reaches the observed one but for rounding counts. The variance has half the digits of the rest.
+            tie = (1e-13 * abs(gap) + 1e-7 * math.sqrt(ee + gap * gap * hh)) * bool(enumerated)
+            z = (influence + gap * share - (abs(gap) - tie)) / max(math.sqrt(variance), 1e-20 * abs(gap))
             if not self.noise.value:
                 return float(ndtr(z).sum() / (1 << enumerated))
             # Satterthwaite's degrees of freedom trust a few runs too much when they happen to agree. These are

@@ -19,6 +19,9 @@ from reportgen.tasks.binary.metrics import BinaryCase
 AREAS = ("auroc", "aupr")
 DECISIONS = ("precision", "recall", "f1", "fbeta")
 
+_LARGEST_STEP = 0.1
+"""That of a class of ten rows. A disagreement imagined in one stray row would hide a lead on all other classes."""
+
 # Denser near 0, where a good ROC curve does its climbing.
 _FPR_GRID = np.linspace(0, 1, 121) ** 2
 _RECALL_GRID = np.linspace(0, 1, 121)
@@ -95,7 +98,7 @@ class _Mean:
                 share = 1 / (count * sample.weight_of(among))
             basis[among] += share
             offset[among] += share * (own.value - value)
-        step = max(own.step for own, _ in self.classes) / count
+        step = min(max(own.step for own, _ in self.classes), _LARGEST_STEP) / count
         return Statistic(value, self.gradient, basis=basis, offset=offset, step=step, bias=bias)
 
 
