@@ -125,6 +125,18 @@ def sites(rng, scale, sizes):
     return y, models, {"group": site}
 
 
+def machines(rng, scale):
+    """The positives are single cases, and the negatives come from ten machines, each with a level of its own."""
+    faults = round(80 * scale)
+    group = np.r_[np.arange(faults), faults + np.arange(round(10 * scale)).repeat(60)]
+    y, level, by_row = group < faults, rng.noises(group[-1] + 1), rng.noises(len(group))
+    return (
+        y,
+        {name: expit(0.7 * (level[name][group] + by_row[name]) + 2 * y - 2) for name in rng.models},
+        {"group": group},
+    )
+
+
 def long_tail(rng, scale, hard):
     """Two of the 25 classes hold half the rows, and ten have a row or two."""
     y = np.repeat(np.arange(25), np.ceil(120 / np.arange(1, 26) ** 1.5).astype(int) * round(scale))
@@ -198,6 +210,10 @@ SCENARIOS = {
     "10 positives of 400": Scenario(two_classes(10, 0.025, 2.5), 5000),
     "20 positives, different thresholds": Scenario(operating_points, 10_000),
     "40 groups of 6, AUROC 0.96": Scenario(partial(grouped, groups=40, separation=2.5), 5000),
+    "Negatives from 10 machines": Scenario(machines, 3000),
+    "Partial AUROC, 100 positives of 200": Scenario(
+        partial(ranked_by, draw=two_classes(100, 0.5, 1.5), metric="partial_auroc")
+    ),
     "8 equal sites": Scenario(partial(sites, sizes=[80] * 8), 3000),
     "12 uneven sites": Scenario(partial(sites, sizes=[10, 15, 20, 20, 30, 40, 50, 70, 90, 130, 200, 300]), 3000),
     "One site of 20 has half the rows": Scenario(partial(sites, sizes=[570, *[30] * 19]), 3000),

@@ -12,11 +12,9 @@ from reportgen.arrays import Limits
 from reportgen.stats.estimate import Estimate
 from reportgen.stats.intervals import Variance, combine, total_variance
 from reportgen.stats.sign_test import SignTest, reach
-from reportgen.stats.units import Units
+from reportgen.stats.units import TOO_FEW, Units
 
 _MOST_GROWTH = 1e6
-_TOO_FEW = 5
-"""So many independent cases cannot show a difference at 5%, even if they all agree. They are tested at no level."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +39,7 @@ class Difference:
 
     @cached_property
     def _least_p(self) -> float:
-        return self.signs.least_p if self.signs else float(self.variance is None or self.size <= _TOO_FEW)
+        return self.signs.least_p if self.signs else float(self.variance is None or self.size <= TOO_FEW)
 
     def can_show(self, confidence: float) -> bool:
         """Whether there are enough independent cases for any difference to be significant."""

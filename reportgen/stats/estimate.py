@@ -34,6 +34,7 @@ class Estimate:
     step: float = 0.0
     bias: float = 0.0
     root: bool = False
+    top_heavy: bool = False
     trials: float | None = None
     """For a proportion, the effective size of its denominator."""
     proportions: Sequence["Estimate"] = ()
@@ -77,9 +78,9 @@ def estimate_metric(metric: Metric[CaseT], case: CaseT, *, paired: bool = False)
         return Estimate(undefined=str(reason))
     except (OverflowError, ZeroDivisionError):
         return _OVERFLOW
-    if not (metric.root or metric.heavy_tailed):
-        return estimate
-    return replace(estimate, root=metric.root, skew=_skew(estimate) if metric.heavy_tailed else 0.0)
+    return replace(
+        estimate, root=metric.root, top_heavy=metric.top_heavy, skew=_skew(estimate) if metric.heavy_tailed else 0.0
+    )
 
 
 def _skew(estimate: Estimate) -> float:

@@ -19,10 +19,12 @@ from reportgen.stats.intervals import Variance, combine
 _ENUMERATED = 10
 _SMALL = 0.1
 """A unit with less than this share of the rest's variance joins them, which saves time and moves no p-value by much."""
+_TIE = 1e-13
+"""A sum within this share of the observed one counts as reaching it."""
 _NO_NOISE = Variance(0.0, math.inf)
 
 Sums = tuple[float, float, float]
-"""Σe², Σeh and Σh²."""
+"""Σc², Σch and Σh²."""
 
 
 @cache
@@ -36,28 +38,31 @@ class SignTest:
     rest: Sums
     """Over the units that are taken as normal."""
     largest: Floats = field(default_factory=lambda: np.empty((2, 0)))
-    """A row of e and a row of h, for the others."""
+    """A row of c and a row of h, for the others."""
+    at: float = 0.0
+    """The gap at which c is taken. Beside a huge outlier, the rest's sums keep their digits only near it."""
     noise: Variance = _NO_NOISE
     """From elsewhere than the units, such as training."""
 
     @classmethod
-    def of(cls, influence: Floats, share: Floats) -> "SignTest":
-        """The arrays are written over. The largest units are chosen at a gap of two standard errors."""
+    def of(cls, influence: Floats, share: Floats, difference: float) -> "SignTest":
+        """`share` is written over. The largest units are chosen at a gap of two standard errors."""
         size = influence**2 + (4 * dot(influence, influence) or 1) * share**2
         chosen = np.argpartition(size, -min(_ENUMERATED, len(size)))[-_ENUMERATED:]
         chosen = chosen[size[chosen] > _SMALL * (size.sum() - size[chosen].sum())]
-        largest = np.stack([influence[chosen], share[chosen]])
-        influence[chosen] = share[chosen] = 0
-        return cls((dot(influence, influence), dot(influence, share), dot(share, share)), largest)
+        c = influence + difference * share
+        largest = np.stack([c[chosen], share[chosen]])
+        c[chosen] = share[chosen] = 0
+        return cls((dot(c, c), dot(c, share), dot(share, share)), largest, difference)
 
     def reversed(self) -> "SignTest":
-        ee, eh, hh = self.rest
-        return SignTest((ee, -eh, hh), self.largest * [[-1], [1]], self.noise)
+        cc, ch, hh = self.rest
+        return SignTest((cc, -ch, hh), self.largest * [[-1], [1]], -self.at, self.noise)
 
     def plus(self, variance: float, noise: Variance) -> "SignTest":
         """With a known variance and an estimated one."""
-        ee, eh, hh = self.rest
-        return SignTest((ee + variance, eh, hh), self.largest, combine([self.noise, noise]))
+        cc, ch, hh = self.rest
+        return SignTest((cc + variance, ch, hh), self.largest, self.at, combine([self.noise, noise]))
 
     @property
     def least_p(self) -> float:
@@ -66,17 +71,17 @@ class SignTest:
 
     def tail(self) -> Callable[[float], float]:
         """The one-sided p-value, as a function of the gap."""
-        ee, eh, hh = self.rest
+        cc, ch, hh = self.rest
         enumerated = self.largest.shape[1]
-        influence, share = self.largest @ _signs(enumerated) if enumerated else (0.0, 0.0)
+        sums, shares = self.largest @ _signs(enumerated) if enumerated else (0.0, 0.0)
 
         def chance(gap: float) -> float:
             if not gap:
                 return 0.5
-            variance = max(ee + 2 * gap * eh + gap * gap * hh, 0.0) + self.noise.value
-            # A sum that reaches the observed one but for rounding counts. The variance has half the digits of the rest.
-            tie = (1e-13 * abs(gap) + 1e-7 * math.sqrt(ee + gap * gap * hh)) * bool(enumerated)
-            z = (influence + gap * share - (abs(gap) - tie)) / max(math.sqrt(variance), 1e-20 * abs(gap))
+            shift = gap - self.at
+            variance = max(cc + 2 * shift * ch + shift * shift * hh, 0.0) + self.noise.value
+            tie = _TIE * max(abs(gap), abs(self.at)) * bool(enumerated)
+            z = (sums + shift * shares - (abs(gap) - tie)) / max(math.sqrt(variance), _TIE**2 * abs(gap))
             if not self.noise.value:
                 return float(ndtr(z).sum() / (1 << enumerated))
             # Satterthwaite's degrees of freedom trust a few runs too much when they happen to agree. These are

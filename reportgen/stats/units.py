@@ -11,6 +11,8 @@ from reportgen.stats.estimate import Estimate
 from reportgen.stats.sample import small_sample_factor
 from reportgen.stats.sign_test import SignTest
 
+TOO_FEW = 5
+"""So many independent cases cannot show a difference at 5%, even if they all agree. They are tested at no level."""
 _TWINS = 1e-4
 _EVEN = 0.01
 """A sum is as good as normal if its terms' shares of the variance have squares that add up to less than this."""
@@ -74,7 +76,20 @@ class Units:
         hh += of_root * (2 * (of_a[-1] + of_b[-1]) + of_root * (both + 2 * of_a[j]))
         if ee > _TWINS * both and self.fourth[i, j] < _EVEN * ee * ee and hh < _EVEN:
             return SignTest((ee / self.factor**2, eh / self.factor, hh))
-        share: Floats = self.vectors[-1] / self.total
+        share = self._shares(i, j, top_heavy=one.top_heavy)
         if of_root:
             share += of_root * (self.vectors[i] + self.vectors[j])
-        return SignTest.of(self._influence(a, b) / self.factor, share)
+        return SignTest.of(self._influence(a, b) / self.factor, share, one.value - other.value)
+
+    def _shares(self, i: int, j: int, *, top_heavy: bool) -> Floats:
+        """Each unit's share of the basis. One outside it can carry the result too, as a site of false alarms can.
+
+        Such a unit takes its share of the two models' variance, and so does every unit if the metric is top-heavy.
+        """
+        share: Floats = self.vectors[-1] / self.total
+        variance = self.products[i][i] + self.products[j][j]
+        if not variance or np.count_nonzero(share) <= TOO_FEW or (share.all() and not top_heavy):
+            return share
+        outside: Floats = (np.square(self.vectors[i], dtype=float) + np.square(self.vectors[j], dtype=float)) / variance
+        outside *= top_heavy or share == 0
+        return outside + share * max(1 - float(outside.sum()), 0.0)

@@ -49,6 +49,12 @@ SAVED = {
         TWO + "columns: {fold: k}\nrepeats: 3",
         changed(lambda frame: named_apart(frame).drop(columns="id")),
     ),
+    "names, sorted by id": (
+        TWO + "columns: {fold: k}\nrepeats: 3",
+        changed(lambda frame: named_apart(frame).sort_values("id", kind="stable")),
+    ),
+    "runs that name their repeat": (AS_RUNS.replace("fold: k", "fold: k, repeat: rep"), RUN_FILES),
+    "runs and their number": (AS_RUNS + "\nrepeats: 3", RUN_FILES),
     "a truth file": (
         WITH_REPEAT + "\ntruth: truth.csv",
         changed(lambda frame: frame.drop(columns="y_true")) | {"truth.csv": RUNS["a"][0][["id", "y_true"]][::-1]},
@@ -74,6 +80,22 @@ def test_repeats_give_the_mean_over_all_folds_and_count_each_row_once(project, w
     assert "120 test rows · means over 12 folds · 3 repeats" in page.text(".facts")
     assert "36 positive (30%) · 84 negative" in page.text("section.first")
     assert page.table("Results")["a"]["Pooled"].numbers == [roc_auc_score(np.tile(Y, 3), np.concatenate(SCORES[:3]))]
+
+
+@pytest.mark.parametrize("dropped", [[], ["id"]])
+def test_the_order_of_the_rows_changes_no_fold_and_no_count(project, dropped):
+    files = changed(lambda frame: named_apart(frame).sort_values(["k", "id"]).drop(columns=dropped))
+    results = project.results(TWO + "columns: {fold: k}\nrepeats: 3", files)
+    assert [results["data"][key] for key in ("folds", "rows", "positives")] == [12, 120, 36]
+    assert value(results) == pytest.approx(BY_FOLD["a.csv"].mean())
+
+
+def test_the_api_matches_repeats_by_id_or_by_index():
+    a, b = (frame.reset_index(drop=True) for frame in LONG.values())
+    by_id = compare(a, {"a": a, "b": b[::-1].reset_index(drop=True)}, fold="k", repeat="rep")
+    by_index = compare(a.y_true, {"a": a.score, "b": b.score[::-1]}, fold=a.k, repeat=a.rep)
+    for report in (by_id, by_index):
+        assert report.to_frame().auroc["b"] == pytest.approx(BY_FOLD["b.csv"].mean())
 
 
 def test_the_api_takes_the_repeat_of_each_row():

@@ -161,6 +161,35 @@ def test_the_interval_for_a_mean_of_rare_labels_reaches_down_to_the_truth():
     assert value.value <= value.high
 
 
+def test_a_few_groups_of_negatives_do_not_make_a_winner_on_aupr():
+    rng, group = np.random.default_rng(0), np.r_[np.arange(100), 100 + np.arange(8).repeat(50)]
+
+    def scores():
+        return rng.normal(size=108)[group] + 0.3 * rng.normal(size=500) + 1.5 * (group < 100)
+
+    pairs = [pair_of(group < 100, scores(), scores(), "aupr", group=group, direction="higher") for _ in range(100)]
+    assert np.mean([pair.p < 0.05 for pair in pairs]) <= 0.08
+
+
+def test_one_stray_row_of_a_class_hides_no_clear_lead():
+    y = np.r_[np.arange(3000) % 3, 3]
+    a, b = ({"prediction": np.where(np.arange(3001) % 100 < right, y, (y + 1) % 3)} for right in (95, 80))
+    assert compare(y, {"a": a, "b": b}, task="multiclass").verdict.winner == "a"
+
+
+@pytest.mark.parametrize("miss", [1e3, 1e5, 1e7])
+@pytest.mark.parametrize("metric", ["rmse", "mae", "r2"])
+def test_one_exploded_prediction_hides_no_lead_that_the_other_rows_show(metric, miss):
+    y, a, b = errors(0, 1000)
+    assert pair_of(y, y + a, y + np.r_[miss, 2 * b[1:]], metric).p < 0.001
+
+
+def test_a_useless_model_is_ruled_out_among_six_groups():
+    y, a, b, junk = binormal(3, 3, 0.1, rows=1200)
+    verdict = compare(y, {"a": a, "b": b, "junk": junk}, group=np.arange(1200) % 6).verdict
+    assert set(verdict.contenders) == {"a", "b"}
+
+
 def test_a_dominant_group_widens_a_models_own_interval():
     y, a, _ = errors(0, 400)
     group = np.r_[np.zeros(200, int), np.arange(200) // 10 + 1]

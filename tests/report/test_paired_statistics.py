@@ -7,6 +7,7 @@ import pytest
 from reading import Page, numbers, with_t
 from scipy.special import expit, softmax
 from scipy.stats import norm
+from scipy.stats import t as student
 
 from reportgen import compare
 
@@ -90,6 +91,12 @@ def test_the_rows_that_would_settle_it_give_a_winner_four_times_in_five():
     assert by_mae(behind(3)).verdict.rows_needed is None
 
 
+def test_more_rows_bring_no_more_folds():
+    gaps = np.repeat(with_t(2 * 2.5**0.5, 3), 100)
+    verdict = by_mae({"a": np.zeros(300), "b": gaps}, fold=np.arange(300) // 100).verdict
+    assert verdict.rows_needed == pytest.approx(300 * (student.ppf([0.975, 0.8], 2).sum() / 2) ** 2, rel=0.03)
+
+
 @pytest.mark.parametrize(("t", "marked"), [(2.3, False), (5, True)])
 def test_a_slice_is_marked_only_beyond_the_noise_of_all_the_slices(t, marked):
     rival = np.concatenate([with_t(-t if site == 0 else 1, 100, site) for site in range(10)])
@@ -161,7 +168,8 @@ def test_no_sentence_contradicts_the_numbers_beside_it(seed):
 
     for loser, rival, quoted in re.findall(r"(m\d+) is ruled out: it trails (m\d+) by (.*?\))", verdict.text):
         assert loser not in verdict.contenders
-        assert pairs[frozenset([loser, rival])].p * len(with_leader) < risk
+        few = (report.results.data.groups or report.results.data.rows) <= 40 or "weight" in settings
+        assert pairs[frozenset([loser, rival])].p * (1 if few else len(with_leader)) < risk
         assert "less than" in quoted or numbers(quoted)[0] == abs(pairs[frozenset([loser, rival])].difference)
         assert "−" not in quoted
 
