@@ -79,7 +79,7 @@ def simulate(name, trials, scale=None):
 
 
 if __name__ == "__main__":
-    trials, part = [*sys.argv[1:2], 2000][0], "".join(sys.argv[2:3])
+    trials, part = [*sys.argv[1:2], 1000][0], "".join(sys.argv[2:3])
     names = [name for name in SCENARIOS if part in name]
     print("| Test set | Ranking metric | Least covered | False positives | False winners | Best ruled out | Power |")
     print("|---|---|---|--:|--:|--:|--:|")

@@ -27,6 +27,7 @@ class Difference:
     size: float = 0.0
     run_variance: float = 0.0
     paired: bool = True
+    widest: float = math.inf
 
     def reversed(self) -> "Difference":
         signs = self.signs and self.signs.reversed()
@@ -77,7 +78,8 @@ class Difference:
             below, above = (
                 max(self._agreeing(side, reach(tail, risk, side * students), risk), least) for side in (1, -1)
             )
-        return self.value - below, self.value + above
+        widest = max(self.widest, abs(self.value))
+        return max(self.value - below, -widest), min(self.value + above, widest)
 
     def _agreeing(self, side: int, margin: float, risk: float) -> float:
         """A margin that ends at 0 but for rounding falls on the side of it that the p-value does."""
@@ -134,4 +136,4 @@ def _difference(a: Estimate, b: Estimate, squares: float, signs: SignTest | None
         return Difference(value)
     # Where every unit shows the very same difference, that still rests on so many cases.
     variance = combine([Variance(max(squares, unseen) or value**2 / size, min(a.df, b.df)), runs])
-    return Difference(value, se, variance, signs and signs.plus(unseen, runs), size, runs.value)
+    return Difference(value, se, variance, signs and signs.plus(unseen, runs), size, runs.value, widest=a.width)

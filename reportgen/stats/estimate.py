@@ -33,6 +33,8 @@ class Estimate:
     """What its interval adds to the variance, for the offsets and for large groups."""
     step: float = 0.0
     bias: float = 0.0
+    width: float = math.inf
+    """Of the metric's range, which no difference can exceed."""
     root: bool = False
     top_heavy: bool = False
     trials: float | None = None
@@ -79,7 +81,11 @@ def estimate_metric(metric: Metric[CaseT], case: CaseT, *, paired: bool = False)
     except (OverflowError, ZeroDivisionError):
         return _OVERFLOW
     return replace(
-        estimate, root=metric.root, top_heavy=metric.top_heavy, skew=_skew(estimate) if metric.heavy_tailed else 0.0
+        estimate,
+        width=metric.range[1] - metric.range[0],
+        root=metric.root,
+        top_heavy=metric.top_heavy,
+        skew=_skew(estimate) if metric.heavy_tailed else 0.0,
     )
 
 
@@ -148,6 +154,7 @@ def over_folds(folds: Sequence[Estimate], pooled: Estimate, repeats: int) -> Est
         pooled.size,
         dot(influence, influence),
         influence,
+        width=pooled.width,
         step=pooled.step,
         bias=float(np.mean([fold.bias for fold in folds])),
         cases=pooled.cases,

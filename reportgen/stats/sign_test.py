@@ -17,6 +17,7 @@ from reportgen.arrays import Floats, dot
 from reportgen.stats.intervals import Variance, combine
 
 _ENUMERATED = 10
+_MOST_STEPS = 100
 _SMALL = 0.1
 """A unit with less than this share of the rest's variance joins them, which saves time and moves no p-value by much."""
 _TIE = 1e-13
@@ -103,9 +104,11 @@ def reach(tail: Callable[[float], float], risk: float, start: float) -> float:
         return max(float(ndtri(tail(gap))), -10.0) - target
 
     near, of_near, far = 0.0, -target, start
-    while (of_far := excess(far)) > 0:
+    while (of_far := excess(far)) > 0 and math.isfinite(2 * far):
         near, of_near, far = far, of_far, 2 * far
-    while abs(of_far) > 1e-9 and abs(far - near) > 1e-9 * abs(start):
+    for _ in range(_MOST_STEPS):
+        if of_near * of_far >= 0 or abs(of_far) < 1e-9 or abs(far - near) < 1e-9 * max(abs(far), abs(start)):
+            break
         between = far - of_far * (far - near) / (of_far - of_near)
         of_between = excess(between)
         near, of_near = (far, of_far) if of_between * of_far < 0 else (near, of_near / 2)

@@ -184,6 +184,16 @@ def test_one_exploded_prediction_hides_no_lead_that_the_other_rows_show(metric, 
     assert pair_of(y, y + a, y + np.r_[miss, 2 * b[1:]], metric).p < 0.001
 
 
+@pytest.mark.parametrize("confidence", [0.5, 0.999999])
+@pytest.mark.parametrize("rows", [6, 14, 60])
+def test_a_perfect_model_against_a_hopeless_one_has_an_interval_within_the_range(rows, confidence):
+    y = np.arange(rows) % 3
+    a, b = np.eye(3)[y] * 0.7 + 0.1, np.eye(3)[(y + 1) % 3] * 0.7 + 0.1
+    for metric in ("auroc", "accuracy", "f1"):
+        pair = pair_of(y, a, b, metric, confidence=confidence)
+        assert -1 <= pair.low <= pair.difference <= pair.high <= 1
+
+
 def test_a_useless_model_is_ruled_out_among_six_groups():
     y, a, b, junk = binormal(3, 3, 0.1, rows=1200)
     verdict = compare(y, {"a": a, "b": b, "junk": junk}, group=np.arange(1200) % 6).verdict
