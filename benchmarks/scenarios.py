@@ -125,6 +125,17 @@ def sites(rng, scale, sizes):
     return y, models, {"group": site}
 
 
+def patients(rng, scale):
+    """Positives are rare, and half of a score's noise is its patient's."""
+    group = np.arange(round(10 * scale)).repeat(100)
+    y, level, by_row = rng.random(len(group)) < 0.08, rng.noises(group[-1] + 1), rng.noises(len(group))
+    return (
+        y,
+        {name: expit(0.7 * (level[name][group] + by_row[name]) + 1.5 * y - 2) for name in rng.models},
+        {"group": group},
+    )
+
+
 def machines(rng, scale):
     """The positives are single cases, and the negatives come from ten machines, each with a level of its own."""
     faults = round(80 * scale)
@@ -210,6 +221,7 @@ SCENARIOS = {
     "10 positives of 400": Scenario(two_classes(10, 0.025, 2.5), 5000),
     "20 positives, different thresholds": Scenario(operating_points, 10_000),
     "40 groups of 6, AUROC 0.96": Scenario(partial(grouped, groups=40, separation=2.5), 5000),
+    "10 patients, rare positives": Scenario(patients, 3000),
     "Negatives from 10 machines": Scenario(machines, 3000),
     "Partial AUROC, 100 positives of 200": Scenario(
         partial(ranked_by, draw=two_classes(100, 0.5, 1.5), metric="partial_auroc")

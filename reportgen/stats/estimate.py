@@ -36,7 +36,6 @@ class Estimate:
     width: float = math.inf
     """Of the metric's range, which no difference can exceed."""
     root: bool = False
-    top_heavy: bool = False
     trials: float | None = None
     """For a proportion, the effective size of its denominator."""
     proportions: Sequence["Estimate"] = ()
@@ -84,7 +83,6 @@ def estimate_metric(metric: Metric[CaseT], case: CaseT, *, paired: bool = False)
         estimate,
         width=metric.range[1] - metric.range[0],
         root=metric.root,
-        top_heavy=metric.top_heavy,
         skew=_skew(estimate) if metric.heavy_tailed else 0.0,
     )
 

@@ -45,8 +45,6 @@ class Metric(Generic[CaseT]):
     """With fewer cases than this, the interval is widened to hold Wilson's."""
     root: bool = False
     """It is the square root of a mean, and two models are tested on that mean."""
-    top_heavy: bool = False
-    """It rests on the few highest scores, which are other rows for each model."""
     biased: bool = False
     """It is too biased for an interval of its own, though two models' values can be compared."""
     heavy_tailed: bool = False

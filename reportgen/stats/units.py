@@ -76,20 +76,21 @@ class Units:
         hh += of_root * (2 * (of_a[-1] + of_b[-1]) + of_root * (both + 2 * of_a[j]))
         if ee > _TWINS * both and self.fourth[i, j] < _EVEN * ee * ee and hh < _EVEN:
             return SignTest((ee / self.factor**2, eh / self.factor, hh))
-        share = self._shares(i, j, top_heavy=one.top_heavy)
+        share = self._shares(i, j)
         if of_root:
             share += of_root * (self.vectors[i] + self.vectors[j])
         return SignTest.of(self._influence(a, b) / self.factor, share, one.value - other.value)
 
-    def _shares(self, i: int, j: int, *, top_heavy: bool) -> Floats:
-        """Each unit's share of the basis. One outside it can carry the result too, as a site of false alarms can.
+    def _shares(self, i: int, j: int) -> Floats:
+        """Each unit's share of the basis. Those outside it can carry the result too, as a site of false alarms can.
 
-        Such a unit takes its share of the two models' variance, and so does every unit if the metric is top-heavy.
+        They take their share of the two models' variance, and divide it by the size of their influences.
         """
         share: Floats = self.vectors[-1] / self.total
-        variance = self.products[i][i] + self.products[j][j]
-        if not variance or np.count_nonzero(share) <= TOO_FEW or (share.all() and not top_heavy):
+        if np.count_nonzero(share) <= TOO_FEW or share.all():
             return share
-        outside: Floats = (np.square(self.vectors[i], dtype=float) + np.square(self.vectors[j], dtype=float)) / variance
-        outside *= top_heavy or share == 0
-        return outside + share * max(1 - float(outside.sum()), 0.0)
+        outside: Floats = np.hypot(self.vectors[i], self.vectors[j], dtype=float) * (share == 0)
+        if not (squares := dot(outside, outside)):
+            return share
+        part = min(squares / (self.products[i][i] + self.products[j][j]), 1.0)
+        return (1 - part) * share + part / float(outside.sum()) * outside

@@ -155,7 +155,6 @@ def binary_metrics(
             "higher",
             UNIT,
             widen_below=100,
-            top_heavy=True,
         ),
         Metric(
             "aupr_negative",
@@ -165,7 +164,6 @@ def binary_metrics(
             "higher",
             UNIT,
             widen_below=100,
-            top_heavy=True,
         ),
         Metric(
             "partial_auroc",
@@ -175,7 +173,6 @@ def binary_metrics(
             "higher",
             UNIT,
             widen_below=30,
-            top_heavy=True,
             depends_on=("max_fpr", DEFAULT_MAX_FPR),
         ),
         _proportion("accuracy", "accuracy", "The share of rows classified correctly.", "higher"),

@@ -173,4 +173,4 @@ def averaged(metric: Metric[BinaryCase], unit: str) -> Metric[ClassesCaseT]:
         return (case.areas if metric.key in AREAS else case.other_means).mean(metric.key)
 
     meaning = f"{metric.meaning} Taken for each {unit} on its own, then averaged."
-    return replace(recast(metric, compute, meaning), term=f"mean {metric.term}", top_heavy=False)
+    return replace(recast(metric, compute, meaning), term=f"mean {metric.term}")

@@ -131,6 +131,5 @@ def segmentation_metrics(max_fpr: float) -> dict[str, Metric[SegmentationCase]]:
             "higher",
             UNIT,
             widen_below=100,
-            top_heavy=True,
         ),
     )
