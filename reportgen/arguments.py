@@ -8,7 +8,7 @@ from reportgen.config.document import Document
 from reportgen.config.job import Job, plain_values, validate
 from reportgen.errors import InputError
 from reportgen.inputs.formats.in_memory import Parts, image_lists, is_frame, tables_of
-from reportgen.inputs.roles.source import OUTPUT_ROLES, SAMPLING_ROLES, column_names
+from reportgen.inputs.roles.source import OUTPUT_ROLES, ROW_ROLES, column_names
 from reportgen.inputs.table import Table
 from reportgen.wording import quoted
 
@@ -42,7 +42,7 @@ def _truth(y_true: Any, settings: dict[str, Any]) -> tuple[Parts, dict[str, str]
     truth, columns = ({"": y_true}, {}) if is_frame(y_true) else ({_TRUTH: y_true}, {"label": _TRUTH})
     if y_true is None:  # For a task that has no truth.
         truth, columns = {}, {}
-    for role in SAMPLING_ROLES:
+    for role in ROW_ROLES:
         if (values := settings.pop(role, None)) is not None:
             # In brackets, so that a slice may be called "group" too.
             columns[role] = values if isinstance(values, str) else f"({role})"

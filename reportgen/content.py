@@ -89,6 +89,9 @@ class Chart:
     x_limits: Limits | None = (0, 1)
     y_limits: Limits | None = (0, 1)
     whole_x: bool = False
+    log_x: bool = False
+    log_y: bool = False
+    """A logarithmic axis needs limits above 0. What lies below them is drawn at the edge."""
     dated: bool = False
     """x is a date's ordinal. Dated charts keep the same margins, so that they line up."""
     size: ChartSize = "half"
@@ -194,8 +197,6 @@ class Balance:
 class Outline:
     """A task's part of the report."""
 
-    columns: Sequence[str] = ()
-    """The metrics on page one, besides the one that ranks."""
     overview: Section = Section("", ())
     """The figures on page one."""
     sections: Sequence[Section] = ()

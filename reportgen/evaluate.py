@@ -2,7 +2,7 @@
 
 import os
 import platform
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -26,15 +26,18 @@ from reportgen.errors import InputError, suggest
 from reportgen.evaluation import Evaluation
 from reportgen.inputs.dataset import Dataset
 from reportgen.inputs.formats.paths import Input, as_opened
-from reportgen.measure import measure, measure_slices
+from reportgen.measure import Estimates, measure
 from reportgen.parallel import Progress, in_parallel
 from reportgen.results import Note, Provenance, Results
 from reportgen.sections.trend import Timeline
+from reportgen.slicing import measure_slices
 from reportgen.stats.difference import paired
 from reportgen.stats.estimate import Estimate, with_borrowed_run_variance
 from reportgen.stats.intervals import interval
 from reportgen.tasks.task import Task
 from reportgen.wording import printable, quoted
+
+_USUAL_COLUMNS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +65,7 @@ class Findings:
 def evaluate(name: str, task: Task[Any, Any], ranked_by: str, gated: list[str], progress: Progress) -> Findings:
     """`gated` are the metrics that the gate and the history test in pairs."""
     job, config, dataset = task.job, task.config, task.dataset
-    shown = list(dict.fromkeys([ranked_by, *task.compared]))
+    shown = list(dict.fromkeys([ranked_by, *task.compared, *(config.metrics or ())]))
     work = partial(measure, task, keys=task.metrics, tested={*shown, *gated})
     inputs = as_opened(map(job.locate, job.input_paths))
     with ThreadPoolExecutor(1) as hasher:
@@ -81,7 +84,8 @@ def evaluate(name: str, task: Task[Any, Any], ranked_by: str, gated: list[str], 
         for key in shown
     }
     size = next((own[ranked_by].size for own in estimates.values() if not own[ranked_by].undefined), measured[0].size)
-    board = Leaderboard(task.metrics, ranked_by, models, differences, config.confidence, size, config.baseline)
+    columns = _columns(task, ranked_by, estimates.values())
+    board = Leaderboard(task.metrics, ranked_by, models, differences, config.confidence, size, config.baseline, columns)
     notes = list(task.review(board, summaries))
     slices, slice_notes = measure_slices(task, board, progress)
     results = Results(
@@ -102,6 +106,13 @@ def evaluate(name: str, task: Task[Any, Any], ranked_by: str, gated: list[str], 
         provenance=_provenance(job, dataset, digests),
     )
     return Findings(task, results, board, estimates, summaries, inputs)
+
+
+def _columns(task: Task[Any, Any], ranked_by: str, estimates: Collection[Estimates]) -> list[str]:
+    if task.config.metrics is not None:
+        return [key for key in dict.fromkeys(task.config.metrics) if key != ranked_by]
+    usual = [key for key in task.columns if key != ranked_by and not all(own[key].undefined for own in estimates)]
+    return usual[:_USUAL_COLUMNS]
 
 
 def ranking_metric(job: Job, task: Task[Any, Any]) -> str:

@@ -27,6 +27,9 @@ class Data(Record):
     positive: str | None = None
     positives: int | None = None
     prevalence: float | None = None
+    """As observed."""
+    assumed_prevalence: float | None = None
+    """What the classes are reweighted to."""
     classes: dict[str, int] | None = None
     """Rows of each class."""
     weighted: bool = False
@@ -82,6 +85,8 @@ class ModelResult(Scores):
     threshold: float | None = None
     confusion: dict[str, Count] | dict[str, dict[str, Count]] | None = None
     operating_points: dict[str, OperatingPoint | None] = Field(default_factory=dict)
+    points: dict[str, OperatingPoint] = Field(default_factory=dict)
+    """For each metric that is a point on the curves, such as `recall@fpr=0.01`, where it lies."""
     gain: dict[str, float] = Field(default_factory=dict)
     """A top share of the rows, to the share of the positives that it holds."""
     classes: dict[str, ClassResult] = Field(default_factory=dict)

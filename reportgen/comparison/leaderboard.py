@@ -29,6 +29,8 @@ class Leaderboard:
     size: float
     """The effective sample size of the ranking metric."""
     baseline: str | None = None
+    columns: Sequence[str] = ()
+    """The metrics on page one, after the one that ranks."""
     failing: Sequence[str] = ()
     """The models that failed the gate."""
     _decimals: dict[str, int] = field(default_factory=dict)

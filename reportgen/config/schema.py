@@ -15,9 +15,11 @@ from pydantic import (
     Field,
     PlainSerializer,
     PlainValidator,
+    ValidationInfo,
     model_validator,
 )
 
+from reportgen.config.metric_names import parse_metric
 from reportgen.errors import suggest
 from reportgen.wording import printable, quoted
 
@@ -32,6 +34,7 @@ Rule = Literal["youden", "equal_error", "closest_corner", "best_fbeta", "min_cos
 TARGETS = ("min_recall", "min_precision", "max_fpr")
 DEFAULT_FORMATS: list[Format] = ["html", "pdf", "json", "csv", "md"]
 COMMON_KEYS = {"models", "path", "runs", "title", "description", "task", "metric", "baseline", "margin", "confidence"}
+COMMON_KEYS |= {"metrics"}
 COMMON_KEYS |= {"history", "gate", "min_coverage", "date", "show_ids", "output", "formats", "paper", "templates"}
 """What every task takes. Any other key is refused unless the task names it in its `options`."""
 
@@ -92,6 +95,11 @@ def _path(text: Any) -> str:
     return text
 
 
+def _metric_key(name: str, info: ValidationInfo) -> str:
+    """The context holds the names of the user's own metrics, which stay as they are."""
+    return name if name in (info.context or ()) else parse_metric(name).key
+
+
 def _encoding(name: str) -> str:
     try:
         "".encode(name)
@@ -126,7 +134,7 @@ def _duration_text(text: str) -> str:
 
 Text = Annotated[str, _shorthand(_as_text, str | float | bool | None)]
 Name = Annotated[Text, Field(min_length=1, max_length=4096)]
-MetricKey = Annotated[Name, AfterValidator(str.lower)]
+MetricKey = Annotated[Name, AfterValidator(_metric_key)]
 PathText = Annotated[
     str, PlainValidator(_path, json_schema_input_type=Name), PlainSerializer(printable, when_used="json")
 ]
@@ -162,6 +170,7 @@ class Columns(Settings):
     group: Name | None = key("Rows that are not independent, such as one patient's.")
     fold: Name | None = key("The cross-validation fold.")
     repeat: Name | None = key("The repetition of the cross-validation. Folds may then restart in each.")
+    amount: Name | None = key("What each positive is worth, such as the money at stake, for `amount_recall`.")
 
 
 class File(Settings):
@@ -288,6 +297,13 @@ class Config(Settings):
     beta: float = key("F-beta's beta.", 1.0, ge=0.001, le=1000)
     costs: Costs | None = key("`{fp: x, fn: y}`, for the cost metric and the `min_cost` rule.")
     metric: MetricKey | None = key("The metric that ranks the models. By default, the recommended one.")
+    metrics: Annotated[list[MetricKey], _shorthand(_as_list, list[Name] | str)] | None = key(
+        "What page one shows after the ranking metric. Each is tested in pairs and measured in every slice.",
+        max_length=20,
+    )
+    prevalence: float | None = key(
+        "The share of positives where the model will run. The classes are reweighted to it.", ge=1e-9, le=1 - 1e-9
+    )
     focus: Literal["positive", "negative", "both"] | None = key("The class that matters, for the recommendation.")
     imbalance: float = key("The share at or under which a class is rare.", 0.2, ge=0, lt=0.5)
     baseline: Name | None = key("The model that differences are shown against. By default, the leader.")

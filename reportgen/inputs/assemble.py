@@ -10,7 +10,7 @@ from reportgen.errors import InputError
 from reportgen.inputs.align import Alignment, align
 from reportgen.inputs.by_position import look_reordered
 from reportgen.inputs.columns.ids import comparable, narrowed, read_ids, shared_codes
-from reportgen.inputs.columns.numbers import numbers
+from reportgen.inputs.columns.numbers import numbers, numbers_or_gaps
 from reportgen.inputs.columns.slices import read_slicing
 from reportgen.inputs.coverage import coverage
 from reportgen.inputs.cross_validation import with_folds
@@ -88,6 +88,7 @@ def assemble(
         coverage=scored_shares,
         positions=_of(leading.places, _of(alignment.rows[leading], kept)),
         from_files=sources.job.in_memory is None,
+        amounts=_amounts(sources, alignment, kept, truth),
     )
     folds = [pick(each, kept) for each in _folds_by_run(sources, alignment)]
     repeat, cases = (None if each is None else pick(each, kept) for each in (repeat, alignment.cases))
@@ -180,6 +181,23 @@ def _weights(source: Source) -> Floats:
     if (row := first_bad_weight(weights)) is not None:
         raise source.table.error(f"the weight is {weights[row]:g}. {WEIGHT_RULE} Fix it.", row)
     return weights
+
+
+def _amounts(sources: Sources, alignment: Alignment, kept: Ints | None, truth: NDArray[Any]) -> Floats | None:
+    """Only the positives' count, so the negatives' may be blank."""
+    by_file = {}
+    for source in (source for source in sources.test_set if "amount" in source.roles):
+        table, at, rows = source.table, source.roles["amount"][0], _of(alignment.rows[source], kept)
+        if truth.dtype != bool or truth.ndim > 1:
+            raise sources.job.error(("columns", "amount"), "only a binary task has a use for `amount`. Remove it.")
+        given, positives = numbers_or_gaps(table, at), pick(np.arange(table.rows), rows)[truth]
+        own = (numbers(table, at) if given is None else given)[positives]
+        if (faulty := ~((own >= 0) & (own <= 1e30))).any():
+            place = int(positives[faulty.argmax()])
+            raise table.error(f"a positive row needs an amount from 0 to 1e+30 in {table.title(at)}. Fix it.", place)
+        by_file[source] = np.zeros(table.rows)
+        by_file[source][positives] = own
+    return pick(_agreed("amount", by_file, alignment, 1e-6), kept) if by_file else None
 
 
 def _codes(role: str, sources: Sources) -> dict[Source, NDArray[Any]]:

@@ -74,6 +74,7 @@ def _stacked(dataset: Dataset, folds_by_run: list[Ints]) -> Dataset:
         repeat=run if dataset.repeat is None else run * dataset.repeats + dataset.repeat[rows],
         slices={name: each.take(rows) for name, each in dataset.slices.items()},
         positions=rows if dataset.positions is None else dataset.positions[rows],
+        amounts=None if dataset.amounts is None else dataset.amounts[rows],
     )
 
 

@@ -64,6 +64,8 @@ class Dataset:
     positions: Ints | None = None
     """Each row's place in the first file, where some were left out."""
     from_files: bool = True
+    amounts: Floats | None = None
+    """What each row is worth. It is 0 in the negatives."""
 
     def row_id(self, row: int) -> str | None:
         return None if self.ids is None else printable(str(self.ids[row].as_py()))[:200]

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from reportgen.arrays import Ints, is_rounding_error
-from reportgen.measure import Estimates, Measured, measure, rows_by_slice
+from reportgen.measure import Estimates, Measured, measure
 from reportgen.nightly.record import Part, Place, Run, StoredReadings, brief
 from reportgen.parallel import in_parallel, once, unwatched
+from reportgen.slicing import rows_by_slice
 from reportgen.stats.intervals import interval
 from reportgen.tasks.task import Task
 

@@ -58,7 +58,7 @@ def _second_opinion(evaluation: Evaluation) -> str:
 
 
 def full_leaderboard(evaluation: Evaluation) -> TableBlock:
-    table = leaderboard(evaluation.board, evaluation.outline.columns, evaluation.board.order)
+    table = leaderboard(evaluation.board, evaluation.board.order)
     return replace(table, caption=f"{table.caption} {evaluation.outline.footnote}".strip())
 
 
@@ -73,7 +73,7 @@ def _gate_line(gate: Gate) -> tuple[str, str]:
 
 def compose(evaluation: Evaluation, *, printed: bool = False) -> Page:
     results, board, outline = evaluation.results, evaluation.board, evaluation.outline
-    shows_log_loss = "log_loss" in (board.ranked_by, *outline.columns)
+    shows_log_loss = "log_loss" in (board.ranked_by, *board.columns)
     first_notes = first_page.chosen_notes(
         [note for note in results.notes if shows_log_loss or note.code != "log_loss_clipped"]
     )

@@ -52,9 +52,7 @@ def short_leaderboard(evaluation: Evaluation) -> TableBlock:
     longest, dense = max(map(_width, board.drawn)), len(board.drawn) > _ROOMY_ROWS
     # Long names and intervals set on one line take their room from the lesser metrics.
     others = (5 if longest <= 30 else 3) if not dense else (3 if longest <= 18 else 1)
-    table = leaderboard(
-        board, outline.columns, board.drawn, others=others - bool(evaluation.results.data.folds), roomy=not dense
-    )
+    table = leaderboard(board, board.drawn, others=others - bool(evaluation.results.data.folds), roomy=not dense)
     shown = "The leading models" + when(board.failing, " and some that failed the gate")
     rest = when(len(board.drawn) < len(board.order), f"{shown} are shown; all {len(board.order)} follow.")
     unlisted = [name for name in board.contenders if name not in board.drawn]

@@ -48,10 +48,7 @@ def print_summary(
     results, board = evaluation.results, evaluation.board
     console.print(Text.assemble((printable(results.title), "bold"), "\n", (" · ".join(facts(evaluation)), "dim"), "\n"))
     console.print(Text.assemble((results.verdict.headline, "bold"), " ", results.verdict.detail))
-    tables = [
-        leaderboard(board, evaluation.outline.columns, board.order, others=others, roomy=False)
-        for others in range(5, -1, -1)
-    ]
+    tables = [leaderboard(board, board.order, others=others, roomy=False) for others in range(5, -1, -1)]
     console.print(_table(next((table for table in tables if _width(table) <= console.width), tables[-1])))
     console.print(Text(reason(evaluation)))
     _print_notes(console, evaluation)

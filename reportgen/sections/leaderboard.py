@@ -9,12 +9,10 @@ from reportgen.sections.cells import across_models, compared_cells, metric_label
 from reportgen.wording import level, listing, names, when
 
 
-def leaderboard(
-    board: Leaderboard, columns: Sequence[str], models: Sequence[str], *, others: int = 5, roomy: bool = True
-) -> TableBlock:
+def leaderboard(board: Leaderboard, models: Sequence[str], *, others: int = 5, roomy: bool = True) -> TableBlock:
     """The ranking metric and the gap to the reference, then the other columns. `roomy` gives two metrics intervals."""
     key, reference = board.ranked_by, board.reference(board.ranked_by)
-    lesser = [other for other in dict.fromkeys(columns) if other != key and board.values(other)][:others]
+    lesser = board.columns[:others]
     ranked = compared_cells(board, key)
     rest = [compared_cells(board, other, interval=roomy and at == 0) for at, other in enumerate(lesser)]
     contest = reference is not None and len(board.values(key)) > 1

@@ -2,7 +2,7 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import ClassVar, Generic, Self, TypeVar
 
@@ -36,6 +36,8 @@ class Task(ABC, Generic[CaseT, SummaryT]):
     recommendation: Recommendation
     compared: list[str]
     """The metrics that are always tested in pairs. The first ranks the models unless `metric` is set."""
+    columns: Sequence[str] = ()
+    """The metrics for page one, unless `metrics` is set. It shows the first few that some model has."""
 
     def __init__(self, files: Files) -> None:
         """A subclass goes on to read the files, and to set the four attributes above."""

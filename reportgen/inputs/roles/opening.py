@@ -16,7 +16,7 @@ from reportgen.inputs.roles.selection import with_labelled_rows, with_rows_where
 from reportgen.inputs.roles.source import (
     LESSER_NAMES,
     OUTPUT_ROLES,
-    SAMPLING_ROLES,
+    ROW_ROLES,
     USUAL_NAMES,
     Source,
     Sources,
@@ -114,7 +114,7 @@ def with_common_roles(sources: Sources) -> Sources:
                 each if truth and each is not truth else each.with_only("label", each.called(*LESSER_NAMES["label"]))
             )
         )
-    for role in ("label", *SAMPLING_ROLES):
+    for role in ("label", *ROW_ROLES):
         inheriting = [source for source in sources.test_set if getattr(source.own, role) is None]
         for name in column_names(config.columns, role):
             if inheriting and all(source.look_up(name) is None for source in sources.test_set):
@@ -125,7 +125,7 @@ def with_common_roles(sources: Sources) -> Sources:
 def _with_named_roles(source: Source) -> Source:
     held_out = source.part == "validation"
     source = source.with_named("id", required=not held_out)
-    for role in SAMPLING_ROLES:
+    for role in ROW_ROLES:
         source = source.with_named(role, required=held_out and role == "weight")
     for role in () if source.part == "truth" else OUTPUT_ROLES:
         source = source.with_named(role, required=not column_names(source.own, *OUTPUT_ROLES))

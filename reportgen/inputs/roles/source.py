@@ -36,7 +36,8 @@ LESSER_NAMES = {
 }
 """Taken only when nothing else has the role."""
 OUTPUT_ROLES = ("score", "prediction", "confidence")
-SAMPLING_ROLES = ("weight", "group", "fold", "repeat")
+ROW_ROLES = ("weight", "group", "fold", "repeat", "amount")
+"""They describe a row, whichever file holds them."""
 SAME_ORDER = "set `rows: position` if the files are in the same order"
 REORDERED = f"The rows seem to be in another order. Match them with `columns: {{id: NAME}}`, or {SAME_ORDER}."
 

@@ -69,6 +69,18 @@ class Binary(Task[BinaryCase, ScoreSummary | None]):
         self.recommendation = for_two_classes(self.prevalence, config.focus, config.imbalance)
         self.compared = self.dataset.comparable_by([self.recommendation.metric, "auroc", "aupr"], "balanced_accuracy")
         self.thresholds = {name: self._threshold(name, held_out.get(name)) for name in self.dataset.models}
+        self.columns = self._columns()
+
+    def _columns(self) -> list[str]:
+        beta = "f1" if self.config.beta == 1 else "fbeta"
+        columns = ["auroc", "aupr", "precision", "recall", beta, "brier"]
+        if self.recommendation.metric == "aupr_negative":
+            columns = ["auroc", "aupr_negative", "aupr", "npv", "specificity", "brier"]
+        if self.compared[0] == "balanced_accuracy":
+            columns = ["accuracy", *columns[2:5], "mcc"]
+        elif "balanced_accuracy" in self.compared:
+            columns = [*columns[:2], "balanced_accuracy", *columns[2:5]]
+        return [*columns[:2], *(["cost"] if self.costs else []), *columns[2:]]
 
     def _threshold(self, model: str, held_out: HeldOut | None) -> float | None:
         """In the scores' own units. None where the file's predictions decide, or nothing does."""
@@ -152,17 +164,6 @@ class Binary(Task[BinaryCase, ScoreSummary | None]):
         drawn = {name: summary for name in board.drawn if (summary := summaries[name])}
         negatives = self.data.rows - self.positives
         share = f"{percent(self.prevalence)}{when(self.data.weighted, ' by weight')}"
-        has_scores = any(summaries.values())
-        beta = "f1" if self.config.beta == 1 else "fbeta"
-        columns = ["auroc", "aupr", "precision", "recall", beta, "brier"]
-        if self.recommendation.metric == "aupr_negative":
-            columns = ["auroc", "aupr_negative", "aupr", "npv", "specificity", "brier"]
-        if "balanced_accuracy" in self.compared:
-            columns = (
-                [*columns[:2], "balanced_accuracy", *columns[2:5]] if has_scores else ["accuracy", *columns[2:5], "mcc"]
-            )
-        if self.costs:
-            columns.insert(2, "cost")
         overview = sections.binary_overview(board, drawn, self.prevalence, self.recommendation.metric)
         return Outline(
             facts=[f"positive class “{named(self.classes[1])}”"],
@@ -170,7 +171,6 @@ class Binary(Task[BinaryCase, ScoreSummary | None]):
                 [self.prevalence, 1 - self.prevalence],
                 f"{self.positives:,} positive ({share}) · {negatives:,} negative",
             ),
-            columns=columns,
             footnote=self._flagging_rule(board),
             overview=Section("Curves", [Panels(overview)] if overview else []),
             sections=[

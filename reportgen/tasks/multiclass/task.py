@@ -30,6 +30,7 @@ _PARTS_OF_THE_BAR = 40
 
 class Multiclass(ByClass[MulticlassCase]):
     unit, units = "class", "classes"
+    columns = ("auroc", "aupr", "accuracy", "balanced_accuracy", "f1", "log_loss", "mcc", "precision")
 
     @staticmethod
     def catalogue(config: Config) -> dict[str, Metric[MulticlassCase]]:
@@ -103,7 +104,6 @@ class Multiclass(ByClass[MulticlassCase]):
         return Outline(
             facts=[count(len(self.classes), "class", "classes")],
             balance=Balance(parts if len(parts) <= _PARTS_OF_THE_BAR else [], ends),
-            columns=["auroc", "aupr", "accuracy", "balanced_accuracy", "f1", "log_loss", "mcc", "precision"],
             footnote="Means count each class alike.",
             overview=sections.mean_curves(board, summaries, self.recommendation.metric),
             sections=[

@@ -31,6 +31,7 @@ from reportgen.wording import count, names, percent, quoted, score, when
 class Multilabel(ByClass[MultilabelCase]):
     options = (*ByClass.options, "threshold", "validation")
     unit, units = "label", "labels"
+    columns = ("auroc", "aupr", "precision", "recall", "f1", "accuracy")
 
     @staticmethod
     def catalogue(config: Config) -> dict[str, Metric[MultilabelCase]]:
@@ -139,7 +140,6 @@ class Multilabel(ByClass[MultilabelCase]):
         return Outline(
             facts=[count(len(self.classes), "label")],
             balance=Balance([typical, 1 - typical], spread),
-            columns=["auroc", "aupr", "precision", "recall", "f1", "accuracy"],
             footnote=f"Means count each label alike.{rule}",
             overview=sections.mean_curves(board, summaries, self.recommendation.metric),
             sections=[

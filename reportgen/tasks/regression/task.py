@@ -34,6 +34,7 @@ class Regression(Task[RegressionCase, tuple[int, float]]):
         self.data = self.dataset.summary()
         self.compared = ["rmse", "mae", "mape"]
         truth, sample = self.dataset.distinct()
+        self.columns = ["rmse", "mae", "mape" if truth.all() else "wape", "r2", "bias", "max_error"]
         spread = RegressionCase(truth, truth, sample).variance_of_truth.value ** 0.5
         self.recommendation = Recommendation(
             metric="rmse",
@@ -75,5 +76,4 @@ class Regression(Task[RegressionCase, tuple[int, float]]):
 
     def outline(self, board: Leaderboard, summaries: dict[str, tuple[int, float]]) -> Outline:
         cases = {name: self.case(name, 0, self.dataset.each_once()) for name in board.drawn}
-        columns = ["rmse", "mae", "mape" if board.values("mape") else "wape", "r2", "bias", "max_error"]
-        return Outline(columns, sections.errors(cases), sections.scatters(cases))
+        return Outline(sections.errors(cases), sections.scatters(cases))

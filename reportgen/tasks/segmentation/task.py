@@ -82,6 +82,7 @@ class Segmentation(Task[SegmentationCase, None]):
         )
         self.data = self.dataset.summary(unit="image", regions=len(self.defects.region_images))
         self.compared = ["aupro", "pixel_auroc", "pixel_aupr"]
+        self.columns = list(self.metrics)
         self.defect_share = next(iter(self.cases.values()))[0].defect_share
         self.recommendation = Recommendation(
             metric="aupro",
@@ -178,7 +179,6 @@ class Segmentation(Task[SegmentationCase, None]):
         return Outline(
             facts=[count(len(self.defects.region_images), "defect region")],
             balance=Balance([self.defect_share, 1 - self.defect_share], balance),
-            columns=list(self.metrics),
             footnote="They treat the image as the unit, never the pixel.",
             overview=sections.overview(board, cases, self.max_fpr),
             sections=[
