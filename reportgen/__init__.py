@@ -7,10 +7,10 @@ from reportgen.errors import ReportgenError
 
 if TYPE_CHECKING:
     from reportgen import metrics
-    from reportgen.api import Report, compare, run
+    from reportgen.api import Metric, Report, compare, run
 
 __version__ = "0.4.0"
-__all__ = ["Report", "ReportgenError", "compare", "metrics", "run"]
+__all__ = ["Metric", "Report", "ReportgenError", "compare", "metrics", "run"]
 
 
 def __getattr__(name: str) -> Any:

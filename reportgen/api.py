@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from reportgen import pipeline
 from reportgen.config.job import load_job, plain_values, valid_formats
 from reportgen.errors import InputError
+from reportgen.own_metric import Metric
 from reportgen.parallel import unwatched
 from reportgen.report.failure import errors_posted
 from reportgen.report.folder import CSV_HEADER
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
     from reportgen.evaluation import Evaluation
     from reportgen.report.render import Outcome
     from reportgen.results import Gate, Results, Verdict
+
+__all__ = ["Metric", "Report", "compare", "run"]
 
 PathLike = str | os.PathLike[str]
 

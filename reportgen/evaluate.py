@@ -22,7 +22,7 @@ from reportgen.comparison.pairs import compare_all
 from reportgen.comparison.verdict import decide
 from reportgen.config.job import Job
 from reportgen.config.privacy import shown_config, shown_paths, without_folders
-from reportgen.errors import InputError, suggest
+from reportgen.errors import InputError
 from reportgen.evaluation import Evaluation
 from reportgen.inputs.dataset import Dataset
 from reportgen.inputs.formats.paths import Input, as_opened
@@ -119,9 +119,7 @@ def ranking_metric(job: Job, task: Task[Any, Any]) -> str:
     if job.config.metric is None:
         return task.compared[0]
     key = job.config.metric
-    if key not in task.metrics:
-        raise job.error("metric", f"this task has no metric {quoted(key)}. {suggest(key, task.metrics)}")
-    if task.metrics[key].better == "nearer 0":
+    if not task.metrics[key].ranks:
         raise job.error("metric", f"{key} cannot rank models, since errors of both signs cancel in it. Choose another.")
     return key
 

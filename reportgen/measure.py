@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
-from reportgen.arrays import Ints
+from reportgen.arrays import Ints, pick
 from reportgen.results import ModelResult
 from reportgen.stats.bootstrap import bootstrapped
 from reportgen.stats.estimate import Estimate, estimate_metric, over_folds, over_runs
@@ -52,7 +52,8 @@ def measure(
             for key in averaged:
                 estimates[key] = over_folds([fold[key] for fold in by_fold], estimates[key], dataset.repeats)
         for key in averaged:
-            if key in tested and estimates[key].variance is None and not estimates[key].undefined:
+            wanted = key in tested or task.metrics[key].own
+            if wanted and estimates[key].variance is None and not estimates[key].undefined:
                 estimates[key] = _resampled(task, model, run, distinct, key, estimates[key])
         by_run.append(estimates)
     combined = {key: over_runs([run[key] for run in by_run]) for key in keys}
@@ -80,4 +81,6 @@ def _resampled(task: Task[Any, Any], model: str, run: int, rows: Ints | None, ke
     def value_on(places: Ints) -> float:
         return _estimates(task, model, run, places if order is None else order[places], [key])[key].value
 
-    return bootstrapped(estimate, value_on, task.dataset.sample_of(order))
+    sample, stratum = task.dataset.sample_of(order), task.dataset.sample_of(rows).stratum
+    sample = replace(sample, stratum=None if stratum is None else pick(stratum, order))
+    return bootstrapped(estimate, value_on, sample, full_size=task.metrics[key].own)

@@ -14,6 +14,7 @@ from reportgen.config.discover import discover, locate
 from reportgen.config.document import Document, Keys, read_document
 from reportgen.config.schema import Columns, Config, Costs, File, Format, GateRule, Model, Settings, Validation
 from reportgen.errors import InputError, suggest
+from reportgen.own_metric import own_metrics
 from reportgen.wording import printable, quoted
 
 _NESTED: dict[str, type[Settings]] = {"columns": Columns, "costs": Costs, "truth": File, "validation": Validation}
@@ -122,7 +123,7 @@ def _name_models(document: Document, path: Path | None) -> None:
 
 def validate(document: Document, path: Path | None = None) -> Job:
     try:
-        job = Job(Config.model_validate(document.tree), document, path)
+        job = Job(Config.model_validate(document.tree, context=own_metrics(document.tree)), document, path)
     except ValidationError as failure:
         # An unknown key comes first, since a misspelt one also leaves the right one missing.
         first = min(failure.errors(), key=lambda error: error["type"] != "extra_forbidden")

@@ -21,6 +21,7 @@ from pydantic import (
 
 from reportgen.config.metric_names import parse_metric
 from reportgen.errors import suggest
+from reportgen.own_metric import Metric
 from reportgen.wording import printable, quoted
 
 MAX_MODELS = 200
@@ -95,6 +96,16 @@ def _path(text: Any) -> str:
     return text
 
 
+def _metric_name(value: Any) -> Any:
+    if callable(value):
+        raise ValueError("a function needs a name and a direction: reportgen.Metric(NAME, function, better='higher').")
+    return value.name if isinstance(value, Metric) else value
+
+
+def _metric_list(value: Any) -> Any:
+    return _as_list(value) if isinstance(value, str | list | dict) else [value]
+
+
 def _metric_key(name: str, info: ValidationInfo) -> str:
     """The context holds the names of the user's own metrics, which stay as they are."""
     return name if name in (info.context or ()) else parse_metric(name).key
@@ -134,7 +145,7 @@ def _duration_text(text: str) -> str:
 
 Text = Annotated[str, _shorthand(_as_text, str | float | bool | None)]
 Name = Annotated[Text, Field(min_length=1, max_length=4096)]
-MetricKey = Annotated[Name, AfterValidator(_metric_key)]
+MetricKey = Annotated[Name, AfterValidator(_metric_key), _shorthand(_metric_name, Name)]
 PathText = Annotated[
     str, PlainValidator(_path, json_schema_input_type=Name), PlainSerializer(printable, when_used="json")
 ]
@@ -297,7 +308,7 @@ class Config(Settings):
     beta: float = key("F-beta's beta.", 1.0, ge=0.001, le=1000)
     costs: Costs | None = key("`{fp: x, fn: y}`, for the cost metric and the `min_cost` rule.")
     metric: MetricKey | None = key("The metric that ranks the models. By default, the recommended one.")
-    metrics: Annotated[list[MetricKey], _shorthand(_as_list, list[Name] | str)] | None = key(
+    metrics: Annotated[list[MetricKey], _shorthand(_metric_list, list[Name] | str)] | None = key(
         "What page one shows after the ranking metric. Each is tested in pairs and measured in every slice.",
         max_length=20,
     )

@@ -42,11 +42,7 @@ def rule_metrics(job: Job, metrics: Mapping[str, Metric[Any]], default: str, pin
         if rule.kind == "age" and job.in_memory is not None:
             raise job.error(("gate", place), "`max_age` needs files, and arrays have no age. Use reportgen.run.")
         key = rule.metric or default
-        if rule.metric and key not in metrics:
-            raise job.error(
-                ("gate", place, "metric"), f"this task has no metric {quoted(key)}. {suggest(key, metrics)}"
-            )
-        if rule.max_drop is not None and key in metrics and metrics[key].better == "nearer 0":
+        if rule.max_drop is not None and key in metrics and not metrics[key].ranks:
             raise job.error(("gate", place), f"{key} has no better direction to drop from. Use `min` and `max`.")
         keys.append(key)
     return keys
@@ -99,7 +95,7 @@ class Gatekeeper:
         if model not in self.board.models:
             return "it is in the pinned run but not in this one. Restore it, or run reportgen pin"
         if key not in self.board.metrics:
-            return f"the pinned run was ranked by {key}, which this task lacks. Run reportgen pin"
+            return f"the pinned run was ranked by {key}, which this run lacks. Add it to metrics, or run reportgen pin"
         if undefined := self._undefined(rule, model, key, None):
             return undefined
         if self.history_rule is None or rule.kind != "history":

@@ -19,6 +19,11 @@ def sampling(results: Results) -> list[str]:
         said.append(
             "Rows are weighted: every metric and interval uses the weights, and confusion counts are sums of them."
         )
+    if data.assumed_prevalence:
+        said.append(
+            f"The classes are reweighted to {level(data.assumed_prevalence)} positive, which is taken as known. That "
+            "assumes that each class’s scores will be spread as they are here. Confusion counts are sums of weights."
+        )
     if data.groups:
         said.append(f"The independent units are {count(data.groups, 'group')}, not the rows within them.")
     if data.folds:
@@ -43,13 +48,21 @@ def definitions(board: Leaderboard, results: Results) -> Section:
     rows = [[words(metric_label(board, key)), words(board.metrics[key].meaning)] for key in shown_metrics(board)]
     delong = ", which for AUROC is DeLong’s method" if results.data.positive is not None else ""
     test = "a paired t-test over the folds" if results.data.folds else "a paired sign-flip test"
-    test = "a paired bootstrap" if board.metrics[board.ranked_by].biased and not results.data.folds else test
+    ranking = board.metrics[board.ranked_by]
+    test = "a paired bootstrap" if (ranking.biased or ranking.own) and not results.data.folds else test
     method = (
         f"A {level(board.confidence)} interval says how far a value could move on another test set drawn the same way. "
         f"Its variance comes from each case’s influence on the metric{delong}. Two models are compared by {test}. "
         "The leader wins if it beats every rival. Otherwise a model stays a contender unless another beats it after "
         "Bonferroni’s adjustment for the number of rivals. "
         "Retraining a model adds variation that one run cannot show."
+    )
+    method += when(
+        any("@" in key for key in board.metrics) and results.data.positive is not None,
+        " The interval of a point on a curve allows for its threshold being estimated.",
+    )
+    method += when(
+        any(each.own for each in board.metrics.values()), " The author’s own metric gets its variance from a bootstrap."
     )
     blocks: list[Block] = [TableBlock([], rows, style="prose")] if rows else []
     return Section("Definitions", [*blocks, " ".join([method, *sampling(results)])])

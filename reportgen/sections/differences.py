@@ -1,6 +1,7 @@
 """Paired differences, as forest plots."""
 
 from reportgen.comparison.leaderboard import Leaderboard
+from reportgen.config.metric_names import file_safe
 from reportgen.content import Block, Cell, Forest, Section, Whisker
 from reportgen.results import Comparison
 from reportgen.sections.cells import span_of, widening, words
@@ -22,6 +23,8 @@ def paired_differences(board: Leaderboard) -> Section:
 def _finding(board: Leaderboard, pair: Comparison) -> Cell:
     if not board.differ(pair.metric, pair.a, pair.b):
         return words("untested" if pair.p is None else "unclear")
+    if not board.metrics[pair.metric].ranks:
+        return words("higher" if (pair.difference or 0) > 0 else "lower")
     ahead = board.is_better(pair.metric, pair.a, pair.b)
     return Cell("better" if ahead else "worse", words=True, tone="good" if ahead else "bad")
 
@@ -39,11 +42,11 @@ def _forest(board: Leaderboard, key: str) -> Forest:
             cells = [gap, Cell(p_value(pair.p, 1 - board.confidence)), _finding(board, pair)]
             rows.append(Whisker(model, pair.difference or 0, span_of(pair), cells))
     return Forest(
-        f"differences-{key}",
+        f"differences-{file_safe(key)}",
         f"{metric.label} of each model minus that of {named(reference)}. A bar across the line may be no difference."
         + widening(board, key, "The bars and p-values"),
         f"{metric.label} against {named(reference)}",
-        ("worse", "better") if metric.better == "higher" else ("better", "worse"),
+        {"higher": ("worse", "better"), "lower": ("better", "worse")}.get(metric.better, ("lower", "higher")),
         [Cell("Difference"), Cell("p"), words("Finding")],
         rows,
     )

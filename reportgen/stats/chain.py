@@ -34,7 +34,7 @@ def mean(sample: Sample, values: Floats | Bools, *, scratch: Floats | None = Non
     return Statistic(value, gradient)
 
 
-def share_of_rows(sample: Sample, counted: Bools) -> Statistic:
+def share_of_rows(sample: Sample, counted: Bools | Floats) -> Statistic:
     weights = sample.weights
     step = 1 / sample.rows if weights is None else dot(weights, weights) / sample.weight**2
     return replace(mean(sample, counted), denominator=sample.size, step=step)

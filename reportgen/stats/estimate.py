@@ -30,7 +30,7 @@ class Estimate:
     basis: Callable[[], NDArray[Any]] | None = None
     """Gives each unit's. None where the influences are those of folds or resamples, and not of independent units."""
     hidden_variance: float = 0.0
-    """What its interval adds to the variance, for the offsets and for large groups."""
+    """What its interval adds to the variance: the statistic's own, and that for the offsets and for large groups."""
     step: float = 0.0
     bias: float = 0.0
     width: float = math.inf
@@ -44,6 +44,7 @@ class Estimate:
     cases: float = 0.0
     """The effective sample size, or with few groups, what their rows amount to."""
     folds: int = 0
+    resamples: float = math.inf
     pooled: float | None = None
     runs: int = 1
     run_variance: float = 0.0
@@ -57,7 +58,7 @@ class Estimate:
     @property
     def df(self) -> float:
         """The degrees of freedom of the variance."""
-        return (self.folds or min(self.size, max(self.effective_groups or math.inf, 2))) - 1
+        return (self.folds or min(self.size, self.resamples, max(self.effective_groups or math.inf, 2))) - 1
 
     def minus(self, other: "Estimate") -> float:
         return 0.0 if is_rounding_error(self.value - other.value, self.value) else self.value - other.value
@@ -97,8 +98,10 @@ def _skew(estimate: Estimate) -> float:
 def with_variance(statistic: Statistic, sample: Sample, size: float, *, paired: bool = False) -> Estimate:
     value, grouped = float(statistic.value), sample.groups is not None
     size = size if statistic.size is None else statistic.size
+    statistic = sample.within_strata(statistic)
     if statistic.gradient is None:
-        return Estimate(value, size, effective_groups=sample.effective_groups) if math.isfinite(value) else _OVERFLOW
+        plain = Estimate(value, size, effective_groups=sample.effective_groups, cases=size)
+        return plain if math.isfinite(value) else _OVERFLOW
     offsets = None if statistic.offset is None else Statistic(value, statistic.offset, statistic.cells)
     influence = sample.influence(statistic) if paired or grouped else None
     offset = sample.influence(offsets) if offsets and (paired or grouped) else None
@@ -109,6 +112,7 @@ def with_variance(statistic: Statistic, sample: Sample, size: float, *, paired: 
         whole = sample.variance_with_leverage(influence if offset is None else influence + offset)
     elif statistic.offset is not None:
         whole = sample.variance(replace(statistic, gradient=statistic.gradient + statistic.offset))
+    whole += statistic.hidden_variance
     variance, whole = (0.0 if is_rounding_error(math.sqrt(each), value) else each for each in (variance, whole))
     estimate = Estimate(
         value,

@@ -7,7 +7,7 @@ from typing import Generic, Literal, Protocol, TypeVar
 
 from reportgen.stats.sample import Sample, Statistic
 
-Better = Literal["higher", "lower", "nearer 0"]
+Better = Literal["higher", "lower", "nearer 0", "nearer 1"]
 
 UNIT = (0.0, 1.0)
 SIGNED_UNIT = (-1.0, 1.0)
@@ -53,10 +53,17 @@ class Metric(Generic[CaseT]):
     """The worst of the rows, which is taken over all folds, and which no resampling can test."""
     percent: bool = False
     """Shown as a percentage, though stored as a fraction."""
+    own: bool = False
+    """The user's function. It may grow with the rows, as a total does, so it is resampled at full size."""
 
     def merit(self, value: float) -> float:
         """The value, turned so that more is better."""
-        return {"higher": value, "lower": -value, "nearer 0": -abs(value)}[self.better]
+        return {"higher": value, "lower": -value, "nearer 0": -abs(value), "nearer 1": -abs(value - 1)}[self.better]
+
+    @property
+    def ranks(self) -> bool:
+        """One that is best near some value does not, since errors to both sides cancel in it."""
+        return self.better in ("higher", "lower")
 
     @property
     def label(self) -> str:

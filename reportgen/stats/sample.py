@@ -25,6 +25,8 @@ class Sample:
     rows: int
     weights: Floats | None = None
     groups: Ints | None = None
+    stratum: Bools | None = None
+    """Rows whose share of the weight is given and not drawn, as when the classes are reweighted to a prevalence."""
 
     @once
     def units(self) -> int:
@@ -42,6 +44,10 @@ class Sample:
     def effective_groups(self) -> float | None:
         """As many equal groups as these amount to (Kish)."""
         return None if self.groups is None else round(1 / dot(self._group_shares, self._group_shares), 9)
+
+    @property
+    def by_row(self) -> Floats:
+        return np.broadcast_to(1.0, self.rows) if self.weights is None else self.weights
 
     def total(self, values: Floats | Bools) -> float:
         return float(values.sum(dtype=np.float64)) if self.weights is None else dot(self.weights, values)
@@ -70,6 +76,19 @@ class Sample:
     def stratified(self, rows: int) -> float:
         """What swaps the small-sample factor for that of a class of so many rows, as DeLong's variance does."""
         return small_sample_factor(rows) / small_sample_factor(self.rows) if self.groups is None else 1.0
+
+    def within_strata(self, statistic: "Statistic") -> "Statistic":
+        """With its gradient centred in each stratum, since one row's gain in weight is then the others' loss."""
+        if self.stratum is None or statistic.gradient is None:
+            return statistic
+
+        def centred(values: Floats, inside: Bools) -> Floats:
+            by_row = Statistic(0.0, values, statistic.cells).row_gradient()
+            means = [self.total(by_row * rows) / self.total(rows) for rows in (inside, ~inside)]
+            return by_row - np.where(inside, *means)
+
+        offset = None if statistic.offset is None else centred(statistic.offset, self.stratum)
+        return replace(statistic, gradient=centred(statistic.gradient, self.stratum), offset=offset, cells=None)
 
     def influence(self, statistic: "Statistic") -> Floats:
         """For each of n units, √(n / (n − 1)) times the sum of weight × gradient over its rows."""
@@ -170,6 +189,8 @@ class Statistic:
     """For a metric of right and wrong rows, the most that one row's changing sides would move it."""
     bias: float = 0.0
     """How far the value is expected to lie above the truth."""
+    hidden_variance: float = 0.0
+    """What its interval adds to the gradient's variance."""
 
     def row_gradient(self) -> Floats:
         assert self.gradient is not None

@@ -5,7 +5,7 @@ from statistics import median
 
 from reportgen.arrays import exceeds
 from reportgen.results import Recommendation
-from reportgen.wording import named, number, percent
+from reportgen.wording import named, number, percent, when
 
 _ROC = "AUROC measures how well a model ranks positives above negatives; guessing scores 0.500."
 
@@ -14,7 +14,13 @@ def _chance(share: float) -> str:
     return number(share, 3 if share >= 0.001 or not share else 6)
 
 
-def for_two_classes(prevalence: float, focus: str | None, imbalance: float) -> Recommendation:
+def for_two_classes(prevalence: float, focus: str | None, imbalance: float, *, assumed: bool = False) -> Recommendation:
+    plain = _by_balance(prevalence, focus, imbalance)
+    stated = when(assumed, "This follows the stated prevalence, and not the test set’s. ")
+    return Recommendation(metric=plain.metric, reason=stated + plain.reason)
+
+
+def _by_balance(prevalence: float, focus: str | None, imbalance: float) -> Recommendation:
     shares = {"positive": prevalence, "negative": 1 - prevalence}
     rare = next((side for side, share in shares.items() if not exceeds(share, imbalance)), None)
     if focus == "both":

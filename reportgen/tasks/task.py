@@ -4,20 +4,23 @@ import copy
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from reportgen.arrays import Ints, pick, totals
 from reportgen.comparison import notes
 from reportgen.comparison.disagreements import Decisions
 from reportgen.comparison.leaderboard import Leaderboard
+from reportgen.config.metric_names import MetricName
 from reportgen.config.schema import Config
 from reportgen.content import Outline
 from reportgen.inputs.dataset import Dataset
 from reportgen.inputs.roles.opening import Files
 from reportgen.results import Data, ModelResult, Note, Recommendation, Slice
 from reportgen.stats.metric import CaseT, Metric
+from reportgen.tasks.named_metrics import metrics_of
 
 SummaryT = TypeVar("SummaryT")
 
@@ -31,6 +34,8 @@ class Task(ABC, Generic[CaseT, SummaryT]):
 
     options: ClassVar[tuple[str, ...]]
     """The config keys that it takes, besides the common ones."""
+    nameable: ClassVar[tuple[str, ...]] = ()
+    """An example of each name that `named_metric` knows, for the docs and for errors."""
     dataset: Dataset
     data: Data
     recommendation: Recommendation
@@ -41,12 +46,22 @@ class Task(ABC, Generic[CaseT, SummaryT]):
 
     def __init__(self, files: Files) -> None:
         """A subclass goes on to read the files, and to set the four attributes above."""
-        self.job, self.config, self.metrics = files.job, files.job.config, self.catalogue(files.job.config)
+        self.job, self.config = files.job, files.job.config
+        self.metrics = metrics_of(self)
 
     @staticmethod
     @abstractmethod
     def catalogue(config: Config) -> Mapping[str, Metric[CaseT]]:
-        """Its metrics by key."""
+        """The metrics that are always computed, by key."""
+
+    @staticmethod
+    def named_metric(config: Config, name: MetricName) -> Metric[CaseT] | None:
+        """One that is computed only when it is named. None if the task has none of that name."""
+        return None
+
+    def arguments(self, case: CaseT) -> tuple[NDArray[Any] | None, NDArray[Any]]:
+        """The truth and a model's output, as the user's own metric is given them."""
+        raise self.job.error("metrics", "this task cannot take a metric of your own. Name a built-in one.")
 
     @abstractmethod
     def case(self, model: str, run: int, rows: Ints | None) -> CaseT:
@@ -100,7 +115,7 @@ class Task(ABC, Generic[CaseT, SummaryT]):
         if factors is None:
             return None
         task, weights = copy.copy(self), factors if sample.weights is None else factors * sample.weights
-        task.dataset = replace(self.dataset, sample=replace(sample, weights=weights))
+        task.dataset = replace(self.dataset, sample=replace(sample, weights=weights, stratum=None))
         return task
 
     def refuse_inverted_scores(self, board: Leaderboard, key: str, cause: str) -> None:

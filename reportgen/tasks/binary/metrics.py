@@ -8,6 +8,7 @@ import numpy as np
 
 from reportgen.arrays import Bools, Floats, each_piece
 from reportgen.kernels import areas, calibration
+from reportgen.kernels.conditions import Condition
 from reportgen.kernels.confusion import FN, FP, TN, TP, Confusion, largest_step
 from reportgen.kernels.ranking import NEGATIVE, POSITIVE, Ranking, Tally
 from reportgen.kernels.scale import Scale
@@ -39,6 +40,7 @@ class BinaryCase:
     """Oriented, so that higher means positive."""
     scale: Scale = field(default_factory=Scale)
     confusion: Cells | None = None
+    amounts: Floats | None = None
 
     @once
     def size(self) -> float:
@@ -61,6 +63,15 @@ class BinaryCase:
     @once
     def tally(self) -> Tally:
         return self.ranking.merged()
+
+    @once
+    def _every_score(self) -> tuple[Tally, dict[tuple[str, float], Condition]]:
+        areas.require_both_classes(self.tally)
+        return self.ranking.tally(self.ranking.new_score), {}
+
+    def condition(self, name: str, target: float) -> Condition:
+        tally, known = self._every_score
+        return known.setdefault((name, target), Condition(tally, name, target))
 
     def of_counts(self, formula: Callable[[Confusion], complex], otherwise: str, basis: Bools | None) -> Statistic:
         """`otherwise` is why the formula would divide by 0."""

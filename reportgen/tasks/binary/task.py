@@ -1,26 +1,31 @@
 """The binary task: its options, notes and part of the report."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import ClassVar
 
 import numpy as np
 
-from reportgen.arrays import Bools, Ints, pick
+from reportgen.arrays import Bools, Floats, Ints, pick
 from reportgen.comparison import notes
 from reportgen.comparison.disagreements import Decisions
 from reportgen.comparison.leaderboard import Leaderboard
+from reportgen.config.metric_names import MetricName, parse_metric
 from reportgen.config.schema import Config
 from reportgen.content import Balance, Outline, Panels, Section
 from reportgen.inputs.dataset import HeldOut, Output
 from reportgen.inputs.roles.opening import Files
 from reportgen.kernels import points
-from reportgen.kernels.confusion import Confusion, count_confusion
+from reportgen.kernels.confusion import FP, TP, Confusion, count_confusion
 from reportgen.results import Count, ModelResult, Note, OperatingPoint, as_count
 from reportgen.stats.metric import Metric
-from reportgen.tasks.binary import sections, threshold_sections
+from reportgen.stats.sample import Undefined
+from reportgen.tasks.binary import named_metrics, sections, threshold_sections
 from reportgen.tasks.binary.metrics import DEFAULT_MAX_FPR, BinaryCase, binary_metrics
+from reportgen.tasks.binary.prevalence import at_prevalence
 from reportgen.tasks.binary.read import read_binary
 from reportgen.tasks.binary.summary import ScoreSummary, summarise_scores
+from reportgen.tasks.named_metrics import places_of_metrics
 from reportgen.tasks.recommendation import for_two_classes
 from reportgen.tasks.task import TABLE_OPTIONS, TRUTH_OPTIONS, Task
 from reportgen.tasks.threshold_rules import (
@@ -32,9 +37,12 @@ from reportgen.tasks.threshold_rules import (
     unused_validation,
     validation_rows,
 )
-from reportgen.wording import listing, named, percent, quoted, when
+from reportgen.wording import level, listing, named, percent, quoted, when
 
 Summaries = dict[str, ScoreSummary | None]
+
+AT_A_THRESHOLD = {"accuracy", "balanced_accuracy", "precision", "recall", "specificity", "fpr", "npv", "f1", "fbeta"}
+AT_A_THRESHOLD |= {"mcc", "kappa", "cost", "lr_positive", "lr_negative", "amount_recall"}
 
 
 class Binary(Task[BinaryCase, ScoreSummary | None]):
@@ -48,7 +56,8 @@ class Binary(Task[BinaryCase, ScoreSummary | None]):
         "focus",
         "imbalance",
     )
-    options += ("threshold", "validation", "beta", "costs", "max_fpr")
+    options += ("threshold", "validation", "beta", "costs", "max_fpr", "prevalence")
+    nameable = (*named_metrics.POINTS, *named_metrics.OTHERS)
 
     @staticmethod
     def catalogue(config: Config) -> dict[str, Metric[BinaryCase]]:
@@ -56,20 +65,49 @@ class Binary(Task[BinaryCase, ScoreSummary | None]):
             config.beta, config.max_fpr or DEFAULT_MAX_FPR, config.costs.pair if config.costs else None
         )
 
+    @staticmethod
+    def named_metric(config: Config, name: MetricName) -> Metric[BinaryCase] | None:
+        return named_metrics.named_metric(name)
+
     def __init__(self, files: Files) -> None:
         super().__init__(files)
         config = self.config
+        self._refuse_idle_settings()
         self.dataset, classes, held_out = read_binary(files.sources)
         self.classes = classes.names
         truth, sample = self.dataset.distinct()
         self.prevalence = min(sample.total(truth) / sample.weight, 1.0)
         self.positives = int(np.count_nonzero(truth))
-        self.data = self.dataset.summary(positive=self.classes[1], positives=self.positives, prevalence=self.prevalence)
+        self.data = self.dataset.summary(
+            positive=self.classes[1],
+            positives=self.positives,
+            prevalence=self.prevalence,
+            assumed_prevalence=config.prevalence,
+        )
+        if config.prevalence is not None:
+            self.prevalence = config.prevalence
+            self.dataset, held_out = at_prevalence(self.job, self.dataset, held_out)
         self.costs = config.costs.pair if config.costs else None
-        self.recommendation = for_two_classes(self.prevalence, config.focus, config.imbalance)
+        self.recommendation = for_two_classes(
+            self.prevalence, config.focus, config.imbalance, assumed=config.prevalence is not None
+        )
         self.compared = self.dataset.comparable_by([self.recommendation.metric, "auroc", "aupr"], "balanced_accuracy")
         self.thresholds = {name: self._threshold(name, held_out.get(name)) for name in self.dataset.models}
         self.columns = self._columns()
+
+    def _refuse_idle_settings(self) -> None:
+        config, keys = self.config, {key: place for place, key in places_of_metrics(self.config)}
+        if config.max_fpr and config.metric in AT_A_THRESHOLD and "partial_auroc" not in keys:
+            raise self.job.error(
+                "max_fpr",
+                f"`max_fpr` sets only the end of partial AUROC, and would not hold {config.metric} to that FPR. For "
+                f"recall at that FPR, set `metric: recall@fpr={config.max_fpr:g}`. Otherwise remove it, or add "
+                "partial_auroc to `metrics`.",
+            )
+        columns = [config.columns, *(file.columns for file in (config.truth, *config.models.values()) if file)]
+        for key in (key for key in keys if key.partition("@")[0] == named_metrics.AMOUNT):
+            if not any(each.amount for each in columns):
+                raise self.job.error(keys[key], f"{key} needs each row's amount. Add `columns: {{amount: NAME}}`.")
 
     def _columns(self) -> list[str]:
         beta = "f1" if self.config.beta == 1 else "fbeta"
@@ -113,22 +151,37 @@ class Binary(Task[BinaryCase, ScoreSummary | None]):
         output, sample = self.dataset.models[model][run].take(rows), self.dataset.sample_of(rows)
         positive, flagged = pick(self.dataset.truth, rows), self._flag(model, output)
         matrix = None if flagged is None else count_confusion(positive, flagged, sample)
-        return BinaryCase(positive, sample, output.scores, output.scale, matrix)
+        amounts = None if self.dataset.amounts is None else pick(self.dataset.amounts, rows)
+        return BinaryCase(positive, sample, output.scores, output.scale, matrix, amounts)
+
+    def arguments(self, case: BinaryCase) -> tuple[Ints, Floats | Ints]:
+        if case.scores is not None:
+            return case.positive.astype(np.int64), case.scale.orient(case.scores)
+        assert case.confusion is not None
+        return case.positive.astype(np.int64), np.isin(case.confusion.index, [TP, FP]).astype(np.int64)
 
     def details(self, model: str, case: BinaryCase) -> tuple[ModelResult, ScoreSummary | None]:
         confusion = _by_name(case.confusion.mass) if case.confusion else None
         operating_points: dict[str, OperatingPoint | None] = dict.fromkeys(points.ALWAYS_REPORTED)
         for rule in () if case.scores is None else (*points.ALWAYS_REPORTED, *(["min_cost"] if self.costs else [])):
             point = points.choose(case.ranking, case.tally, rule, beta=self.config.beta, costs=self.costs)
-            operating_points[rule] = point and OperatingPoint(
-                threshold=case.scale.orient_one(point.threshold), **_by_name(point.counts)
-            )
-        result = ModelResult(threshold=self.thresholds[model], confusion=confusion, operating_points=operating_points)
+            operating_points[rule] = point and _stored(point, case)
+        result = ModelResult(
+            threshold=self.thresholds[model],
+            confusion=confusion,
+            operating_points=operating_points,
+            points=dict(self._points(case)),
+        )
         if case.scores is None:
             return result, None
         negatives_too = "aupr_negative" in (self.recommendation.metric, self.config.metric)
         summary = summarise_scores(case, self.config.confidence, negatives_too=negatives_too)
         return result.model_copy(update={"gain": summary.top_shares}), summary
+
+    def _points(self, case: BinaryCase) -> Iterator[tuple[str, OperatingPoint]]:
+        for key in (key for key in self.metrics if "@" in key):
+            with suppress(Undefined):
+                yield key, _stored(named_metrics.condition_of(parse_metric(key), case).point, case)
 
     def review(self, board: Leaderboard, summaries: Summaries) -> Iterator[Note]:
         cause = f"the scores are probably not those of the positive class {quoted(self.classes[1])}. Check `positive`"
@@ -163,13 +216,15 @@ class Binary(Task[BinaryCase, ScoreSummary | None]):
     def outline(self, board: Leaderboard, summaries: Summaries) -> Outline:
         drawn = {name: summary for name in board.drawn if (summary := summaries[name])}
         negatives = self.data.rows - self.positives
-        share = f"{percent(self.prevalence)}{when(self.data.weighted, ' by weight')}"
+        share = f"{percent(self.data.prevalence or 0)}{when(self.data.weighted, ' by weight')}"
+        assumed = when(self.config.prevalence, f"reweighted to {level(self.prevalence)} positive")
         overview = sections.binary_overview(board, drawn, self.prevalence, self.recommendation.metric)
         return Outline(
-            facts=[f"positive class “{named(self.classes[1])}”"],
+            facts=[f"positive class “{named(self.classes[1])}”", *filter(None, [assumed])],
             balance=Balance(
                 [self.prevalence, 1 - self.prevalence],
-                f"{self.positives:,} positive ({share}) · {negatives:,} negative",
+                f"{self.positives:,} positive ({share}) · {negatives:,} negative"
+                + when(assumed, f" · results {assumed}"),
             ),
             footnote=self._flagging_rule(board),
             overview=Section("Curves", [Panels(overview)] if overview else []),
@@ -181,7 +236,7 @@ class Binary(Task[BinaryCase, ScoreSummary | None]):
                     drawn,
                     self.classes,
                     {name: self._basis(name) for name in board.drawn},
-                    weighted=self.data.weighted,
+                    weighted=self.dataset.sample.weights is not None,
                 ),
                 sections.calibration(board, drawn, self.prevalence),
                 sections.distributions(board, drawn, self.classes),
@@ -207,6 +262,10 @@ class Binary(Task[BinaryCase, ScoreSummary | None]):
         if len(bases) > 2 or sum(map(len, bases)) > 80:
             return "Each model flags rows at its own threshold."
         return f"Rows are flagged by {listing(bases, 'or')}."
+
+
+def _stored(point: points.Point, case: BinaryCase) -> OperatingPoint:
+    return OperatingPoint(threshold=case.scale.orient_one(point.threshold), **_by_name(point.counts))
 
 
 def _by_name(counts: Iterable[float]) -> dict[str, Count]:

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from reportgen.arrays import Floats, Ints
 from reportgen.kernels import curves
@@ -35,6 +36,11 @@ class OneClass:
     """Where the case holds only some rows, since the rest cannot move its metrics or are not known."""
     factors: Floats | None = None
     """What the case multiplies each row's weight by."""
+
+    def add_to(self, total: Floats, derivatives: NDArray[Any]) -> None:
+        """Derivatives by the case's weights, as those by the weights of all the rows."""
+        scaled = derivatives if self.factors is None else derivatives * self.factors
+        total[slice(None) if self.rows is None else self.rows] += scaled
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,13 +84,11 @@ class _Mean:
         self.classes: list[tuple[Statistic, Ints | None]] = []
 
     def add(self, statistic: Statistic, one: OneClass) -> None:
-        rows = one.rows
         for total, own in ((self.gradient, statistic.gradient), (self.offset, statistic.offset)):
             if own is not None:
-                by_row = Statistic(0.0, own, statistic.cells).row_gradient()
-                total[slice(None) if rows is None else rows] += by_row if one.factors is None else by_row * one.factors
+                one.add_to(total, Statistic(0.0, own, statistic.cells).row_gradient())
         brief = Statistic(statistic.value, basis=statistic.basis, step=statistic.step, bias=statistic.bias)
-        self.classes.append((brief, rows))
+        self.classes.append((brief, one.rows))
 
     @once
     def statistic(self) -> Statistic:
@@ -106,14 +110,41 @@ class _Mean:
         return Statistic(value, self.gradient, basis=basis, offset=offset, step=step, bias=bias)
 
 
+class _WeightedMean:
+    """Each class counts for its positives, so a positive row also draws the mean toward its class's value."""
+
+    def __init__(self, sample: Sample) -> None:
+        self.gradient, self.offset, self.basis = np.zeros((3, sample.rows))
+        self.classes: list[tuple[float, float, float, float]] = []
+
+    def add(self, statistic: Statistic, one: OneClass) -> None:
+        positive, support = one.case.positive, one.case.sample.total(one.case.positive)
+        for total, own in ((self.gradient, statistic.gradient), (self.offset, statistic.offset)):
+            if own is not None:
+                one.add_to(total, Statistic(0.0, support * own, statistic.cells).row_gradient())
+        one.add_to(self.gradient, statistic.value * positive)
+        one.add_to(self.basis, positive)
+        self.classes.append((support, statistic.value, statistic.bias, statistic.step))
+
+    @once
+    def statistic(self) -> Statistic:
+        supports, *others = np.array(self.classes).T
+        total = float(supports.sum())
+        values, biases, steps = np.array(others) * supports / total
+        gradient, offset = (self.gradient - values.sum() * self.basis) / total, self.offset / total
+        return Statistic(values.sum(), gradient, basis=self.basis, offset=offset, step=steps.max(), bias=biases.sum())
+
+
 @dataclass(eq=False)
 class OverClasses:
     """Some metrics of every class, and their means. One class's tally is held at a time."""
 
     metrics: Mapping[str, Metric[BinaryCase]]
     sample: Sample
+    named: Collection[str] = ()
+    """The keys of the task's metrics. A weighted mean is kept only if it is among them."""
     by_class: list[dict[str, Estimate]] = field(default_factory=list)
-    _means: dict[str, _Mean] = field(default_factory=dict)
+    _means: dict[str, _Mean | _WeightedMean] = field(default_factory=dict)
     curves: CurvesByClass = field(default_factory=dict)
 
     def over(self, classes: Iterable[OneClass]) -> "OverClasses":
@@ -138,13 +169,16 @@ class OverClasses:
         return with_variance(statistic, one.case.sample, one.size)
 
     def _count(self, key: str, statistic: Statistic, one: OneClass) -> None:
-        if key not in self._means:
-            self._means[key] = _Mean(self.sample)
-        self._means[key].add(statistic, one)
+        for name, kind in ((key, _Mean), (f"{key}_weighted", _WeightedMean)):
+            if name not in self._means and (name == key or name in self.named):
+                self._means[name] = kind(self.sample)
+            if name in self._means:
+                self._means[name].add(statistic, one)
 
     def mean(self, key: str) -> Statistic:
         if key not in self._means:
-            raise Undefined(next(filter(None, (each[key].undefined for each in self.by_class)), "no class has rows"))
+            reasons = (each[key.removesuffix("_weighted")].undefined for each in self.by_class)
+            raise Undefined(next(filter(None, reasons), "no class has rows"))
         mean = self._means[key].statistic
         if key != "recall":
             return mean
@@ -158,6 +192,8 @@ class ClassesCase(Case, Protocol):
 
     @property
     def other_means(self) -> OverClasses: ...
+
+    def micro(self, metric: Metric[BinaryCase]) -> Statistic: ...
 
 
 ClassesCaseT = TypeVar("ClassesCaseT", bound=ClassesCase)

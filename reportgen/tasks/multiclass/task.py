@@ -1,15 +1,19 @@
 """The multiclass task: its options, notes and part of the report."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from reportgen.arrays import Ints, pick, totals
 from reportgen.comparison import notes
 from reportgen.comparison.disagreements import Decisions
 from reportgen.comparison.leaderboard import Leaderboard
+from reportgen.config.metric_names import MetricName
 from reportgen.config.schema import Config
 from reportgen.content import Balance, Outline
+from reportgen.inputs.columns.labels import as_number
 from reportgen.inputs.roles.opening import Files
 from reportgen.kernels.calibration import EPSILON
 from reportgen.results import Count, ModelResult, Note, as_count
@@ -18,7 +22,7 @@ from reportgen.tasks.binary.metrics import binary_metrics
 from reportgen.tasks.by_class import sections
 from reportgen.tasks.by_class.metrics import CurvesByClass
 from reportgen.tasks.by_class.task import ByClass
-from reportgen.tasks.multiclass.metrics import MulticlassCase, multiclass_metrics
+from reportgen.tasks.multiclass.metrics import MulticlassCase, multiclass_metrics, named_multiclass_metric
 from reportgen.tasks.multiclass.read import read_multiclass
 from reportgen.tasks.multiclass.sections import confusion_matrices
 from reportgen.tasks.recommendation import for_many_classes
@@ -31,10 +35,15 @@ _PARTS_OF_THE_BAR = 40
 class Multiclass(ByClass[MulticlassCase]):
     unit, units = "class", "classes"
     columns = ("auroc", "aupr", "accuracy", "balanced_accuracy", "f1", "log_loss", "mcc", "precision")
+    nameable = ("accuracy@top=5", "ece", "quadratic_kappa", "f1_micro", "f1_weighted")
 
     @staticmethod
     def catalogue(config: Config) -> dict[str, Metric[MulticlassCase]]:
         return multiclass_metrics(binary_metrics(config.beta))
+
+    @staticmethod
+    def named_metric(config: Config, name: MetricName) -> Metric[MulticlassCase] | None:
+        return named_multiclass_metric(name, binary_metrics(config.beta))
 
     def __init__(self, files: Files) -> None:
         super().__init__(files)
@@ -46,6 +55,17 @@ class Multiclass(ByClass[MulticlassCase]):
         self.data = self.dataset.summary(classes=self.rows_by_class)
         self.recommendation = for_many_classes(self.shares, self.config.focus, self.config.imbalance)
         self.compared = self.dataset.comparable_by([self.recommendation.metric, "auroc", "aupr"], "balanced_accuracy")
+        self._grades = self._order() if "quadratic_kappa" in self.metrics else None
+
+    def _order(self) -> Ints:
+        numbers = list(map(as_number, self.classes))
+        if self.config.classes:
+            return np.arange(len(numbers))
+        if None in numbers:
+            raise self.job.error(
+                "classes", "quadratic_kappa needs the classes’ order. List them in order with `classes: [LABEL, ...]`."
+            )
+        return np.argsort(np.argsort(np.array(numbers, float)))
 
     def case(self, model: str, run: int, rows: Ints | None) -> MulticlassCase:
         output = self.dataset.models[model][run].take(rows)
@@ -57,8 +77,16 @@ class Multiclass(ByClass[MulticlassCase]):
             self.dataset.sample_of(rows),
             self.per_class,
             output.scores,
-            output.scale.kind == "probability",
+            output.scale,
+            self.metrics,
+            self._grades,
         )
+
+    def arguments(self, case: MulticlassCase) -> tuple[NDArray[Any], NDArray[Any]]:
+        """The scores' columns are in the order of the classes."""
+        numbers = np.array(list(map(as_number, self.classes)), float)
+        labels = np.array(self.classes) if (numbers % 1 != 0).any() else numbers.astype(np.int64)
+        return labels[case.truth], labels[case.predicted] if case.scores is None else case.scale.orient(case.scores)
 
     def decisions(self, model: str) -> Decisions:
         case, scale = self.case(model, 0, None), self.dataset.models[model][0].scale

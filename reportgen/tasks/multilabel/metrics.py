@@ -1,6 +1,6 @@
 """The metrics of a classifier that may give a row several labels."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,9 +13,10 @@ from reportgen.stats.chain import share_of_rows
 from reportgen.stats.metric import Metric, catalogue
 from reportgen.stats.sample import Sample, Statistic, Undefined
 from reportgen.tasks.binary.metrics import NO_THRESHOLD, BinaryCase
+from reportgen.tasks.by_class.averages import Pooled
 from reportgen.tasks.by_class.metrics import AREAS, DECISIONS, OneClass, OverClasses, averaged, only, recast
 
-_PER_LABEL = (*DECISIONS, "balanced_accuracy", "specificity", "brier", "log_loss")
+PER_LABEL = (*DECISIONS, "balanced_accuracy", "specificity", "brier", "log_loss")
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +31,7 @@ class MultilabelCase:
     """The cells that have a label, if some do not. The truth is false in the others, and each row has one at least."""
     reweighting: Floats | None = None
     """For each label, what to multiply the weights of its negatives and of its positives by."""
+    named: Collection[str] = ()
 
     @once
     def size(self) -> float:
@@ -52,7 +54,7 @@ class MultilabelCase:
         return OneClass(case, case.size, rows, factors)
 
     def _over_labels(self, keys: tuple[str, ...]) -> OverClasses:
-        return OverClasses(only(self.per_class, keys), self.sample).over(
+        return OverClasses(only(self.per_class, keys), self.sample, self.named).over(
             map(self._one_class, range(self.truth.shape[1]))
         )
 
@@ -62,7 +64,14 @@ class MultilabelCase:
 
     @once
     def other_means(self) -> OverClasses:
-        return self._over_labels(_PER_LABEL)
+        return self._over_labels(PER_LABEL)
+
+    @once
+    def _pooled(self) -> Pooled:
+        return Pooled.of(map(self._one_class, range(self.truth.shape[1])), self.sample)
+
+    def micro(self, metric: Metric[BinaryCase]) -> Statistic:
+        return self._pooled.measure(metric)
 
     def exact_match(self) -> Statistic:
         if self.flagged is None:
@@ -74,5 +83,5 @@ class MultilabelCase:
 def multilabel_metrics(binary: Mapping[str, Metric[BinaryCase]]) -> dict[str, Metric[MultilabelCase]]:
     exact = recast(binary["accuracy"], MultilabelCase.exact_match, "The share of rows with every known label right.")
     return catalogue(
-        *(averaged(binary[key], "label") for key in (*AREAS, *_PER_LABEL)), replace(exact, term="exact match")
+        *(averaged(binary[key], "label") for key in (*AREAS, *PER_LABEL)), replace(exact, term="exact match")
     )

@@ -10,6 +10,7 @@ import numpy as np
 
 from reportgen.arrays import Floats, Ints, pick
 from reportgen.comparison.leaderboard import Leaderboard
+from reportgen.config.metric_names import MetricName
 from reportgen.config.schema import Config
 from reportgen.content import Balance, Outline
 from reportgen.errors import suggest
@@ -19,9 +20,10 @@ from reportgen.results import ModelResult, Note
 from reportgen.stats.metric import Metric
 from reportgen.tasks.binary.metrics import binary_metrics
 from reportgen.tasks.by_class import sections
-from reportgen.tasks.by_class.metrics import CurvesByClass
+from reportgen.tasks.by_class.averages import other_average
+from reportgen.tasks.by_class.metrics import AREAS, CurvesByClass, only
 from reportgen.tasks.by_class.task import ByClass
-from reportgen.tasks.multilabel.metrics import MultilabelCase, multilabel_metrics
+from reportgen.tasks.multilabel.metrics import PER_LABEL, MultilabelCase, multilabel_metrics
 from reportgen.tasks.multilabel.read import read_multilabel
 from reportgen.tasks.recommendation import for_many_labels
 from reportgen.tasks.threshold_rules import apply_rule, is_rule, threshold_setting, unused_validation, validation_rows
@@ -32,10 +34,15 @@ class Multilabel(ByClass[MultilabelCase]):
     options = (*ByClass.options, "threshold", "validation")
     unit, units = "label", "labels"
     columns = ("auroc", "aupr", "precision", "recall", "f1", "accuracy")
+    nameable = ("f1_micro", "f1_weighted")
 
     @staticmethod
     def catalogue(config: Config) -> dict[str, Metric[MultilabelCase]]:
         return multilabel_metrics(binary_metrics(config.beta))
+
+    @staticmethod
+    def named_metric(config: Config, name: MetricName) -> Metric[MultilabelCase] | None:
+        return other_average(name, only(binary_metrics(config.beta), (*AREAS, *PER_LABEL)), "label")
 
     def __init__(self, files: Files) -> None:
         super().__init__(files)
@@ -93,7 +100,13 @@ class Multilabel(ByClass[MultilabelCase]):
         truth, known = (truth == 1, truth != UNKNOWN) if self._partly_known else (truth, None)
         first = 0 if rows is None else rows[0]
         reweighting = next((factors for among, factors in self._reweighting if among is None or first in among), None)
-        return MultilabelCase(truth, flagged, sample, self.per_class, output.scores, output.scale, known, reweighting)
+        return MultilabelCase(
+            truth, flagged, sample, self.per_class, output.scores, output.scale, known, reweighting, self.metrics
+        )
+
+    def arguments(self, case: MultilabelCase) -> tuple[Ints, Floats | Ints]:
+        truth = case.truth.astype(np.int64) if case.known is None else np.where(case.known, case.truth, UNKNOWN)
+        return truth, np.asarray(case.flagged, np.int64) if case.scores is None else case.scale.orient(case.scores)
 
     def balance(self, rows: Ints | None) -> dict[str, float]:
         """Each label's share of the rows on which it is known."""

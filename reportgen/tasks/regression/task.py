@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from reportgen.arrays import Ints, pick
+from reportgen.arrays import Floats, Ints, pick
 from reportgen.comparison import notes
 from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.config.schema import Config
@@ -47,6 +47,9 @@ class Regression(Task[RegressionCase, tuple[int, float]]):
         predicted = self.dataset.models[model][run].predictions
         assert predicted is not None
         return RegressionCase(pick(self.dataset.truth, rows), pick(predicted, rows), self.dataset.sample_of(rows))
+
+    def arguments(self, case: RegressionCase) -> tuple[Floats, Floats]:
+        return case.truth, case.predicted
 
     def details(self, model: str, case: RegressionCase) -> tuple[ModelResult, tuple[int, float]]:
         return ModelResult(), residuals.worst_rows(case)

@@ -1,11 +1,12 @@
 """The metrics of anomaly maps against masks. The image is the unit of every variance."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from reportgen.arrays import Floats
+from reportgen.config.metric_names import MetricName
 from reportgen.kernels import areas, curves
 from reportgen.kernels.curves import Curve
 from reportgen.kernels.ranking import POSITIVE
@@ -32,6 +33,8 @@ class SegmentationCase:
     roc: Curve
     precision_recall: Curve
     defect_share: float
+    at_limits: dict[float, Statistic]
+    """AU-PRO up to other false positive rates."""
     common_span: tuple[float, float] | None = None
     """The least and greatest score, if every map has the same."""
 
@@ -44,7 +47,7 @@ class SegmentationCase:
         return self.sample.size(self.images.positive)
 
 
-def measure_pixels(tally: PixelTally, max_fpr: float) -> SegmentationCase:
+def measure_pixels(tally: PixelTally, max_fpr: float, limits: Iterable[float] = ()) -> SegmentationCase:
     defects = tally.defects
     aupro, region_areas, pro = _per_region_overlap(tally, max_fpr)
     counts = tally.counts(None)
@@ -63,6 +66,7 @@ def measure_pixels(tally: PixelTally, max_fpr: float) -> SegmentationCase:
         curves.roc(counts).thinned(),
         curves.precision_recall(counts).thinned(),
         counts.positives / (counts.positives + counts.negatives),
+        {limit: _per_region_overlap(tally, limit)[0] for limit in limits},
     )
 
 
@@ -91,6 +95,18 @@ def _of_images(statistic: Callable[[BinaryCase], Statistic]) -> Callable[[Segmen
         return replace(statistic(case.images), size=case.images.size)
 
     return measure
+
+
+def aupro_up_to(name: MetricName) -> Metric[SegmentationCase] | None:
+    if not (name.key.startswith("aupro@fpr=") and (limit := float(name.target))):
+        return None
+    return replace(
+        segmentation_metrics(limit)["aupro"],
+        key=name.key,
+        term=f"AU-PRO to {name.percent} FPR",
+        compute=lambda case: case.at_limits[limit],
+        depends_on=("", None),
+    )
 
 
 def segmentation_metrics(max_fpr: float) -> dict[str, Metric[SegmentationCase]]:

@@ -11,6 +11,7 @@ import pyarrow as pa
 from reportgen.arrays import Floats, Ints, split_rows
 from reportgen.comparison import notes
 from reportgen.comparison.leaderboard import Leaderboard
+from reportgen.config.metric_names import MetricName, parse_metric
 from reportgen.config.schema import Config
 from reportgen.content import Balance, Outline
 from reportgen.errors import InputError
@@ -25,7 +26,13 @@ from reportgen.stats.intervals import interval
 from reportgen.stats.metric import Metric
 from reportgen.stats.sample import Sample
 from reportgen.tasks.segmentation import sections
-from reportgen.tasks.segmentation.metrics import DEFAULT_MAX_FPR, SegmentationCase, measure_pixels, segmentation_metrics
+from reportgen.tasks.segmentation.metrics import (
+    DEFAULT_MAX_FPR,
+    SegmentationCase,
+    aupro_up_to,
+    measure_pixels,
+    segmentation_metrics,
+)
 from reportgen.tasks.segmentation.pixels import count_pixels, find_defects
 from reportgen.tasks.segmentation.read import open_image_set
 from reportgen.tasks.task import Task
@@ -44,10 +51,15 @@ def _span(sizes: Ints) -> str:
 
 class Segmentation(Task[SegmentationCase, None]):
     options = ("truth", "direction", "max_fpr", "ignore")
+    nameable = ("aupro@fpr=0.05",)
 
     @staticmethod
     def catalogue(config: Config) -> dict[str, Metric[SegmentationCase]]:
         return segmentation_metrics(config.max_fpr or DEFAULT_MAX_FPR)
+
+    @staticmethod
+    def named_metric(config: Config, name: MetricName) -> Metric[SegmentationCase] | None:
+        return aupro_up_to(name)
 
     def __init__(self, files: Files) -> None:
         super().__init__(files)
@@ -82,7 +94,7 @@ class Segmentation(Task[SegmentationCase, None]):
         )
         self.data = self.dataset.summary(unit="image", regions=len(self.defects.region_images))
         self.compared = ["aupro", "pixel_auroc", "pixel_aupr"]
-        self.columns = list(self.metrics)
+        self.columns = list(self.catalogue(self.config))
         self.defect_share = next(iter(self.cases.values()))[0].defect_share
         self.recommendation = Recommendation(
             metric="aupro",
@@ -112,7 +124,8 @@ class Segmentation(Task[SegmentationCase, None]):
         if not tally.normal.any():
             raise InputError(f"{self.images.masks.name}: every pixel is marked as a defect. Check `truth`.")
         span = self.images.common_span(self.images.maps[model][run])
-        return replace(measure_pixels(tally, self.max_fpr), common_span=span)
+        limits = [float(parse_metric(key).target) for key in self.metrics if "@" in key]
+        return replace(measure_pixels(tally, self.max_fpr, limits), common_span=span)
 
     def case(self, model: str, run: int, rows: Ints | None) -> SegmentationCase:
         return self.cases[model][run]

@@ -1,0 +1,130 @@
+"""A rate at the threshold where another meets a condition, such as recall where the FPR is at most 0.01.
+
+The threshold is estimated too. Another test set would move the condition by about its standard error, and the threshold
+with it. So the condition's gradient joins the rate's, times the slope of the rate against the condition. That slope is
+read off the curve, between the thresholds of a looser and a stricter condition (after Woodruff).
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from reportgen.arrays import Floats, exceeds, look_up, totals
+from reportgen.kernels.confusion import Confusion
+from reportgen.kernels.points import Point
+from reportgen.kernels.ranking import Counts, Tally
+from reportgen.parallel import once
+from reportgen.stats.sample import Statistic
+
+RATES: dict[str, Callable[[Confusion], tuple[Any, Any]]] = {
+    "recall": lambda counts: (counts.tp, counts.tp + counts.fn),
+    "precision": lambda counts: (counts.tp, counts.tp + counts.fp),
+    "fpr": lambda counts: (counts.fp, counts.fp + counts.tn),
+    "specificity": lambda counts: (counts.tn, counts.fp + counts.tn),
+    "top": lambda counts: (counts.tp + counts.fp, sum(counts)),
+}
+"""Each one's numerator and denominator."""
+
+_WINDOW = 2.0
+"""In standard errors of the condition, to each side."""
+
+
+class Cut(NamedTuple):
+    """The blocks before one are flagged, and a share of that one."""
+
+    block: int
+    share: float
+
+    def counts(self, of: Counts) -> Confusion:
+        fp, tp = (
+            float(running[self.block] - (1 - self.share) * mass[self.block])
+            for running, mass in zip((of.fp, of.tp), of.mass, strict=True)
+        )
+        return Confusion(tp, fp, of.positives - tp, of.negatives - fp)
+
+    def rate(self, name: str, of: Counts) -> float:
+        counted, among = RATES[name](self.counts(of))
+        return float(counted / among)
+
+    def gradient(self, name: str, of: Counts) -> Floats:
+        """Of a rate, for each class and block, with the threshold held still."""
+        counted, among = RATES[name](Confusion(*np.eye(4)))
+        by = Confusion(*(counted - self.rate(name, of) * among) / RATES[name](self.counts(of))[1])
+        flagged, passed, gradient = np.array([[by.fp], [by.tp]]), np.array([[by.tn], [by.fn]]), np.empty(of.mass.shape)
+        gradient[:, : self.block], gradient[:, self.block :] = flagged, passed
+        gradient[:, self.block] += self.share * (flagged - passed).ravel()
+        return gradient
+
+
+@dataclass(frozen=True, eq=False)
+class Condition:
+    """A ceiling for the FPR or the share at the top, or a floor for another rate."""
+
+    tally: Tally
+    """With both classes, and a block for every score."""
+    name: str
+    target: float
+
+    @once
+    def _cuts(self) -> list[Cut]:
+        """Where it is met, and where a looser and a stricter condition are."""
+        tally, sign = self.tally, -1 if self.name in ("fpr", "top") else 1
+        counted, among = RATES[self.name](tally.confusion())
+        # Only precision's denominator changes with the threshold.
+        blocks = slice(None) if self.name == "precision" else -1
+        squares = tally if tally.cells.sample.weights is None else Counts(tally.thresholds, tally.cells.square_mass)
+        rows = among[blocks] ** 2 / RATES[self.name](squares.confusion(blocks))[1]
+        # Half a row's worth at least, since a target of 0 or 1 can be met by luck too.
+        error = np.sqrt(np.maximum(self.target * (1 - self.target), 0.5 / rows) / rows)
+        rates = counted / among
+        shifted = (np.clip(self.target + sign * z * error, 0, 1) for z in (-_WINDOW, _WINDOW))
+        return [self._cut(rates, target, sign) for target in (self.target, *shifted)]
+
+    def _cut(self, rates: Floats, target: Any, sign: int) -> Cut:
+        """The highest threshold that reaches a recall, or the lowest that meets another condition."""
+        met = ~(exceeds(target, rates) if sign > 0 else exceeds(rates, target))
+        if self.name == "recall":
+            return Cut(int(met.argmax()), 1.0)
+        blocks = len(met) - int(met[::-1].argmax()) if met.any() else 0
+        before = float(rates[blocks - 1]) if blocks else 0.0
+        if self.name == "top" and (not blocks or exceeds(target, before)):
+            return Cut(blocks, max(float((target - before) / (rates[blocks] - before)), 1e-9))
+        return Cut(max(blocks - 1, 0), float(blocks > 0))
+
+    @property
+    def point(self) -> Point:
+        cut = self._cuts[0]
+        return Point(float(self.tally.thresholds[cut.block]), cut.counts(self.tally))
+
+    def _slack(self) -> Floats:
+        """The condition's gradient, in its standard errors, toward meeting it.
+
+        It is taken one block past the limit, since before that it may be 0: no negative is flagged yet, say.
+        """
+        cut, last = self._cuts[0], len(self.tally.thresholds) - 1
+        past = Cut(cut.block, 0.0) if self.name == "recall" else Cut(min(cut.block + int(cut.share), last), 1.0)
+        gradient = (cut if self.name == "top" else past).gradient(self.name, self.tally)
+        error = math.sqrt(np.einsum("ij,ij,ij", gradient, gradient, self.tally.cells.square_mass))
+        gradient *= (-1 if self.name in ("fpr", "top") else 1) / error if error else 0
+        return gradient
+
+    def rate(self, name: str, amounts: Floats | None = None) -> Statistic:
+        """With `amounts`, each row counts for its own in the rate, though not in the condition."""
+        cells, counts = self.tally.cells, self.tally if amounts is None else self._worth(amounts)
+        value, looser, stricter = (cut.rate(name, counts) for cut in self._cuts)
+        gradient, moved = self._cuts[0].gradient(name, counts), self._slack()
+        moved *= (looser - stricter) / (2 * _WINDOW)
+        sway = max(abs(looser - value), abs(stricter - value)) / _WINDOW
+        hidden = sway**2 - ((looser - stricter) / (2 * _WINDOW)) ** 2
+        if amounts is None:
+            return Statistic(value, np.add(gradient, moved, out=gradient), cells, hidden_variance=hidden)
+        own, of_threshold = (look_up(each.ravel(), cells.index) for each in (gradient, moved))
+        return Statistic(value, own * amounts + of_threshold, hidden_variance=hidden)
+
+    def _worth(self, amounts: Floats) -> Counts:
+        cells = self.tally.cells
+        weighted = amounts if cells.sample.weights is None else amounts * cells.sample.weights
+        return Counts(self.tally.thresholds, totals(cells.index, weighted, cells.mass.size).reshape(cells.mass.shape))
