@@ -15,6 +15,7 @@ from reportgen.arrays import (
     first_not_finite,
     indexes_agree,
 )
+from reportgen.config.metric_names import parse_metric
 from reportgen.errors import InputError, suggest
 from reportgen.kernels import areas, curves
 from reportgen.kernels.confusion import count_confusion
@@ -25,6 +26,7 @@ from reportgen.stats.intervals import Value, interval
 from reportgen.stats.metric import CaseT, Metric
 from reportgen.stats.sample import Sample, Undefined
 from reportgen.tasks.binary.metrics import DEFAULT_MAX_FPR, BinaryCase, binary_metrics
+from reportgen.tasks.binary.named_metrics import named_metric
 from reportgen.tasks.regression.metrics import REGRESSION_METRICS, RegressionCase
 from reportgen.wording import quoted
 
@@ -97,6 +99,13 @@ def _values(
     return {key: interval(estimate_metric(metrics[key], case), metrics[key], confidence) for key in chosen}
 
 
+def _named(key: str) -> Metric[BinaryCase] | None:
+    try:
+        return named_metric(parse_metric(str(key)))
+    except ValueError as error:
+        raise InputError(str(error)) from None
+
+
 def score_binary(
     y_true: ArrayLike,
     scores: ArrayLike,
@@ -129,7 +138,8 @@ def score_binary(
         cut = scale.even_odds if threshold is None else threshold
         matrix = None if cut is None else count_confusion(case.positive, case.scores >= cut, case.sample)
         case = BinaryCase(case.positive, case.sample, case.scores, scale, matrix)
-    return _values(binary_metrics(beta, max_fpr), keys, case, confidence)
+    named = {key: metric for key in keys or () if (metric := _named(key))}
+    return _values(binary_metrics(beta, max_fpr) | named, keys, case, confidence)
 
 
 def auroc(

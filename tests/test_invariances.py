@@ -10,6 +10,8 @@ import pytest
 from scipy.special import expit, logit, softmax
 
 from reportgen import ReportgenError, compare
+from reportgen.config.schema import Config
+from reportgen.tasks.start import task_class
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,18 @@ METRICS = {
         "log_loss": replace(LOSS, mirror="log_loss"),
         "ece": replace(LOSS, mirror="ece"),
         "cost": Kind("decisions", "lower", 0, mirror="cost"),
+        "recall@fpr=0.1": RANKS,
+        "recall@specificity=0.8": replace(RANKS, mirror="specificity@recall=0.8"),
+        "recall@precision=0.3": RANKS,
+        "recall@top=40%": RANKS,
+        "fpr@recall=0.8": Kind("ranks", "lower", 0),
+        "specificity@recall=0.8": replace(RANKS, mirror="recall@specificity=0.8"),
+        "precision@recall=0.8": RANKS,
+        "precision@top=15%": RANKS,
+        "ks": replace(RANKS, mirror="ks"),
+        "gini": replace(RANKS, mirror="gini"),
+        "lr_positive": Kind("decisions", "higher", None),
+        "lr_negative": Kind("decisions", "lower", 0),
     },
     "multiclass": {
         "auroc": RANKS,
@@ -63,6 +77,11 @@ METRICS = {
         "kappa": DECISIONS,
         "brier": LOSS,
         "log_loss": LOSS,
+        "accuracy@top=2": DECISIONS,
+        "auroc_micro": RANKS,
+        "aupr_weighted": RANKS,
+        "f1_micro": DECISIONS,
+        "precision_weighted": DECISIONS,
     },
     "multilabel": {
         "auroc": RANKS,
@@ -76,6 +95,11 @@ METRICS = {
         "brier": LOSS,
         "log_loss": LOSS,
         "accuracy": DECISIONS,
+        "aupr_micro": RANKS,
+        "auroc_weighted": RANKS,
+        "f1_micro": DECISIONS,
+        "fbeta_weighted": DECISIONS,
+        "brier_micro": LOSS,
     },
     "regression": {
         "rmse": Kind("errors", "lower", 0, units=1),
@@ -92,6 +116,7 @@ METRICS = {
         "pixel_aupr": RANKS,
         "image_auroc": RANKS,
         "image_aupr": RANKS,
+        "aupro@fpr=0.05": RANKS,
     },
 }
 WITHOUT_WEIGHTS = {"segmentation"}
@@ -112,7 +137,9 @@ class Case:
     settings: dict = field(default_factory=dict)
 
     def report(self, **settings):
-        return compare(self.truth, self.models, task=self.task, **self.settings | settings)
+        always = task_class(self.task).catalogue(Config(models={"a": "a"}))
+        named = [key for key in METRICS[self.task] if key not in always]
+        return compare(self.truth, self.models, task=self.task, metrics=named, **self.settings | settings)
 
     def measure(self, **settings):
         """One row for each metric and model."""
@@ -280,7 +307,8 @@ def test_a_doubled_test_set_keeps_the_values_and_shrinks_the_errors(task):
     case, once = case_of(task), plain(task)
     twice = case.take(np.tile(np.arange(len(case.truth)), 2)).measure()
     assert_same(twice.value, once.value)
-    noisy = once.se > 1e-9
+    # The error of a point on a curve depends on the curve's slope near it, over a window that narrows.
+    noisy = (once.se > 1e-9) & ~(once.index.get_level_values("metric").str.contains("@") & (task == "binary"))
     assert (twice.se / once.se)[noisy].to_numpy() == pytest.approx(0.5**0.5, rel=0.05)
 
 
@@ -410,4 +438,4 @@ def test_more_confidence_widens_every_interval_about_the_same_value(task):
         table.xs("worse", level="model").dropna() for table in (plain(task), case_of(task).measure(confidence=0.99))
     )
     assert_same(wide[["value", "se"]], usual[["value", "se"]])
-    assert ((wide.low < usual.low) & (usual.high < wide.high)).all()
+    assert (((wide.low < usual.low) | (usual.low == 0)) & ((usual.high < wide.high) | (usual.high == 1))).all()

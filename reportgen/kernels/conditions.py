@@ -8,16 +8,18 @@ read off the curve, between the thresholds of a looser and a stricter condition 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import stdtrit
 
 from reportgen.arrays import Floats, exceeds, look_up, totals
 from reportgen.kernels.confusion import Confusion
 from reportgen.kernels.points import Point
 from reportgen.kernels.ranking import Counts, Tally
 from reportgen.parallel import once
-from reportgen.stats.sample import Statistic
+from reportgen.stats.sample import WINDOW, Statistic
 
 RATES: dict[str, Callable[[Confusion], tuple[Any, Any]]] = {
     "recall": lambda counts: (counts.tp, counts.tp + counts.fn),
@@ -27,9 +29,6 @@ RATES: dict[str, Callable[[Confusion], tuple[Any, Any]]] = {
     "top": lambda counts: (counts.tp + counts.fp, sum(counts)),
 }
 """Each one's numerator and denominator."""
-
-_WINDOW = 2.0
-"""In standard errors of the condition, to each side."""
 
 
 class Cut(NamedTuple):
@@ -59,6 +58,20 @@ class Cut(NamedTuple):
         return gradient
 
 
+class _Window(NamedTuple):
+    """Where a condition is met, and where one is that is looser or stricter by `WINDOW` standard errors."""
+
+    met: Cut
+    looser: Cut
+    stricter: Cut
+    surely: Cut
+    """The stricter one, or the end of the curve if the rows are too few to show any."""
+    errors: float
+    """Its width, in standard errors of the condition."""
+    rows: float
+    """How many rows the condition moves by across it."""
+
+
 @dataclass(frozen=True, eq=False)
 class Condition:
     """A ceiling for the FPR or the share at the top, or a floor for another rate."""
@@ -68,10 +81,13 @@ class Condition:
     name: str
     target: float
 
+    @property
+    def _sign(self) -> int:
+        return -1 if self.name in ("fpr", "top") else 1
+
     @once
-    def _cuts(self) -> list[Cut]:
-        """Where it is met, and where a looser and a stricter condition are."""
-        tally, sign = self.tally, -1 if self.name in ("fpr", "top") else 1
+    def _window(self) -> _Window:
+        tally, sign = self.tally, self._sign
         counted, among = RATES[self.name](tally.confusion())
         # Only precision's denominator changes with the threshold.
         blocks = slice(None) if self.name == "precision" else -1
@@ -80,14 +96,21 @@ class Condition:
         # Half a row's worth at least, since a target of 0 or 1 can be met by luck too.
         error = np.sqrt(np.maximum(self.target * (1 - self.target), 0.5 / rows) / rows)
         rates = counted / among
-        shifted = (np.clip(self.target + sign * z * error, 0, 1) for z in (-_WINDOW, _WINDOW))
-        return [self._cut(rates, target, sign) for target in (self.target, *shifted)]
+        met = self._cut(rates, self.target)
+        looser, stricter = (np.clip(self.target + sign * z * error, 0, 1) for z in (-WINDOW, WINDOW))
+        # Where not even one row may go against the condition, no threshold can be shown to meet it.
+        shown = np.where(abs(self.target + sign * error - 0.5) <= 0.5, stricter, 2 * sign)
+        width, at, rows = (
+            float(np.broadcast_to(each, rates.shape)[met.block]) for each in (abs(looser - stricter), error, rows)
+        )
+        cut = partial(self._cut, rates)
+        return _Window(met, cut(looser), cut(stricter), cut(shown), width / at, width * rows)
 
-    def _cut(self, rates: Floats, target: Any, sign: int) -> Cut:
+    def _cut(self, rates: Floats, target: Any) -> Cut:
         """The highest threshold that reaches a recall, or the lowest that meets another condition."""
-        met = ~(exceeds(target, rates) if sign > 0 else exceeds(rates, target))
+        met = ~(exceeds(target, rates) if self._sign > 0 else exceeds(rates, target))
         if self.name == "recall":
-            return Cut(int(met.argmax()), 1.0)
+            return Cut(int(met.argmax()) if met.any() else len(met) - 1, 1.0)
         blocks = len(met) - int(met[::-1].argmax()) if met.any() else 0
         before = float(rates[blocks - 1]) if blocks else 0.0
         if self.name == "top" and (not blocks or exceeds(target, before)):
@@ -96,7 +119,7 @@ class Condition:
 
     @property
     def point(self) -> Point:
-        cut = self._cuts[0]
+        cut = self._window.met
         return Point(float(self.tally.thresholds[cut.block]), cut.counts(self.tally))
 
     def _slack(self) -> Floats:
@@ -104,25 +127,26 @@ class Condition:
 
         It is taken one block past the limit, since before that it may be 0: no negative is flagged yet, say.
         """
-        cut, last = self._cuts[0], len(self.tally.thresholds) - 1
+        cut, last = self._window.met, len(self.tally.thresholds) - 1
         past = Cut(cut.block, 0.0) if self.name == "recall" else Cut(min(cut.block + int(cut.share), last), 1.0)
         gradient = (cut if self.name == "top" else past).gradient(self.name, self.tally)
         error = math.sqrt(np.einsum("ij,ij,ij", gradient, gradient, self.tally.cells.square_mass))
-        gradient *= (-1 if self.name in ("fpr", "top") else 1) / error if error else 0
+        gradient *= self._sign / error if error else 0
         return gradient
 
     def rate(self, name: str, amounts: Floats | None = None) -> Statistic:
         """With `amounts`, each row counts for its own in the rate, though not in the condition."""
         cells, counts = self.tally.cells, self.tally if amounts is None else self._worth(amounts)
-        value, looser, stricter = (cut.rate(name, counts) for cut in self._cuts)
-        gradient, moved = self._cuts[0].gradient(name, counts), self._slack()
-        moved *= (looser - stricter) / (2 * _WINDOW)
-        sway = max(abs(looser - value), abs(stricter - value)) / _WINDOW
-        hidden = sway**2 - ((looser - stricter) / (2 * _WINDOW)) ** 2
+        window = self._window
+        value, looser, stricter, surely = (cut.rate(name, counts) for cut in window[:4])
+        gradient, moved = window.met.gradient(name, counts), self._slack()
+        # The slope rests on the spacing of a few rows, so it is widened as Student's t is.
+        moved *= (looser - stricter) / window.errors * stdtrit(max(window.rows / 2, 2), 0.975) / WINDOW
+        reach = value - min(looser, surely), max(looser, surely) - value
         if amounts is None:
-            return Statistic(value, np.add(gradient, moved, out=gradient), cells, hidden_variance=hidden)
+            return Statistic(value, np.add(gradient, moved, out=gradient), cells, reach=reach)
         own, of_threshold = (look_up(each.ravel(), cells.index) for each in (gradient, moved))
-        return Statistic(value, own * amounts + of_threshold, hidden_variance=hidden)
+        return Statistic(value, own * amounts + of_threshold, reach=reach)
 
     def _worth(self, amounts: Floats) -> Counts:
         cells = self.tally.cells

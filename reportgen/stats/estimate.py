@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reportgen.arrays import Floats, dot, is_rounding_error
+from reportgen.arrays import Floats, Limits, dot, is_rounding_error
 from reportgen.stats.metric import CaseT, Metric
 from reportgen.stats.sample import Sample, Statistic, Undefined, small_sample_factor
 
@@ -30,9 +30,10 @@ class Estimate:
     basis: Callable[[], NDArray[Any]] | None = None
     """Gives each unit's. None where the influences are those of folds or resamples, and not of independent units."""
     hidden_variance: float = 0.0
-    """What its interval adds to the variance: the statistic's own, and that for the offsets and for large groups."""
+    """What its interval adds to the variance, for the offsets and for large groups."""
     step: float = 0.0
     bias: float = 0.0
+    reach: Limits = (0.0, 0.0)
     width: float = math.inf
     """Of the metric's range, which no difference can exceed."""
     root: bool = False
@@ -112,7 +113,6 @@ def with_variance(statistic: Statistic, sample: Sample, size: float, *, paired: 
         whole = sample.variance_with_leverage(influence if offset is None else influence + offset)
     elif statistic.offset is not None:
         whole = sample.variance(replace(statistic, gradient=statistic.gradient + statistic.offset))
-    whole += statistic.hidden_variance
     variance, whole = (0.0 if is_rounding_error(math.sqrt(each), value) else each for each in (variance, whole))
     estimate = Estimate(
         value,
@@ -121,6 +121,7 @@ def with_variance(statistic: Statistic, sample: Sample, size: float, *, paired: 
         hidden_variance=max(whole - variance, 0.0),
         step=statistic.step,
         bias=statistic.bias,
+        reach=statistic.reach,
         trials=_trials(statistic, sample, max(whole, variance)),
         proportions=[] if grouped else [with_variance(each, sample, size) for each in statistic.proportions],
         effective_groups=sample.effective_groups,
@@ -179,6 +180,7 @@ def over_runs(runs: Sequence[Estimate]) -> Estimate:
     return replace(
         first,
         **{field: mean(field) for field in ("value", "offset", "hidden_variance", "step", "bias", "pooled", "skew")},
+        reach=_mean_reach(runs),
         variance=None if influence is None else dot(influence, influence),
         influence=influence,
         trials=None,
@@ -187,6 +189,11 @@ def over_runs(runs: Sequence[Estimate]) -> Estimate:
         run_variance=float(np.var([run.value for run in runs], ddof=1)) / len(runs),
         run_df=len(runs) - 1,
     )
+
+
+def _mean_reach(parts: Sequence[Estimate]) -> Limits:
+    below, above = np.mean([part.reach for part in parts], axis=0).tolist()
+    return below, above
 
 
 def with_borrowed_run_variance(estimates: Mapping[str, Estimate]) -> dict[str, Estimate]:

@@ -11,6 +11,7 @@ from reportgen.arrays import Limits, is_rounding_error
 from reportgen.errors import ReportgenError
 from reportgen.stats.estimate import Estimate
 from reportgen.stats.metric import Metric
+from reportgen.stats.sample import WINDOW
 
 _SKEW_FACTOR = 5
 """The least that covers 93% in simulation, on 300 errors from Student's t with 3 degrees of freedom."""
@@ -113,7 +114,9 @@ def interval(estimate: Estimate, metric: Metric[Any], confidence: float) -> Valu
     if variance is None or metric.biased:
         return Value(value, pooled=estimate.pooled)
     low, high = _ends(replace(estimate, value=value), variance, metric, confidence)
-    return Value(value, variance.se, min(low, value), max(high, value), pooled=estimate.pooled)
+    below, above = (max(each, 0) * float(ndtri((1 + confidence) / 2)) / WINDOW for each in estimate.reach)
+    low, high = max(min(low, value - below), floor), min(max(high, value + above), ceiling)
+    return Value(value, variance.se, low, high, pooled=estimate.pooled)
 
 
 def _ends(estimate: Estimate, variance: Variance, metric: Metric[Any], confidence: float) -> Limits:

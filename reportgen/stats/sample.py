@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reportgen.arrays import Bools, Floats, Ints, dot, look_up, renumbered, totals
+from reportgen.arrays import Bools, Floats, Ints, Limits, dot, look_up, renumbered, totals
 from reportgen.parallel import once
 
+WINDOW = 1.959963984540054
 _MANY_ROWS = 2_000_000
 
 
@@ -189,8 +190,8 @@ class Statistic:
     """For a metric of right and wrong rows, the most that one row's changing sides would move it."""
     bias: float = 0.0
     """How far the value is expected to lie above the truth."""
-    hidden_variance: float = 0.0
-    """What its interval adds to the gradient's variance."""
+    reach: Limits = (0.0, 0.0)
+    """How far below and above the value an interval of `WINDOW` standard errors must reach, whatever its variance."""
 
     def row_gradient(self) -> Floats:
         assert self.gradient is not None

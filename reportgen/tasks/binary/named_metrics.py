@@ -113,7 +113,7 @@ def _ks(case: BinaryCase) -> Statistic:
         basis=case.rarer,
         step=1 / case.size,
     )
-    return replace(gap, bias=math.sqrt(case.sample.variance(gap)) * case.size ** (-1 / 6))
+    return replace(gap, bias=1.5 * math.sqrt(case.sample.variance(gap)) * case.size ** (-1 / 6))
 
 
 def _gini(case: BinaryCase) -> Statistic:

@@ -22,10 +22,10 @@ from reportgen.stats.metric import Metric
 from reportgen.stats.sample import Undefined
 from reportgen.tasks.binary import named_metrics, sections, threshold_sections
 from reportgen.tasks.binary.metrics import DEFAULT_MAX_FPR, BinaryCase, binary_metrics
+from reportgen.tasks.binary.named_checks import coarse_targets, refuse_idle_settings
 from reportgen.tasks.binary.prevalence import at_prevalence
 from reportgen.tasks.binary.read import read_binary
 from reportgen.tasks.binary.summary import ScoreSummary, summarise_scores
-from reportgen.tasks.named_metrics import places_of_metrics
 from reportgen.tasks.recommendation import for_two_classes
 from reportgen.tasks.task import TABLE_OPTIONS, TRUTH_OPTIONS, Task
 from reportgen.tasks.threshold_rules import (
@@ -40,9 +40,6 @@ from reportgen.tasks.threshold_rules import (
 from reportgen.wording import level, listing, named, percent, quoted, when
 
 Summaries = dict[str, ScoreSummary | None]
-
-AT_A_THRESHOLD = {"accuracy", "balanced_accuracy", "precision", "recall", "specificity", "fpr", "npv", "f1", "fbeta"}
-AT_A_THRESHOLD |= {"mcc", "kappa", "cost", "lr_positive", "lr_negative", "amount_recall"}
 
 
 class Binary(Task[BinaryCase, ScoreSummary | None]):
@@ -72,7 +69,7 @@ class Binary(Task[BinaryCase, ScoreSummary | None]):
     def __init__(self, files: Files) -> None:
         super().__init__(files)
         config = self.config
-        self._refuse_idle_settings()
+        refuse_idle_settings(self.job)
         self.dataset, classes, held_out = read_binary(files.sources)
         self.classes = classes.names
         truth, sample = self.dataset.distinct()
@@ -94,20 +91,6 @@ class Binary(Task[BinaryCase, ScoreSummary | None]):
         self.compared = self.dataset.comparable_by([self.recommendation.metric, "auroc", "aupr"], "balanced_accuracy")
         self.thresholds = {name: self._threshold(name, held_out.get(name)) for name in self.dataset.models}
         self.columns = self._columns()
-
-    def _refuse_idle_settings(self) -> None:
-        config, keys = self.config, {key: place for place, key in places_of_metrics(self.config)}
-        if config.max_fpr and config.metric in AT_A_THRESHOLD and "partial_auroc" not in keys:
-            raise self.job.error(
-                "max_fpr",
-                f"`max_fpr` sets only the end of partial AUROC, and would not hold {config.metric} to that FPR. For "
-                f"recall at that FPR, set `metric: recall@fpr={config.max_fpr:g}`. Otherwise remove it, or add "
-                "partial_auroc to `metrics`.",
-            )
-        columns = [config.columns, *(file.columns for file in (config.truth, *config.models.values()) if file)]
-        for key in (key for key in keys if key.partition("@")[0] == named_metrics.AMOUNT):
-            if not any(each.amount for each in columns):
-                raise self.job.error(keys[key], f"{key} needs each row's amount. Add `columns: {{amount: NAME}}`.")
 
     def _columns(self) -> list[str]:
         beta = "f1" if self.config.beta == 1 else "fbeta"
@@ -189,6 +172,7 @@ class Binary(Task[BinaryCase, ScoreSummary | None]):
         yield from notes.below_chance(board, "auroc", "If its low scores mean positive, set direction: lower.")
         yield from notes.too_good(board, self.compared[0])
         yield from notes.few_cases(board, self.dataset.unit_name("in the rarer class"))
+        yield from coarse_targets(board, self.positives, self.data.rows - self.positives)
         area = "aupr_negative" if self.recommendation.metric == "aupr_negative" else "aupr"
         why = "AUPR dwells on the most confident rows, while AUROC weighs the whole ranking."
         yield from notes.ranking_differs(board, "auroc", area, why)
