@@ -1,6 +1,7 @@
 """Numbers, names and lists as they appear in sentences."""
 
 import datetime
+import re
 import unicodedata
 from collections.abc import Sequence
 
@@ -149,3 +150,8 @@ def days(moments: Sequence[str]) -> str:
     first, last = min(moments)[:10], max(moments)[:10]
     start = str(int(first[8:])) if first[:7] == last[:7] else day(first, year=first[:4] != last[:4])
     return f"on {day(last)}" if first == last else f"from {start} to {day(last)}"
+
+
+def naturally(text: str) -> str:
+    """A key that sorts seed2 before seed10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), text)
