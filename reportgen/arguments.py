@@ -6,35 +6,104 @@ from typing import Any
 
 from reportgen.config.document import Document
 from reportgen.config.job import Job, plain_values, validate
-from reportgen.errors import InputError
+from reportgen.config.schema import Model
+from reportgen.config.sets import set_job
+from reportgen.errors import InputError, suggest
 from reportgen.inputs.formats.in_memory import Parts, image_lists, is_frame, tables_of
 from reportgen.inputs.roles.source import OUTPUT_ROLES, ROW_ROLES, column_names
 from reportgen.inputs.table import Table
 from reportgen.wording import quoted
 
 _TRUTH = "y_true"
+_LONG = "models"
 
 
-def job_of(y_true: Any, models: Mapping[Any, Any], settings: dict[str, Any]) -> Job:
-    if not isinstance(models, Mapping):
+def job_of(y_true: Any, models: Any, settings: dict[str, Any]) -> Job:
+    long = is_frame(models) and "model" in settings.get("columns", {})
+    if not (long or isinstance(models, Mapping)):
         raise InputError("pass the models as a dict of name to predictions, such as {'forest': scores}.")
-    if len({str(name) for name in models}) < len(models):
-        raise InputError("two models have the same name. Rename one.")
+    models = {_LONG: models} if long else _by_name(models, "models")
     if "truth" in settings:
         raise InputError("the truth is the first argument. For files, use reportgen.run.")
     for typed, meant in {"sample_weight": "weight", "weights": "weight", "groups": "group", "folds": "fold"}.items():
         if typed in settings:
             raise InputError(f"unknown key {quoted(typed)}. Did you mean {quoted(meant)}?")
+    tables: dict[str, Any] = {}
+    if names := _test_sets(y_true, models):
+        parts = _several(names, y_true, models, settings, tables)
+    else:
+        parts = {"": _one(y_true, models, settings, tables, "")}
+    job = validate(Document("", plain_values(settings), unnamed=frozenset([_LONG] if long else [])))
+    for name, own in parts.items():
+        config = set_job(replace(job, in_memory={}), name).config if name else job.config
+        if config.task == "segmentation":
+            tables |= image_lists(own)
+        elif long:  # Its index is not of the cases, which recur.
+            tables |= {path: tables_of({path: each}, by_position=True)[path] for path, each in own.items()}
+        else:
+            tables |= tables_of(own, by_position=config.rows == "position", ids=column_names(config.columns, "id"))
+    return replace(job, in_memory=tables)
+
+
+def _by_name(given: Mapping[Any, Any], what: str) -> dict[str, Any]:
+    if len(named := {str(name): each for name, each in given.items()}) < len(given):
+        raise InputError(f"two {what} have the same name. Rename one.")
+    return named
+
+
+def _test_sets(y_true: Any, models: Mapping[str, Any]) -> list[str]:
+    """The truth's keys name them. With no truth, those of the models' dicts do, unless they are settings."""
+    if isinstance(y_true, Mapping):
+        return list(_by_name(y_true, "test sets"))
+    names = [str(name) for own in models.values() if y_true is None and isinstance(own, Mapping) for name in own]
+    return [] if {*OUTPUT_ROLES, *Model.model_fields} & set(names) else list(dict.fromkeys(names))
+
+
+def _several(
+    names: list[str], y_true: Any, models: dict[str, Any], settings: dict[str, Any], tables: dict[str, Table]
+) -> dict[str, dict[str, Parts]]:
+    """Each test set's parts. Its arrays among the settings move into them, and its keys go under `datasets`."""
+
+    def each_set(given: Any, what: str) -> dict[str, Any]:
+        if not isinstance(given, Mapping):
+            raise InputError(f"{what} needs a dict with an entry for each test set, such as {{{names[0]!r}: ...}}.")
+        own = _by_name(given, "test sets")
+        for name in (name for name in own if name not in names):
+            raise InputError(f"{what} has a test set {quoted(name)}, which the truth lacks. {suggest(name, names)}")
+        return own
+
+    truths = each_set(y_true or {}, "the truth")
+    outputs = {model: each_set(own, f"the model {quoted(model)}") for model, own in models.items()}
+    by_set: dict[str, dict[str, Any]] = {}
+    for key in (*ROW_ROLES, "slices"):
+        if isinstance(given := settings.pop(key, None), str | None) or (key == "slices" and isinstance(given, list)):
+            by_set[key] = dict.fromkeys(names, given)  # Names of columns.
+        else:
+            by_set[key] = each_set(given, f"`{key}`")
+    entries, parts = each_set(settings.get("datasets") or {}, "`datasets`"), {}
+    for name in names:
+        for model in (model for model, own in outputs.items() if name not in own):
+            raise InputError(f"the model {quoted(model)} lacks the test set {quoted(name)}. Score it on every one.")
+        own = {key: settings[key] for key in ["repeats"] if key in settings} | dict(entries.get(name, {}))
+        own |= {key: each[name] for key, each in by_set.items() if each.get(name) is not None}
+        scored = {model: each[name] for model, each in outputs.items()}
+        parts[name] = _one(truths.get(name), scored, own, tables, f" on {name!r}")
+        entries[name] = own
+    settings["datasets"] = {name: entries[name] for name in names}
+    return parts
+
+
+def _one(
+    y_true: Any, models: Mapping[str, Any], settings: dict[str, Any], tables: dict[str, Table], on: str
+) -> dict[str, Parts]:
+    """One test set's parts, by paths that end with `on`. The settings gain its `truth` and `models`."""
     truth, columns = _truth(y_true, settings)
-    parts: dict[str, Parts] = {_TRUTH: truth} if truth else {}
-    tables: dict[str, Table] = {}
-    entries = {str(name): _model(str(name), given, parts, tables) for name, given in models.items()}
-    settings |= {"truth": {"path": _TRUTH, "columns": columns} if truth else None, "models": entries}
-    job = validate(Document("", plain_values(settings)))
-    if job.config.task == "segmentation":
-        return replace(job, in_memory=image_lists(parts))
-    ids = column_names(job.config.columns, "id")
-    return replace(job, in_memory=tables | tables_of(parts, by_position=job.config.rows == "position", ids=ids))
+    parts: dict[str, Parts] = {_TRUTH + on: truth} if truth else {}
+    entries = {name: _model(f"model {quoted(name)}{on}", given, parts, tables) for name, given in models.items()}
+    if not truth and columns:  # Names of the models' own columns.
+        settings["columns"] = columns | settings.get("columns", {})
+    settings |= {"truth": {"path": _TRUTH + on, "columns": columns} if truth else None, "models": entries}
+    return parts
 
 
 def _truth(y_true: Any, settings: dict[str, Any]) -> tuple[Parts, dict[str, str]]:
@@ -65,9 +134,8 @@ def _output(values: Any) -> Parts:
     return {"": values} if is_frame(values) else {"output": values}
 
 
-def _model(name: str, given: Any, parts: dict[str, Parts], tables: dict[str, Table]) -> dict[str, Any]:
+def _model(path: str, given: Any, parts: dict[str, Parts], tables: dict[str, Table]) -> dict[str, Any]:
     """A model's entry in the config. Its arrays are added to `parts`, and its validation table to `tables`."""
-    path = f"model {quoted(name)}"
     while path in parts:  # Long names are cut short in quotes.
         path += "'"
     if not isinstance(given, Mapping):

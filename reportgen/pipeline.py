@@ -1,11 +1,13 @@
 """A run, in order. The numerical libraries are imported late, so that a config error does not wait for them."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reportgen.config.job import Job
+from reportgen.errors import InputError
 from reportgen.parallel import Progress, unwatched
 from reportgen.report.folder import FILE_NAMES, check_folder
 from reportgen.report.printer import Printer, printer_for
@@ -19,8 +21,9 @@ def run(
     job: Job, folder: Path, progress: Progress, started: Printer | None = None, *, strict: bool = False
 ) -> "Outcome":
     formats = job.config.formats
-    _check_output(job, folder, formats)
-    with printer_for(formats, started) as printer, _evaluated(job, progress, record=True) as evaluation:
+    check = partial(_check_output, folder=folder, formats=formats)
+    check(job)
+    with printer_for(formats, started) as printer, _evaluated(job, progress, check, record=True) as evaluation:
         from reportgen.report.render import write_report
 
         return write_report(evaluation, folder, formats, printer, progress, strict=strict)
@@ -62,14 +65,27 @@ def _check_output(job: Job, folder: Path, formats: Collection[str]) -> None:
 
 
 @contextmanager
-def _evaluated(job: Job, progress: Progress, *, record: bool) -> Iterator["Evaluation"]:
-    """The evaluation, judged by the gate. It joins the history only if the caller's work succeeds."""
+def _evaluated(
+    job: Job, progress: Progress, check: Callable[[Job], None] | None = None, *, record: bool
+) -> Iterator["Evaluation"]:
+    """The evaluation, judged by the gate. It joins the history only if the caller's work succeeds.
+
+    `check` is called if the job proves to have other inputs than its config's paths.
+    """
     from reportgen.evaluate import evaluate, ranking_metric
+    from reportgen.inputs.experiment import open_experiment
     from reportgen.nightly.night import Night
     from reportgen.tasks.start import start_task
 
+    experiment = open_experiment(job, progress)
+    if check and experiment.job.input_paths != job.input_paths:
+        check(experiment.job)
+    job = experiment.job
+    if experiment.sets:
+        raise InputError("several test sets cannot be compared yet.")
     night = Night(job)
-    name, task = start_task(job, progress)
+    name, task = start_task(experiment.files())
+    del experiment
     ranked_by = ranking_metric(job, task)
     found = evaluate(name, task, ranked_by, night.tested(task.metrics, ranked_by), progress)
     with night.alone() if record else nullcontext():

@@ -4,35 +4,53 @@ import glob
 import itertools
 import os
 import re
+from collections import Counter
 from pathlib import Path, PurePath
 
+from reportgen.config.patterns import locate, matches, no_match, placeholders
 from reportgen.config.privacy import shown_paths
 from reportgen.config.schema import MAX_MODELS
-from reportgen.wording import printable, quoted
+from reportgen.wording import naturally, printable, quoted
 
 _ENDINGS = re.compile(r"(\.[a-z][a-z0-9]{0,6})?(\.(gz|gzip|bz2|xz|zst|zip))?$", re.IGNORECASE)
 
 
-def locate(base: Path, configured: str) -> Path:
-    """Where a configured path leads. A config written on Windows may use backslashes."""
-    path = base / os.path.expanduser(configured)  # noqa: PTH111 (Path.expanduser raises on an unknown user)
-    return path if os.path.lexists(path) else base / configured.replace("\\", "/")
+def discover(patterns: list[str], base: Path, excluded: set[str], **known: str) -> tuple[dict[str, str], set[str]]:
+    """Name to path or pattern, and the names that were made up. Raises ValueError, worded for the user.
 
-
-def discover(patterns: list[str], base: Path, excluded: list[Path]) -> dict[str, str]:
-    """Name to path. Raises ValueError, worded for the user."""
-    skipped = {os.path.realpath(path) for path in excluded}
+    `excluded` are real paths, and `known` what some placeholders stand for.
+    """
     found: dict[str, str] = {}
+    named: list[tuple[str, str]] = []
     for pattern in patterns:
-        for path in _matches(pattern, base):
-            if (real := os.path.realpath(locate(base, path))) not in skipped:
-                found.setdefault(real, path)
-        if len(found) > MAX_MODELS:
+        if "model" in (fields := placeholders(pattern, base)):
+            if not (own := {match.fields["model"] for match in matches(pattern, base, excluded, **known)}):
+                raise ValueError(no_match(pattern))
+            named += [(name, pattern) for name in sorted(own, key=naturally)]
+        else:
+            for path in [pattern] if fields else _matches(pattern, base):
+                if (real := os.path.realpath(locate(base, path))) not in excluded:
+                    found.setdefault(real, path)
+        if len(found) + len(named) > MAX_MODELS:
             raise ValueError(f"there are over {MAX_MODELS} files, the most that one report compares. List fewer.")
-    if not found:
+    if not (found or named):
         raise ValueError("there is no prediction file besides the truth. Add one.")
-    paths = list(found.values())
-    return dict(zip(map(printable, _distinct_names(list(shown_paths(paths).values()))), paths, strict=True))
+    shown = shown_paths(found.values())
+    bare = [_without_placeholders(each) if placeholders(path, base) else each for path, each in shown.items()]
+    made_up = list(map(printable, _distinct_names(bare))) if bare else []
+    named += zip(made_up, found.values(), strict=True)
+    for name in (name for name, times in Counter(name for name, _ in named).items() if times > 1):
+        raise ValueError(f"two paths are of a model {quoted(name)}. Name each model, as in `models: {{a: PATH}}`.")
+    return dict(named), set(made_up)
+
+
+def _without_placeholders(pattern: str) -> str:
+    """
+    >>> [_without_placeholders(each) for each in ("svm/{dataset}/seed{run}.csv", "svm_{dataset}.csv", "{dataset}.csv")]
+    ['svm', 'svm', 'model']
+    """
+    bare = re.sub(r"[a-z]*[_=-]?\{run\}|\{dataset\}", "", _ENDINGS.sub("", pattern, count=1))
+    return "/".join(filter(None, (part.strip("_-. ") for part in bare.split("/")))) or "model"
 
 
 def _matches(pattern: str, base: Path) -> list[str]:
@@ -42,7 +60,7 @@ def _matches(pattern: str, base: Path) -> list[str]:
     # Excel keeps a lock file, ~$name.xlsx, beside an open workbook.
     if paths := sorted(itertools.islice((path for path in matches if "~$" not in path), MAX_MODELS + 3)):
         return paths
-    raise ValueError(f"no file matches {quoted(pattern)}. Paths are relative to the config.")
+    raise ValueError(no_match(pattern))
 
 
 def _distinct_names(paths: list[str]) -> list[str]:

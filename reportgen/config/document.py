@@ -1,16 +1,20 @@
 """YAML as a tree of text, with the place that each key came from."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+from reportgen.config.patterns import PLACEHOLDER
 from reportgen.errors import InputError
 from reportgen.wording import printable, quoted
 
 MAX_BYTES = 1_000_000
 MAX_NODES = 100_000
+
+_BRACES = 'YAML reads braces as a mapping. Put the path in quotes, as in "{model}/{dataset}.csv".'
 
 Keys = tuple[str | int, ...]
 
@@ -20,6 +24,17 @@ class Document:
     name: str
     tree: dict[str, Any] = field(default_factory=dict)
     places: dict[Keys, str] = field(default_factory=dict)
+    unnamed: frozenset[str] = frozenset()
+    """The models that were named after their paths."""
+
+    def within(self, dataset: str) -> "Document":
+        """With a test set's own keys laid over the top-level ones."""
+        above = ("datasets", dataset)
+        own = next(own for name, own in self.tree["datasets"].items() if str(name) == dataset)
+        places = {keys[2:]: place for keys, place in self.places.items() if keys[:2] == above and keys[2:]}
+        # A model that the test set leaves out is its fault, and not that of the top level.
+        kept = {keys: place for keys, place in self.places.items() if keys[:1] != ("models",) or "models" not in own}
+        return Document(self.places.get(above, self.name), _over(self.tree, own, ()), kept | places, self.unnamed)
 
     def error(self, keys: Keys, message: str) -> InputError:
         """An error at a key, or else at the nearest key above it that was written."""
@@ -50,7 +65,21 @@ class Document:
             ends = [end for end in range(len(keys), 1, -1) if ".".join(keys[1:end]) in models]
             keys = ("models", ".".join(keys[1 : ends[0]]), *keys[ends[0] :]) if ends else keys
         structured = text.lstrip().startswith(("[", "{")) and keys[0] not in ("title", "description")
+        structured = structured and not PLACEHOLDER.match(text.lstrip())
         self.put(keys, _Parser(place).parse(text) if structured else text.strip(), place)
+
+
+def _over(top: Any, own: Any, keys: tuple[str, ...]) -> Any:
+    """Settings are merged key by key, and any other value is replaced whole."""
+    is_file = keys[-1:] in (("truth",), ("validation",)) or keys[:-1] == ("models",)
+    if is_file:
+        top, own = ({"path": each} if isinstance(each, str) else each for each in (top, own))
+    merges = is_file or keys in ((), ("models",)) or keys[-1] in ("columns", "where")
+    if not (merges and isinstance(top, dict) and isinstance(own, dict)):
+        return own
+    if is_file and own.keys() & {"path", "runs"}:
+        top = {key: each for key, each in top.items() if key not in ("path", "runs")}
+    return top | {key: _over(top.get(key), each, (*keys, key)) for key, each in own.items()}
 
 
 def read_document(path: Path) -> Document:
@@ -83,6 +112,10 @@ class _Parser:
             return None if root is None else self._value(root, ())
         except yaml.MarkedYAMLError as error:
             line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+            text = content if isinstance(content, str) else content.decode(errors="replace")
+            faulty = text.splitlines()[error.problem_mark.line :][:1] if error.problem_mark else []
+            if PLACEHOLDER.search(re.sub(r"'[^']*'|\"[^\"]*\"", "", "".join(faulty))):
+                raise InputError(f"{self.name}{line}: {_BRACES}") from None
             raise InputError(
                 f"{self.name}{line}: this is not valid YAML ({error.problem}). "
                 "Use plain spaces, not tabs or no-break ones, and put text that holds : # * or \\ in single quotes."
@@ -113,6 +146,13 @@ class _Parser:
             if not isinstance(key_node, yaml.ScalarNode):
                 raise InputError(f"{self._at(key_node)}: a key must be plain text. Put it in quotes.")
             key = key_node.value.strip()
+            if (
+                PLACEHOLDER.fullmatch(f"{{{key}}}")
+                and node.flow_style
+                and len(node.value) == 1
+                and not value_node.value
+            ):
+                raise InputError(f"{self._at(key_node)}: {_BRACES}")
             if key == "<<" and isinstance(value_node, yaml.MappingNode):
                 merged |= self._value(value_node, keys)
             elif key in own:

@@ -3,16 +3,28 @@
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from reportgen.config.discover import discover, locate
+from reportgen.config.discover import discover
 from reportgen.config.document import Document, Keys, read_document
-from reportgen.config.schema import Columns, Config, Costs, File, Format, GateRule, Model, Settings, Validation
+from reportgen.config.patterns import locate, matches
+from reportgen.config.schema import (
+    DATA_KEYS,
+    Columns,
+    Config,
+    Costs,
+    File,
+    Format,
+    GateRule,
+    Model,
+    Settings,
+    Validation,
+)
 from reportgen.errors import InputError, suggest
 from reportgen.own_metric import own_metrics
 from reportgen.wording import printable, quoted
@@ -20,6 +32,8 @@ from reportgen.wording import printable, quoted
 _NESTED: dict[str, type[Settings]] = {"columns": Columns, "costs": Costs, "truth": File, "validation": Validation}
 _UNION_BRANCH = re.compile(r"\[key\]|constrained-str|(function-\w+|dict|list)\[.*\]")
 _NO_CONFIG = "comparison"
+IN_EACH_SET = "(in each test set)"
+"""The top-level path of a model whose files are under `datasets`."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +44,15 @@ class Job:
     """The config file, if there is one."""
     in_memory: Mapping[str, Any] | None = None
     """What stands in for each path, when the Python API is given arrays."""
+    sets: Mapping[str, "Job"] = field(default_factory=dict)
+    """Each test set's own job, once it is known that there are several."""
+    dataset: str | None = None
+    """In one test set's job, what stands for it in paths and in `columns.dataset`."""
+
+    @property
+    def folder(self) -> Path:
+        """What its paths are relative to."""
+        return self.path.parent if self.path else Path()
 
     @property
     def title(self) -> str:
@@ -42,11 +65,12 @@ class Job:
     @property
     def input_paths(self) -> list[str]:
         """Of the truth, the models' runs and the validation files, as configured."""
-        models = self.config.models.values()
-        paths = [self.config.truth.path] if self.config.truth else []
-        paths += [run for model in models for run in model.paths]
-        paths += [model.validation.path for model in models if model.validation]
+        paths = [path for job in self.sets.values() or [self] for path in job.config.paths]
         return list(dict.fromkeys(paths)) if self.in_memory is None else []
+
+    def paths_of(self, model: str) -> list[str]:
+        """Of its runs, in every test set."""
+        return [path for job in self.sets.values() or [self] for path in job.config.models[model].paths]
 
     @property
     def inputs(self) -> list[Path]:
@@ -54,10 +78,15 @@ class Job:
         return [*map(self.locate, self.input_paths), *([self.path] if self.path else [])]
 
     def without_rows(self) -> "Job":
-        return replace(self, in_memory=self.in_memory and {})
+        sets = {name: job.without_rows() for name, job in self.sets.items()}
+        return replace(self, in_memory=self.in_memory and {}, sets=sets)
+
+    def with_config(self, **changes: Any) -> "Job":
+        changed = {key: value for key, value in changes.items() if value is not getattr(self.config, key)}
+        return replace(self, config=self.config.model_copy(update=changed))
 
     def locate(self, configured: str) -> Path:
-        return locate(self.path.parent if self.path else Path(), configured)
+        return locate(self.folder, configured)
 
     def error(self, keys: Keys | str, message: str) -> InputError:
         return self.document.error((keys,) if isinstance(keys, str) else keys, message)
@@ -98,42 +127,86 @@ def load_job(sources: Sequence[str], assignments: Sequence[str] = (), options: d
     early = [each for each in assignments if not each.startswith("models.")]
     for assignment in early:
         document.override(assignment)
-    _name_models(document, path)
+    name_models(document, path)
     for assignment in assignments:
         if assignment not in early:
             document.override(assignment)
     return validate(document, path)
 
 
-def _name_models(document: Document, path: Path | None) -> None:
-    models, truth = document.tree.get("models"), document.tree.get("truth")
+def not_predictions(document: Document, path: Path | None, **known: str) -> set[str]:
+    """The real paths that no glob or pattern of models matches: the truth, the config, and a run's own folders."""
+    base, truth = path.parent if path else Path(), document.tree.get("truth")
+    truth = truth.get("path") if isinstance(truth, dict) else truth
+    try:
+        paths = [match.path for match in matches(truth, base, **known)] if isinstance(truth, str) else []
+    except ValueError as error:
+        raise document.error(("truth",), str(error)) from None
+    paths += [history] if isinstance(history := document.tree.get("history"), str) and history.strip("./") else []
+    return {os.path.realpath(each) for each in [*(locate(base, each) for each in paths), *([path] if path else [])]}
+
+
+def name_models(document: Document, path: Path | None, **known: str) -> None:
+    """`known` is what some placeholders stand for."""
+    models = document.tree.get("models")
     patterns = [models] if isinstance(models, str) and models else models
     if not isinstance(patterns, list):
         return
     if not all(isinstance(pattern, str) and pattern for pattern in patterns):
         raise document.error(("models",), "a list under `models` holds only paths. To name models, drop the dashes.")
-    base = path.parent if path else Path()
-    truth = truth.get("path") if isinstance(truth, dict) else truth
     try:
-        excluded = [*([locate(base, truth)] if isinstance(truth, str) else []), *([path] if path else [])]
-        document.tree["models"] = discover(patterns, base, excluded)
+        excluded = not_predictions(document, path, **known)
+        document.tree["models"], unnamed = discover(patterns, path.parent if path else Path(), excluded, **known)
     except ValueError as error:
         raise document.error(("models",), str(error)) from None
+    document.unnamed = frozenset(unnamed)
 
 
-def validate(document: Document, path: Path | None = None) -> Job:
+def parsed(document: Document) -> Config:
     try:
-        job = Job(Config.model_validate(document.tree, context=own_metrics(document.tree)), document, path)
+        return Config.model_validate(document.tree, context=own_metrics(document.tree))
     except ValidationError as failure:
         # An unknown key comes first, since a misspelt one also leaves the right one missing.
         first = min(failure.errors(), key=lambda error: error["type"] != "extra_forbidden")
         raise document.error(first["loc"], _explain(first)) from None
-    baseline = job.config.baseline
-    if baseline is not None and baseline not in job.config.models:
-        raise job.error("baseline", f"there is no model {quoted(baseline)}. {suggest(baseline, job.config.models)}")
+
+
+def validate(document: Document, path: Path | None = None) -> Job:
+    job = Job(parsed(_top_level(document)), document, path)
+    if not (job.config.datasets or job.config.names_column("model")):  # Or else the models are not yet known.
+        check_baseline(job)
     if job.config.templates and not job.locate(job.config.templates).is_dir():
         raise job.error("templates", f"there is no folder {quoted(job.config.templates)}. Check the path.")
     return job
+
+
+def check_baseline(job: Job) -> None:
+    baseline = job.config.baseline
+    if baseline is not None and baseline not in job.config.models:
+        raise job.error("baseline", f"there is no model {quoted(baseline)}. {suggest(baseline, job.config.models)}")
+
+
+def _top_level(document: Document) -> Document:
+    """Where each test set has its own keys, the top level need not say where the models are."""
+    if not isinstance(sets := document.tree.get("datasets"), dict):
+        return document
+    for name, own in sets.items():
+        if own and not isinstance(own, dict):
+            raise document.error(("datasets", name), f"the test set {quoted(name)} needs keys, such as `models`.")
+        for key in (key for key in own or () if key not in DATA_KEYS):
+            problem = f"`{key}` is of the whole comparison, and not of one test set. Move it to the top level."
+            if key not in Config.model_fields:
+                problem = f"unknown key {quoted(key)}. {suggest(str(key), sorted(DATA_KEYS))}"
+            raise document.error(("datasets", name, key), problem)
+    if isinstance(models := document.tree.get("models"), dict):
+        for own in models.values():
+            if isinstance(own, dict) and "runs" not in own:
+                own.setdefault("path", IN_EACH_SET)
+    elif models is None:
+        for name in (name for name, own in sets.items() if "models" not in (own or ())):
+            raise document.error(("datasets", name), f"the test set {quoted(name)} has no `models`. Add them.")
+        return replace(document, tree=document.tree | {"models": {"model": IN_EACH_SET}})
+    return document
 
 
 def valid_formats(formats: Iterable[str] | str) -> list[Format]:

@@ -6,6 +6,8 @@ from itertools import takewhile
 from pathlib import PureWindowsPath
 from typing import Any
 
+from reportgen.config.patterns import PLACEHOLDER
+
 
 def _leads_outside(path: str) -> bool:
     """Read as on Windows, which takes slashes of both kinds."""
@@ -41,14 +43,33 @@ def shown_paths(paths: Iterable[str]) -> dict[str, str]:
 def shown_config(config: dict[str, Any], inputs: Mapping[str, str]) -> dict[str, Any]:
     """A config's plain data with its paths as shown. `inputs` gives those of the input files."""
 
-    def file(settings: dict[str, Any]) -> dict[str, Any]:
-        changes: dict[str, Any] = {"path": inputs.get(settings["path"], settings["path"])}
-        changes |= {"runs": [inputs.get(run, run) for run in settings["runs"]]} if "runs" in settings else {}
-        return settings | changes | ({"validation": file(settings["validation"])} if "validation" in settings else {})
+    def path(given: str) -> str:
+        return inputs.get(given) or _shown_pattern(given)
 
-    folders = {key: shown_paths([config[key]])[config[key]] for key in ("history", "templates") if key in config}
-    truth = {"truth": file(config["truth"])} if "truth" in config else {}
-    return config | folders | truth | {"models": {name: file(own) for name, own in config["models"].items()}}
+    def file(settings: dict[str, Any]) -> dict[str, Any]:
+        changes: dict[str, Any] = {"path": path(settings["path"])} if "path" in settings else {}
+        changes |= {"runs": list(map(path, settings["runs"]))} if settings.get("runs") else {}
+        return settings | changes | ({"validation": file(own)} if (own := settings.get("validation")) else {})
+
+    changes: dict[str, Any] = {
+        key: shown_paths([config[key]])[config[key]] for key in ("history", "templates") if key in config
+    }
+    changes |= {"truth": file(config["truth"])} if "truth" in config else {}
+    changes |= {"models": {name: file(own) for name, own in config["models"].items()}} if "models" in config else {}
+    if isinstance(sets := config.get("datasets"), dict):
+        changes["datasets"] = {name: shown_config(own, inputs) for name, own in sets.items()}
+    return config | changes
+
+
+def _shown_pattern(pattern: str) -> str:
+    """
+    >>> [_shown_pattern(each) for each in ("/home/ann/{model}/test/{dataset}.csv", "../all.csv", "runs/{model}.csv")]
+    ['{model}/test/{dataset}.csv', 'all.csv', 'runs/{model}.csv']
+    """
+    if not _leads_outside(pattern):
+        return pattern
+    parts = PureWindowsPath(pattern).parts
+    return "/".join(parts[next((at for at, part in enumerate(parts) if PLACEHOLDER.search(part)), -1) :])
 
 
 def without_folders(text: str, paths: Iterable[str]) -> str:

@@ -25,6 +25,8 @@ from reportgen.own_metric import Metric
 from reportgen.wording import printable, quoted
 
 MAX_MODELS = 200
+MAX_DATASETS = 200
+MAX_RUNS = 100
 MAX_CLASSES = 25_000
 NO_COLUMN = "none"
 """In place of a column's name, for a role that no column is to take."""
@@ -38,6 +40,9 @@ COMMON_KEYS = {"models", "path", "runs", "title", "description", "task", "metric
 COMMON_KEYS |= {"metrics"}
 COMMON_KEYS |= {"history", "gate", "min_coverage", "date", "show_ids", "output", "formats", "paper", "templates"}
 """What every task takes. Any other key is refused unless the task names it in its `options`."""
+DATA_KEYS = {"models", "truth", "columns", "encoding", "sheet", "rows", "labels", "where", "ignore", "positive"}
+DATA_KEYS |= {"classes", "scale", "direction", "threshold", "prevalence", "repeats", "slices"}
+"""What describes data, and so may differ between test sets. The rest are of the whole comparison."""
 
 
 def _shorthand(expand: Callable[[Any], Any], accepted: Any) -> BeforeValidator:
@@ -182,6 +187,8 @@ class Columns(Settings):
     fold: Name | None = key("The cross-validation fold.")
     repeat: Name | None = key("The repetition of the cross-validation. Folds may then restart in each.")
     amount: Name | None = key("What each positive is worth, such as the money at stake, for `amount_recall`.")
+    model: Name | None = key("In a table of several models' rows, the model that each is of.")
+    dataset: Name | None = key("In a table of several test sets' rows, the test set that each is of.")
 
 
 class File(Settings):
@@ -201,7 +208,7 @@ class Validation(File):
 class Model(File):
     path: PathText = key("The predictions, relative to the config. Several models may share a file.", "")
     runs: list[PathText] | None = key(
-        "In place of `path`: one file for each training run.", min_length=1, max_length=100
+        "In place of `path`: one file for each training run.", min_length=1, max_length=MAX_RUNS
     )
     validation: Annotated[Validation, _shorthand(_as_file, Validation | str)] | None = key(
         "Labels and scores on other rows, on which a threshold rule is applied. It may have a `where` of its own."
@@ -224,6 +231,16 @@ class Model(File):
 
 Models = Annotated[
     dict[Name, Annotated[Model, _shorthand(_as_file, Model | str)]], Field(min_length=1, max_length=MAX_MODELS)
+]
+
+
+def _as_sets(value: Any) -> Any:
+    """A test set's keys are validated once they have been laid over the top-level ones."""
+    return {name: own or {} for name, own in value.items()} if isinstance(value, dict) else _as_list(value)
+
+
+Datasets = Annotated[
+    dict[Name, dict[str, Any]] | list[Name], Field(min_length=1, max_length=MAX_DATASETS), BeforeValidator(_as_sets)
 ]
 
 
@@ -273,11 +290,16 @@ class Config(Settings):
 
     # A list or a glob has been turned into names and paths by the time that this is validated.
     models: Annotated[Models, _shorthand(lambda value: value, Models | list[str] | str)] = key(
-        "Name to path or to settings; or a list of paths; or one glob.", ...
+        "Name to path or to settings; or a list of paths; or one glob. A path may hold `{model}`, `{dataset}` and "
+        "`{run}`.",
+        ...,
     )
     title: Text | None = key("Shown on page one. By default, the config's name.", max_length=300)
     description: Text | None = key("Shown under the title.", max_length=5000)
     truth: FileOrPath | None = key("A file of labels. By default, the labels are in the models' files.")
+    datasets: Datasets | None = key(
+        "Each test set's name to its own keys, which win over the top-level ones. Or a list of the test sets to use."
+    )
     task: TaskName | None = key("By default, inferred from the labels and columns.")
     columns: Columns = key("Role to column name, or to its number from 1.", Columns())
     encoding: Encoding = key("The encoding of text files.", "utf-8")
@@ -336,3 +358,14 @@ class Config(Settings):
     show_ids: bool = key("Whether listed mistakes and example images are given by their ids, and not by number.", False)
     paper: Literal["A4", "letter"] = key("The PDF's page size.", "A4")
     templates: PathText | None = key("A folder whose templates and CSS override the built-in ones.")
+
+    def names_column(self, role: str) -> bool:
+        """For any file of the test set."""
+        return any(getattr(each.columns, role) for each in (self, self.truth, *self.models.values()) if each)
+
+    @property
+    def paths(self) -> list[str]:
+        """Of the truth, the models' runs and the validation files."""
+        paths = [self.truth.path] if self.truth else []
+        paths += [run for model in self.models.values() for run in model.paths]
+        return paths + [model.validation.path for model in self.models.values() if model.validation]

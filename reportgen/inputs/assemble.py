@@ -15,9 +15,10 @@ from reportgen.inputs.columns.slices import read_slicing
 from reportgen.inputs.coverage import coverage
 from reportgen.inputs.cross_validation import with_folds
 from reportgen.inputs.dataset import UNKNOWN, Dataset, HeldOut, Output
+from reportgen.inputs.roles.selection import some_rows
 from reportgen.inputs.roles.source import REORDERED, Source, Sources
 from reportgen.inputs.roles.unused import refuse_training_rows
-from reportgen.inputs.table import as_text
+from reportgen.inputs.table import Column, as_text
 from reportgen.kernels.scale import Scale, are_probabilities, first_improbable
 from reportgen.results import Note
 from reportgen.stats.sample import Sample
@@ -89,10 +90,17 @@ def assemble(
         positions=_of(leading.places, _of(alignment.rows[leading], kept)),
         from_files=sources.job.in_memory is None,
         amounts=_amounts(sources, alignment, kept, truth),
+        groups=None if groups is None else _group_values(next(iter(grouped)), alignment, kept, groups),
     )
     folds = [pick(each, kept) for each in _folds_by_run(sources, alignment)]
     repeat, cases = (None if each is None else pick(each, kept) for each in (repeat, alignment.cases))
     return with_folds(sources.job, dataset, folds, repeat, cases)
+
+
+def _group_values(source: Source, alignment: Alignment, kept: Ints | None, groups: Ints) -> Column:
+    row_of = np.empty(int(groups.max()) + 1, np.intp)
+    row_of[groups] = pick(np.arange(source.table.rows), _of(alignment.rows[source], kept))
+    return read_ids(some_rows(source.table, row_of), source.roles["group"][0])
 
 
 def _of(rows: Ints | None, chosen: Ints | None) -> Ints | None:

@@ -6,8 +6,9 @@ import textwrap
 import yaml
 
 from reportgen.config.advice import settings_in
-from reportgen.config.job import Job
-from reportgen.config.schema import Columns, Config, File
+from reportgen.config.job import IN_EACH_SET, Job
+from reportgen.config.schema import Columns, Config, File, Model
+from reportgen.config.sets import files_named
 from reportgen.errors import InputError
 from reportgen.evaluation import Evaluation
 from reportgen.inputs.roles.opening import Files
@@ -29,7 +30,7 @@ def _file(file: File, read: list[InputFile], indent: str) -> list[str]:
     lines = [
         f"{indent}{key}: {_flow(value)}" for key, value in (given | ({"columns": columns} if columns else {})).items()
     ]
-    if others := [f"{role}: {names}" for role, names in read[0].columns.items() if role not in columns]:
+    if others := [f"{role}: {names}" for own in read[:1] for role, names in own.columns.items() if role not in columns]:
         lines.append(printable(f"{indent}# Also found: {'; '.join(others)}"))
     return lines
 
@@ -41,10 +42,13 @@ def starter_config(evaluation: Evaluation) -> str:
     lines = [_HEADING]
     lines += [f"{key}: {_flow(value)}" for key, value in settings.items() if value is not None]
     lines.append(f"\n# {results.provenance.matching}")
+    if evaluation.job.sets:
+        inputs = []  # Their columns may differ.
     if config.truth:
         lines += ["truth:", *_file(config.truth, inputs[:1], "  ")]
-    lines.append("models:")
-    for name, model in config.models.items():
+    placed = {name: own for name, own in config.models.items() if own != Model(path=IN_EACH_SET)}
+    lines += ["models:"] if placed else []
+    for name, model in placed.items():
         lines += [
             f"  {_flow(name)}:",
             *_file(model, [file for file in inputs if (file.role, file.model) == ("model", name)], "    "),
@@ -68,8 +72,10 @@ def _comment(text: str, indent: str = "") -> list[str]:
 def unfinished_config(job: Job, error: InputError) -> str:
     """With the files' columns and the error, and lines to fill in. It raises if a file cannot be read at all."""
     config, files = job.config, Files(job, unwatched)
-    if config.task == "segmentation":
+    if config.task == "segmentation" or config.datasets:
         raise error
+    # Of the files that a pattern matches, the first is described.
+    first = {model: match.path for model, _, match in reversed(list(files_named(job)))}
 
     def described(file: File, path: str, indent: str) -> list[str]:
         table = files.read(file.model_copy(update={"path": path}))
@@ -85,10 +91,14 @@ def unfinished_config(job: Job, error: InputError) -> str:
         *(f"{key}: {_flow(own)}" for key, own in settings.items()),
     ]
     if config.truth:
-        lines += ["truth:", *described(config.truth, config.truth.path, "  ")]
-    lines.append("models:")
-    for name, model in config.models.items():
-        lines += [f"  {_flow(name)}:", *described(model, model.paths[0], "    ")]
+        lines += ["truth:", *described(config.truth, first[None], "  ")]
+    if config.columns.model and job.document.unnamed:  # A name would pick that model's rows.
+        lines.append(f"models: {_flow([path for model in config.models.values() for path in model.paths])}")
+        lines += [line for name, model in config.models.items() for line in described(model, first[name], "")[1:]]
+    else:
+        lines.append("models:")
+        for name, model in config.models.items():
+            lines += [f"  {_flow(name)}:", *described(model, first[name], "    ")]
     given = config.columns.model_dump(exclude_unset=True)
     lines += ["", "# Remove the # from the lines that you need, and fill them in.", "columns: {"]
     for role, field in Columns.model_fields.items():

@@ -24,8 +24,7 @@ from reportgen.inputs.columns.labels import (
 from reportgen.inputs.columns.numbers import holds_lists, looks_numeric, numbers
 from reportgen.inputs.roles.class_scores import find_class_scores
 from reportgen.inputs.roles.opening import Files
-from reportgen.inputs.roles.source import LESSER_NAMES, USUAL_NAMES, Source, Sources
-from reportgen.parallel import Progress
+from reportgen.inputs.roles.source import LESSER_NAMES, SEVERAL_TARGETS, USUAL_NAMES, Source, Sources
 from reportgen.tasks.task import Task
 from reportgen.wording import quoted
 
@@ -36,8 +35,9 @@ def task_class(name: str) -> type[Task[Any, Any]]:
     return found
 
 
-def start_task(job: Job, progress: Progress) -> tuple[str, Task[Any, Any]]:
-    files = Files(job, progress)
+def start_task(files: Files) -> tuple[str, Task[Any, Any]]:
+    """The caller should keep no reference to the files, so that their tables are let go."""
+    job = files.job
     with files.blaming_training_rows(), blaming_no_file_for_memory():
         name = job.config.task or infer_task(files.sources)
         _refuse_other_keys(job, name)
@@ -67,7 +67,7 @@ def infer_task(sources: Sources) -> TaskName:
     if holds_lists(column):
         raise table.error(
             f"{table.title(at)} holds several values a row. Set `task: multilabel`, or `task: multiclass` if one "
-            "of them is 1."
+            f"of them is 1. {SEVERAL_TARGETS}."
         )
     if config.positive is not None:
         return "binary"

@@ -9,6 +9,7 @@ from sklearn import metrics as sk
 
 from reportgen import ReportgenError, compare, run
 from reportgen.config.job import load_job
+from reportgen.inputs.roles.opening import Files
 from reportgen.parallel import unwatched
 from reportgen.tasks.start import start_task
 
@@ -24,7 +25,7 @@ BESIDE, WHERE, IGNORE = "truth: t.csv\nmodels: {a: a.csv}\n", "where: {split: te
 def dataset_of(project, config, files):
     for name, content in (files | {"config.yaml": config}).items():
         project.write(name, content)
-    return start_task(load_job(["config.yaml"]), unwatched)[1].dataset
+    return start_task(Files(load_job(["config.yaml"]), unwatched))[1].dataset
 
 
 @pytest.mark.parametrize(("key", "truth"), [(WHERE, ALL), (IGNORE, LATE)], ids=["where", "ignore"])

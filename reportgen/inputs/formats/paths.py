@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 import tempfile
 import threading
 import weakref
@@ -12,7 +11,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from reportgen.errors import InputError
-from reportgen.wording import printable, when
+from reportgen.parallel import once
+from reportgen.wording import naturally, printable, when
 
 Stamp = tuple[int, ...] | None
 
@@ -57,7 +57,12 @@ class Input:
 
     def digest(self) -> str:
         with self.reading():
-            return fingerprint(self.path)
+            return self._digest
+
+    @once
+    def _digest(self) -> str:
+        """Many test sets may share a file."""
+        return fingerprint(self.path)
 
 
 @contextmanager
@@ -93,8 +98,16 @@ def open_input(name: str, path: Path) -> Input:
             raise InputError(f"{name}: there is no such file{elsewhere}. Check the path.")
     except OSError as error:
         raise InputError(f"{name}: it cannot be opened ({error.strerror}). Check the path.") from None
-    _opened.inputs[path] = found
+    note_opened(found)
     return found
+
+
+def note_opened(file: Input) -> None:
+    _opened.inputs[file.origin] = file
+
+
+def last_opened(path: Path) -> Input:
+    return _opened.inputs[path]
 
 
 def as_opened(paths: Iterable[Path]) -> list[Input]:
@@ -137,4 +150,4 @@ def parts_of(folder: Path) -> list[Path]:
             name for name in folders if name[0] != "." and os.path.realpath(Path(root, name)) not in seen
         )
         files += [Path(root, name) for name in names if name[0] != "."]
-    return sorted(files, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path)))
+    return sorted(files, key=lambda path: naturally(str(path)))

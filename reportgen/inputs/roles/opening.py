@@ -9,13 +9,16 @@ from typing import Literal
 
 from reportgen.config.job import Job
 from reportgen.config.schema import Columns, File
-from reportgen.errors import InputError
+from reportgen.errors import InputError, suggest
 from reportgen.inputs.columns.cells import unwrapped
 from reportgen.inputs.formats.files import read_table
-from reportgen.inputs.roles.selection import with_labelled_rows, with_rows_where
+from reportgen.inputs.formats.paths import last_opened, note_opened
+from reportgen.inputs.roles.long_tables import LongTable, Parts, SharedTables
+from reportgen.inputs.roles.selection import some_rows, with_labelled_rows, with_rows_where
 from reportgen.inputs.roles.source import (
     LESSER_NAMES,
     OUTPUT_ROLES,
+    PART_ROLES,
     ROW_ROLES,
     USUAL_NAMES,
     Source,
@@ -27,12 +30,15 @@ from reportgen.inputs.table import Table, plain
 from reportgen.parallel import Progress
 from reportgen.wording import printable, quoted
 
+Part = Literal["truth", "model", "validation"]
+
 
 class Files:
     """A job's files, opened when they are first asked for. Each is read once, however many models share it."""
 
-    def __init__(self, job: Job, progress: Progress) -> None:
-        self.job, self.progress = job, progress
+    def __init__(self, job: Job, progress: Progress, shared: SharedTables | None = None) -> None:
+        self.job, self.progress, self.shared = job, progress, shared or SharedTables()
+        self._long: dict[Table, LongTable] = {}
         self._tables: dict[tuple[object, ...], Table] = {}
 
     @cached_property
@@ -66,10 +72,8 @@ class Files:
                 refuse_training_rows(source)
             raise
 
-    def _open(self, file: File, part: Literal["truth", "model", "validation"], model: str | None = None) -> Source:
-        job = self.job
-        table = self._plain(job.in_memory[file.path]) if job.in_memory else self.read(file)
-        source = Source(table, part, model, file.columns, job.config.columns, ignore=job.config.ignore or ())
+    def _open(self, file: File, part: Part, model: str | None = None) -> Source:
+        job, source = self.job, self._own_rows(self.whole(file, model, part))
         if model is None:
             return source
         scale, lower = job.setting(model, "scale"), job.setting(model, "direction") == "lower"
@@ -78,26 +82,70 @@ class Files:
         alone = len(job.config.models) == 1 and not (own.scale or own.direction or column_names(own.columns))
         return replace(source, scale=scale, lower=lower, expects_class_scores=by_class, alone=alone)
 
+    def whole(self, file: File, model: str | None, part: Part | None = None) -> Source:
+        """All of a file's rows, with no roles but those that say whose each is."""
+        config, part = self.job.config, part or ("truth" if model is None else "model")
+        source = Source(self.read(file), part, model, file.columns, config.columns, file=file.path)
+        for role in PART_ROLES if model else ["dataset"]:
+            source = source.with_named(role, required=False)
+        return replace(source, ignore=config.ignore or ())
+
+    def parts(self, source: Source, columns: tuple[int, ...]) -> Parts:
+        if source.table not in self._long:
+            self._long[source.table] = LongTable(source.table)
+        return self._long[source.table].parts(columns)
+
+    def _own_rows(self, source: Source) -> Source:
+        """In a long table, those of this model and this test set."""
+        wanted = {"model": source.model, "dataset": self.job.dataset}
+        own = {source.roles[role][0]: name for role, name in wanted.items() if name and role in source.roles}
+        if not own:
+            return source
+        table, parts = source.table, self.parts(source, tuple(own))
+        said = " and ".join(f"{table.names[at] or f'column {at + 1}'} is {quoted(name)}" for at, name in own.items())
+        if (rows := parts.get(tuple(own.values()))) is None:
+            advice = suggest(next(iter(own.values())), (key[0] for key in parts)) if len(own) == 1 else "Add them."
+            raise table.error(f"there is no row where {said}. {advice}")
+        if (key := (table, *own.items())) not in self._tables:
+            part = some_rows(self._long[table].whole(), rows)
+            self._tables[key] = replace(part, name=f"{table.name} (where {printable(said)})")
+        return replace(source, table=self._tables[key], places=rows)
+
     def _plain(self, table: Table) -> Table:
         """A list of one value is that value, except where lists have an entry for each label."""
         fetch = table.fetch
         return table if self.job.config.task == "multilabel" else replace(table, fetch=lambda at: unwrapped(fetch(at)))
 
     def read(self, file: File) -> Table:
-        config, path = self.job.config, self.job.locate(file.path)
+        job, config, path = self.job, self.job.config, self.job.locate(file.path)
         given = column_names(config.columns) + column_names(file.columns)
         encoding, sheet = file.encoding or config.encoding, file.sheet or config.sheet
         numbered = any(name.isdigit() for name in given)
-        known = {plain(name) for name in given if not name.isdigit()}.union(*USUAL_NAMES.values()) - {""}
-        key = (path, encoding, sheet, numbered)
-        if key not in self._tables:
+        key = (file.path if job.in_memory else path, encoding, sheet, numbered)
+
+        def read() -> Table:
+            if job.in_memory:
+                return self._plain(job.in_memory[file.path])
+            names = {plain(name) for name in (*given, *self.shared.columns) if not name.isdigit()}
+            known = frozenset(names.union(*USUAL_NAMES.values()) - {""})
             self.progress(f"Reading {printable(file.path)}", 0, None)
-            table = read_table(
-                printable(file.path), path, encoding=encoding, sheet=sheet, known=frozenset(known), numbered=numbered
+            return self._plain(
+                read_table(printable(file.path), path, encoding=encoding, sheet=sheet, known=known, numbered=numbered)
             )
-            self._tables[key] = self._plain(table)
-            self._tables[key].share_columns(next(iter(self._tables.values())))
-        return self._tables[key]
+
+        if key in self._tables:
+            return self._tables[key]
+        if file.path in self.shared.paths:
+            long = self.shared.get(key, lambda: LongTable(read(), None if job.in_memory else last_opened(path)))
+            if long.opened:
+                note_opened(long.opened)
+            table = long.whole()
+            self._long[table] = long
+        else:
+            table = read()
+            table.share_columns(next(iter(self._tables.values()), table))
+        self._tables[key] = table
+        return table
 
 
 def with_common_roles(sources: Sources) -> Sources:

@@ -16,9 +16,10 @@ from reportgen.config.schema import NO_COLUMN, Columns, ScaleName
 from reportgen.errors import InputError, suggest
 from reportgen.inputs.columns.ids import comparable, read_key, shared_codes
 from reportgen.inputs.columns.labels import Labels, read_labels
+from reportgen.inputs.columns.numbers import looks_numeric
 from reportgen.inputs.table import Table, first_where, folded, is_text, plain
 from reportgen.results import InputFile
-from reportgen.wording import listing, quoted
+from reportgen.wording import listing, printable, quoted, when
 
 if TYPE_CHECKING:
     from reportgen.inputs.roles.class_scores import ClassScores
@@ -38,8 +39,14 @@ LESSER_NAMES = {
 OUTPUT_ROLES = ("score", "prediction", "confidence")
 ROW_ROLES = ("weight", "group", "fold", "repeat", "amount")
 """They describe a row, whichever file holds them."""
+PART_ROLES = ("model", "dataset")
+"""They say whose a row is, in a long table."""
 SAME_ORDER = "set `rows: position` if the files are in the same order"
 REORDERED = f"The rows seem to be in another order. Match them with `columns: {{id: NAME}}`, or {SAME_ORDER}."
+SEVERAL_TARGETS = (
+    "If there are several numbers to predict, give each a column and make it a test set: "
+    "`datasets: {NAME: {columns: {label: NAME, prediction: NAME}}}`"
+)
 
 _OUTPUT_WORDS = {
     "score": {"score", "scores", "prob", "probs", "proba", "probability", "logit", "logits"},
@@ -89,6 +96,8 @@ class Source:
     """Its table before each leaving out of rows, from the whole file on."""
     places: Ints | None = None
     """Each row's place in the whole file, where some were left out."""
+    file: str = ""
+    """Its path as configured. The table's name says too which part of a long table it is."""
 
     def look_up(self, name: str) -> int | None:
         """A column by its name, as exactly as it can be matched, or else by its number from 1."""
@@ -241,6 +250,13 @@ class Source:
         return {role: names[at] for role, at in single.items() if names[at] and at != self.sole_output}
 
 
+def _if_several_targets(source: Source) -> str:
+    """A sentence to follow another, for a file that has enough columns of amounts."""
+    columns = map(source.table.column, source.spare()[:50])
+    amounts = sum(looks_numeric(each) and len(pc.unique(each[:100])) > 2 for each in columns)
+    return when(amounts >= (2 if source.part == "truth" else 4), f". {SEVERAL_TARGETS}")
+
+
 def id_codes(sources: Sequence[Source]) -> tuple[list[Ints], int]:
     """For each file, codes that are equal where the ids are, and a number above them all."""
     first, *others = ([source.table.column(at) for at in source.roles["id"]] for source in sources)
@@ -292,9 +308,10 @@ class Sources:
         holding = [source for source in self.test_set if "label" in source.roles]
         if self.truth and self.truth not in holding:
             hint = ". Or set `task: multilabel` if each column is a label"
-            raise self.truth.lacks("the labels", "label", hint=hint)
+            raise self.truth.lacks("the labels", "label", hint=hint + _if_several_targets(self.truth))
         if not holding:
-            raise self.runs[0].lacks("the labels", "label", hint=", or give a file of labels with `truth: PATH`")
+            hint = ", or give a file of labels with `truth: PATH`"
+            raise self.runs[0].lacks("the labels", "label", hint=hint + _if_several_targets(self.runs[0]))
         return holding
 
     def read_truths(self, read: Callable[[Source], NDArray[Any]]) -> dict[Source, NDArray[Any]]:
@@ -307,7 +324,7 @@ class Sources:
     def describe(self) -> list[InputFile]:
         return [
             InputFile(
-                path=source.table.name,
+                path=printable(source.file),
                 role=source.part,
                 model=source.model,
                 rows=(*source.longer, source.table)[0].rows,

@@ -1,0 +1,178 @@
+"""A comparison's test sets and models, once the paths and the long tables have said what they are."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+import pyarrow as pa
+
+from reportgen.config.job import IN_EACH_SET, Job, check_baseline
+from reportgen.config.schema import DATA_KEYS, MAX_DATASETS, MAX_MODELS, Model
+from reportgen.config.sets import files_named, lacking, set_job
+from reportgen.errors import InputError, blaming_no_file_for_memory, suggest
+from reportgen.inputs.columns.cells import holding
+from reportgen.inputs.roles.long_tables import SharedTables
+from reportgen.inputs.roles.opening import Files
+from reportgen.inputs.roles.source import Source, column_names
+from reportgen.parallel import Progress
+from reportgen.wording import naturally, printable, quoted
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    job: Job
+    """The whole comparison's, with every model named."""
+    progress: Progress
+    shared: SharedTables
+
+    @property
+    def sets(self) -> Mapping[str, Job]:
+        """Empty if there is one test set. Otherwise an ordinary job for each, with the same models in one order."""
+        return self.job.sets
+
+    def files(self, name: str | None = None) -> Files:
+        """Nothing is read until it is asked for, and that must be on the thread that goes on to evaluate them."""
+        return Files(self.job if name is None else self.sets[name], self.progress, self.shared)
+
+    @contextmanager
+    def blaming(self, name: str | None) -> Iterator[None]:
+        """Makes an error say which test set it is about."""
+        try:
+            yield
+        except InputError as error:
+            if name is None or quoted(name) in str(error):
+                raise
+            raise InputError(f"{error} The test set is {quoted(name)}.") from error
+
+
+def open_experiment(job: Job, progress: Progress) -> Experiment:
+    shared = SharedTables()
+    with blaming_no_file_for_memory():
+        jobs = _jobs(job, Files(job, progress, shared))
+        uses = Counter(path for each in jobs.values() for path in set(each.config.paths))
+        shared.paths |= {path for path, times in uses.items() if times > 1}
+        shared.columns += {name for each in jobs.values() for name in column_names(each.config.columns)}
+        for name, each in jobs.items():
+            if each.config.names_column("model"):
+                shared.paths |= set(uses) if len(jobs) == 1 else set()
+                jobs[name] = _with_models_found(each, name, Files(each, progress, shared))
+    sets = {str(name): each for name, each in jobs.items()}
+    whole = next(iter(jobs.values())) if len(jobs) == 1 else _whole(job, _with_the_same_models(sets))
+    check_baseline(whole)
+    return Experiment(whole, progress, shared)
+
+
+def _jobs(job: Job, files: Files) -> dict[str | None, Job]:
+    listed, named = job.config.datasets, list(files_named(job))
+    by_path = sorted({match.fields["dataset"] for *_, match in named if "dataset" in match.fields}, key=naturally)
+    sources = []
+    if job.config.names_column("dataset"):
+        for model, file, match in (each for each in named if "dataset" not in each[2].fields):
+            files.shared.paths.add(match.path)
+            sources.append(files.whole(file.model_copy(update={"path": match.path}), model))
+    held = {source: _values(files, source, "dataset") for source in sources if "dataset" in source.roles}
+    if sources and not held:
+        sources[-1].require(sources[-1].setting("dataset") or "", "dataset")
+    found = list(dict.fromkeys([*by_path, *(name for own in held.values() for name in own)]))
+    for name in listed or ():
+        stands_alone = isinstance(listed, dict) and (not found or "models" in listed[name])
+        if not (name in found or stands_alone):
+            advice = suggest(name, found) if found else "Put {dataset} in the paths, or name a `columns.dataset`."
+            raise job.error(("datasets", name), f"no test set is called {quoted(name)}. {advice}")
+    names = list(dict.fromkeys(listed if isinstance(listed, list) else [*(listed or ()), *found]))
+    if len(names) > MAX_DATASETS:
+        raise job.error(
+            "models",
+            f"there are {len(names):,} test sets, and the limit is {MAX_DATASETS}. List some with "
+            "`datasets: [NAME, ...]`. To break one test set down by a column, use `slices`.",
+        )
+    jobs: dict[str | None, Job] = {printable(name): set_job(job, name) for name in names}
+    if 0 < len(held) < len(sources):
+        # A file without the column has to follow the others' rows, as it does under `where`.
+        columns = {source.setting("dataset") for source in held}
+        for name in map(printable, names):
+            each = jobs[name]
+            where = (each.config.where or {}) | {column: [name] for column in columns}
+            jobs[name] = replace(each.with_config(where=where), dataset=None)
+    for source, own in held.items():
+        for name in (name for name in names if name not in own and source.file in jobs[name].config.paths):
+            if source.model is None or "model" in source.roles:
+                raise source.table.error(f"no row is of the test set {quoted(name)}, which another file has. Add them.")
+            raise lacking(job, source.model, name, f": no row of {source.table.name} is of it")
+    return jobs or {None: set_job(job, None)}
+
+
+def _values(files: Files, source: Source, role: str, dataset: str | None = None) -> list[str]:
+    """Those of a model or dataset column that `where` allows, in one test set's rows or in all."""
+    within = source.roles.get("dataset", ()) if dataset else ()
+    parts = files.parts(source, (*source.roles[role], *within))
+    values = [key[0] for key in parts if not within or key[1] == dataset]
+    for column, wanted in (files.job.config.where or {}).items():
+        if values and source.look_up(column) == source.at(role):
+            kept = holding(pa.chunked_array([values]), wanted)
+            values = [value for value, keep in zip(values, kept, strict=True) if keep] or values
+    return values
+
+
+def _with_models_found(job: Job, dataset: str | None, files: Files) -> Job:
+    """A file that was listed with no name stands for every model in it."""
+    models: dict[str, Model] = {}
+    sources = {
+        name: files.whole(own.model_copy(update={"path": own.paths[0]}), name)
+        for name, own in job.config.models.items()
+    }
+    if not any("model" in source.roles for source in sources.values()):
+        first = next(iter(sources.values()))
+        first.require(first.setting("model") or "", "model")
+    for name, source in sources.items():
+        expands = "model" in source.roles and name in job.document.unnamed
+        for found in _values(files, source, "model", dataset) if expands else [name]:
+            if found in models:
+                raise source.table.error(
+                    f"{quoted(found)} is in {printable(models[found].paths[0])} too. Keep each model in one file, or "
+                    "say how the files differ with {dataset} or {run} in the path."
+                )
+            models[found] = job.config.models[name]
+    if len(models) > MAX_MODELS:
+        raise job.error(
+            ("columns", "model"),
+            f"there are {len(models):,} models, and the limit is {MAX_MODELS}. Pick some with `where`.",
+        )
+    return job.with_config(models=models)
+
+
+def _with_the_same_models(sets: Mapping[str, Job]) -> dict[str, Job]:
+    names = list(dict.fromkeys(model for job in sets.values() for model in job.config.models))
+    for name, job in sets.items():
+        for model in (model for model in names if model not in job.config.models):
+            raise lacking(job, model, name)
+    _refuse_copies(sets.items())
+    return {
+        name: job.with_config(models={each: job.config.models[each] for each in names}) for name, job in sets.items()
+    }
+
+
+def _refuse_copies(sets: Iterable[tuple[str, Job]]) -> None:
+    """A test set that counted twice would make the verdict too sure."""
+    seen: dict[str, str] = {}
+    for name, job in (each for each in sets if not each[1].config.names_column("dataset")):
+        if (first := seen.setdefault(repr(job.config.model_dump(include=DATA_KEYS)), name)) != name:
+            raise job.error(
+                ("datasets", name),
+                f"the test sets {quoted(first)} and {quoted(name)} are the same. Give each its own `models`, `columns` "
+                "or `where`.",
+            )
+
+
+def _whole(job: Job, sets: dict[str, Job]) -> Job:
+    """Its config shows the patterns as they were written, and each test set's own keys."""
+    given, datasets = job.config.models, job.config.datasets
+    sole = next(iter(given.values())) if len(given) == 1 else Model(path=IN_EACH_SET)
+    models = {name: given.get(name, sole) for name in next(iter(sets.values())).config.models}
+    if isinstance(datasets, dict):
+        datasets = {
+            name: sets[printable(name)].config.model_dump(mode="json", include=set(own), exclude_unset=True)
+            for name, own in datasets.items()
+        }
+    return replace(job.with_config(models=models, datasets=datasets), sets=sets)
