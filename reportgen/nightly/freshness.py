@@ -23,7 +23,7 @@ def last_written(job: Job) -> float | None:
 
 
 def within_age(job: Job, model: str, max_age: str) -> Ruling:
-    written = min(_written(job, path) for path in job.config.models[model].paths)
+    written = min(_written(job, path) for path in job.paths_of(model))
     moment = datetime.fromtimestamp(written, UTC)
     said = f"its predictions were written on {day(moment.isoformat())} at {moment:%H:%M} UTC"
     if time.time() - written > duration(max_age).total_seconds():
