@@ -33,7 +33,7 @@ def bootstrapped(estimate: Estimate, value_on: Callable[[Ints], float], sample: 
         return estimate
     influence = np.where(known, values - values[known].mean(), 0.0)
     influence *= math.sqrt(drawn / max(sample.units - 1, 1) / (known.sum() - 1))
-    return replace(estimate, variance=dot(influence, influence), influence=influence, resamples=count)
+    return replace(estimate, variance=dot(influence, influence), influence=influence, most_df=count - 1)
 
 
 def _resamples(sample: Sample, drawn: int, count: int, most_rows: float) -> Iterator[Ints]:

@@ -45,9 +45,12 @@ class Estimate:
     cases: float = 0.0
     """The effective sample size, or with few groups, what their rows amount to."""
     folds: int = 0
-    resamples: float = math.inf
+    most_df: float = math.inf
+    """A bound on the degrees of freedom, as from few resamples."""
     pooled: float | None = None
     runs: int = 1
+    by_run: Sequence[float] = ()
+    """The values, if there are several."""
     run_variance: float = 0.0
     """From training: the variance of the mean over runs."""
     run_df: int = 0
@@ -59,7 +62,7 @@ class Estimate:
     @property
     def df(self) -> float:
         """The degrees of freedom of the variance."""
-        return (self.folds or min(self.size, self.resamples, max(self.effective_groups or math.inf, 2))) - 1
+        return min((self.folds or min(self.size, max(self.effective_groups or math.inf, 2))) - 1, self.most_df)
 
     def minus(self, other: "Estimate") -> float:
         return 0.0 if is_rounding_error(self.value - other.value, self.value) else self.value - other.value
@@ -186,6 +189,7 @@ def over_runs(runs: Sequence[Estimate]) -> Estimate:
         trials=None,
         proportions=(),
         runs=len(runs),
+        by_run=[run.value for run in runs],
         run_variance=float(np.var([run.value for run in runs], ddof=1)) / len(runs),
         run_df=len(runs) - 1,
     )

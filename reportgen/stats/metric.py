@@ -51,6 +51,8 @@ class Metric(Generic[CaseT]):
     """A few rows can carry most of the loss, and a test set that lacks them looks both better and surer."""
     extreme: bool = False
     """The worst of the rows, which is taken over all folds, and which no resampling can test."""
+    in_units: bool = False
+    """It is an error in the truth's units, which differ between test sets, so its mean over them is geometric."""
     percent: bool = False
     """Shown as a percentage, though stored as a fraction."""
     own: bool = False

@@ -73,9 +73,18 @@ REGRESSION_METRICS: dict[str, Metric[RegressionCase]] = catalogue(
         "lower",
         LOSS,
         root=True,
+        in_units=True,
         heavy_tailed=True,
     ),
-    Metric("mae", "MAE", "Mean absolute error, in the truth’s units.", lambda case: case.absolute_error, "lower", LOSS),
+    Metric(
+        "mae",
+        "MAE",
+        "Mean absolute error, in the truth’s units.",
+        lambda case: case.absolute_error,
+        "lower",
+        LOSS,
+        in_units=True,
+    ),
     Metric(
         "mape",
         "MAPE",
@@ -120,5 +129,6 @@ REGRESSION_METRICS: dict[str, Metric[RegressionCase]] = catalogue(
         "lower",
         LOSS,
         extreme=True,
+        in_units=True,
     ),
 )
