@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reportgen.arrays import Floats, dot, pieces, totals
-from reportgen.kernels.ranking import NEGATIVE, POSITIVE, Counts, Ranking
+from reportgen.arrays import Floats, dot, exceeds, pieces, totals
+from reportgen.kernels.ranking import NEGATIVE, POSITIVE, Counts, Ranking, Tally
 from reportgen.stats.sample import Statistic, Undefined
 
 _MANY_POSITIVES = 10_000
+_UNSEEN_STEP = 0.2
+"""The share of an unseen negative's cost that the paired test allows for. With none, false positives reach 8%."""
 _ALONE = 1e-9
 """Where the other rows hold less than this share of the weight, they are rounding error."""
 
@@ -95,6 +97,22 @@ def leaving_one_out(area: Statistic, rows: int, left_out: Callable[[], Statistic
     assert area.gradient is not None
     assert other.gradient is not None
     return replace(area, offset=other.gradient - area.gradient, bias=other.bias)
+
+
+def with_heavy_negatives(area: Statistic, tally: Tally) -> Statistic:
+    """Where a negative stands for many, the top of the list rests on few, and a test set that lacks one looks better.
+
+    The bias is half of what one more at the top would cost, and the offsets are those of leaving each out.
+    """
+    if tally.cells.sample.weights is None or not exceeds(*tally.row_weights):
+        return area
+    excess, flagged = tally.row_weights[0] - tally.row_weights[1], tally.tp + tally.fp
+    terms, offset = tally.mass[POSITIVE] * tally.tp / (flagged * tally.positives), np.zeros(tally.mass.shape)
+    gains = terms * (1 / np.maximum(flagged - excess, np.where(tally.tp, tally.tp, flagged)) - 1 / flagged)
+    offset[NEGATIVE] = -np.cumsum(gains[::-1])[::-1]
+    unseen = dot(terms, excess / (flagged + excess))
+    offset += 0 if area.offset is None else area.offset
+    return replace(area, offset=offset, bias=area.bias + unseen / 2, step=_UNSEEN_STEP * unseen)
 
 
 def average_precision(counts: Counts, square_mass: Floats | None = None) -> Statistic:

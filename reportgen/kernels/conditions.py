@@ -89,10 +89,14 @@ class Condition:
     def _window(self) -> _Window:
         tally, sign = self.tally, self._sign
         counted, among = RATES[self.name](tally.confusion())
-        # Only precision's denominator changes with the threshold.
-        blocks = slice(None) if self.name == "precision" else -1
-        squares = tally if tally.cells.sample.weights is None else Counts(tally.thresholds, tally.cells.square_mass)
-        rows = among[blocks] ** 2 / RATES[self.name](squares.confusion(blocks))[1]
+        of_negatives, of_positives = tally.row_weights
+        # As many equal rows as the denominator amounts to. Only precision's changes with the threshold.
+        weight = {
+            "recall": of_positives,
+            "precision": (1 - self.target) * of_positives + self.target * of_negatives,
+            "top": (tally.positives * of_positives + tally.negatives * of_negatives) / among[-1],
+        }.get(self.name, of_negatives)
+        rows = (among if self.name == "precision" else among[-1]) / weight
         # Half a row's worth at least, since a target of 0 or 1 can be met by luck too.
         error = np.sqrt(np.maximum(self.target * (1 - self.target), 0.5 / rows) / rows)
         rates = counted / among

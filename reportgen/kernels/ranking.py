@@ -56,6 +56,12 @@ class Tally(Counts):
 
     cells: Cells
 
+    @once
+    def row_weights(self) -> tuple[float, float]:
+        """Of a typical negative and a typical positive, as they bear on the variance."""
+        negative, positive = (self.cells.square_mass.sum(axis=1) / self.mass.sum(axis=1)).tolist()
+        return negative, positive
+
 
 @dataclass(frozen=True, eq=False)
 class Ranking:

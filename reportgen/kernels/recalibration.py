@@ -1,11 +1,13 @@
 """Logistic regression of the labels on the logit of a model's probabilities (Cox)."""
 
 import numpy as np
+from numpy.polynomial.polynomial import polyval
 from scipy.special import expit
 
-from reportgen.arrays import Bools, Floats, pieces
+from reportgen.arrays import Bools, Floats, dot, pieces
 from reportgen.stats.sample import Sample, Statistic, Undefined
 
+_MANY_ROWS = 2000
 _MOST_STEPS = 100
 _CLOSE = 1e-7
 """Newton's method squares its error, so a last step of this size leaves none."""
@@ -34,11 +36,23 @@ def _fit(logits: Floats, positive: Bools, sample: Sample, free: int) -> Statisti
         inverse = np.linalg.pinv(information[:free, :free], hermitian=True)
         step[:free] = inverse @ score[:free]
         if np.abs(step).max() < _CLOSE:
-            residuals = positive - expit(coefficients[0] + coefficients[1] * logits)
-            residuals *= inverse[-1, 0] + (inverse[1, 1] * logits if free == 2 else 0)
-            return Statistic(float((coefficients + step)[free - 1]), residuals)
+            return _statistic(logits, positive, sample, coefficients + step, inverse)
         step /= max(np.abs(step).max() / (5 + np.abs(coefficients).max()), 1)
     raise Undefined("the logistic regression does not converge")
+
+
+def _statistic(logits: Floats, positive: Bools, sample: Sample, coefficients: Floats, inverse: Floats) -> Statistic:
+    """A row with leverage draws the fit toward itself and so hides its residual, which the offsets restore."""
+    free, fitted = len(inverse), expit(coefficients[0] + coefficients[1] * logits)
+    gradient = (positive - fitted) * polyval(logits, inverse[-1])
+    if min(positives := np.count_nonzero(positive), sample.rows - positives) > _MANY_ROWS:
+        return Statistic(float(coefficients[free - 1]), gradient)
+    spread = polyval(logits, [inverse[0, 0], 2 * inverse[0, 1], inverse[1, 1]] if free == 2 else inverse[0])
+    leverage = np.minimum(sample.by_row * fitted * (1 - fitted) * spread, 0.9)
+    value, few = float(coefficients[free - 1]), 2 * dot(leverage, leverage)
+    # A slope that a few rows decide is too steep, by about two parts in their number.
+    bias = value * few / (1 + few) if free == 2 else 0.0
+    return Statistic(value, gradient, offset=gradient * leverage / (1 - leverage), bias=bias, step=abs(bias) / 3)
 
 
 def _sums(logits: Floats, positive: Bools, sample: Sample, coefficients: Floats) -> tuple[float, Floats, Floats]:

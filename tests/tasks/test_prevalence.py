@@ -63,3 +63,20 @@ def test_it_needs_two_classes():
         compare([1, 1], {"a": [0.2, 0.4]}, prevalence=0.1)
     with pytest.raises(ReportgenError, match="does not apply"):
         compare([1.5, 2.5], {"a": [0.2, 0.4]}, task="regression", prevalence=0.1)
+
+
+def test_intervals_hold_when_each_negative_stands_for_many():
+    """The top of the list then rests on a few negatives, and most test sets look better than the truth."""
+
+    def measured(seed, rows):
+        keys = ["aupr", "recall@precision=0.8"]
+        y, scores = draw(seed, rows)
+        found = compare(y, {"a": scores}, prevalence=0.02, metrics=keys).results.models["a"].metrics
+        return [found[key] for key in keys]
+
+    truth = measured(0, 500_000)
+    held = [
+        [own.low <= true.value <= own.high for own, true in zip(measured(seed, 500), truth, strict=True)]
+        for seed in range(1, 81)
+    ]
+    assert np.mean(held, axis=0).min() >= 0.9

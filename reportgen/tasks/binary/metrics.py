@@ -122,9 +122,10 @@ class BinaryCase:
         tally = self.tally
         area = replace(areas.average_precision(tally), cells=tally.cells, basis=self.positive)
         rows = int(np.count_nonzero(self.positive))
-        return areas.leaving_one_out(
+        area = areas.leaving_one_out(
             area, rows, lambda: areas.average_precision(tally, tally.cells.square_mass[POSITIVE])
         )
+        return areas.with_heavy_negatives(area, tally)
 
     def aupr_negative(self) -> Statistic:
         areas.require_both_classes(self.tally)
