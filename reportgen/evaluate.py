@@ -98,7 +98,9 @@ def evaluate(name: str, task: Task[Any, Any], ranked_by: str, gated: list[str], 
         verdict=decide(board, task.data, config.margin),
         models=models,
         comparisons=[
-            pair for key, own in differences.items() for pair in compare_all(key, models, own, config.confidence)
+            pair.model_copy(update=task.wins(pair.a, pair.b))
+            for key, own in differences.items()
+            for pair in compare_all(key, models, own, config.confidence)
         ],
         slices=task.breakdowns() | slices,
         disagreements=disagreements(board, dataset, task.decisions, show_ids=config.show_ids),

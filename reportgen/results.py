@@ -102,6 +102,9 @@ class Comparison(Record):
     high: float | None = None
     p: float | None = None
     p_holm: float | None = None
+    wins: int | None = None
+    ties: int | None = None
+    losses: int | None = None
 
 
 class Slice(Record):

@@ -83,6 +83,10 @@ class Task(ABC, Generic[CaseT, SummaryT]):
         """Which rows a model gets right, in tasks where a row is right or wrong."""
         return None
 
+    def wins(self, a: str, b: str) -> dict[str, int]:
+        """The `wins`, `ties` and `losses` of one model against another, in tasks where each row has a score."""
+        return {}
+
     def breakdowns(self) -> dict[str, dict[str, Slice]]:
         """Slices that the task makes of its own accord."""
         return {}
