@@ -33,6 +33,8 @@ def job_of(y_true: Any, models: Any, settings: dict[str, Any]) -> Job:
         parts = _several(names, y_true, models, settings, tables)
     else:
         parts = {"": _one(y_true, models, settings, tables, "")}
+    if y_true is None and not any("" in each for own in parts.values() for each in own.values()):
+        settings["task"] = settings.get("task") or "scores"  # Only a DataFrame could hold labels.
     job = validate(Document("", plain_values(settings), unnamed=frozenset([_LONG] if long else [])))
     for name, own in parts.items():
         config = set_job(replace(job, in_memory={}), name).config if name else job.config
@@ -78,6 +80,9 @@ def _several(
     for key in (*ROW_ROLES, "slices"):
         if isinstance(given := settings.pop(key, None), str | None) or (key == "slices" and isinstance(given, list)):
             by_set[key] = dict.fromkeys(names, given)  # Names of columns.
+        elif key == "slices" and isinstance(given, Mapping) and not set(map(str, given)) & set(names):
+            columns = {column: each_set(own, f"the slice {quoted(column)}") for column, own in given.items()}
+            by_set[key] = {name: {at: own[name] for at, own in columns.items() if name in own} for name in names}
         else:
             by_set[key] = each_set(given, f"`{key}`")
     entries, parts = each_set(settings.get("datasets") or {}, "`datasets`"), {}

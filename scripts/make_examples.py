@@ -128,6 +128,20 @@ def nightly():
         save("nightly", f"day-{day}", frame[(day - 12 < arrival) & (arrival <= day)])
 
 
+def scores():
+    """How much of each hidden half of a digit a model restores: the Dice overlap of the inked pixels."""
+    top, hidden = np.hsplit(datasets.load_digits().data, 2)
+    models = {
+        "ridge": RidgeCV(),
+        "forest": RandomForestRegressor(100, max_features="sqrt", random_state=0),
+        "neighbours": KNeighborsRegressor(2),
+    }
+    for name, model in models.items():
+        ink, drawn = hidden > 8, cross_val_predict(model, top, hidden, cv=FOLDS) > 8
+        dice = 2 * (ink & drawn).sum(axis=1) / (ink.sum(axis=1) + drawn.sum(axis=1))
+        save("scores", name, pd.DataFrame({"digit": half_digits()[1], "dice": dice.round(3)})[:600])
+
+
 def synthetic_maps():
     """Made-up anomaly maps in MVTec AD's layout: one sharp and noisy, one so smooth that small defects fade."""
     rng = np.random.default_rng(0)
@@ -157,5 +171,15 @@ def synthetic_maps():
 
 
 if __name__ == "__main__":
-    for example in (imbalanced, balanced, regression, multiclass, multilabel, decisions, nightly, synthetic_maps):
+    for example in (
+        imbalanced,
+        balanced,
+        regression,
+        multiclass,
+        multilabel,
+        decisions,
+        nightly,
+        scores,
+        synthetic_maps,
+    ):
         example()

@@ -20,6 +20,7 @@ _KEYS = {
     "r²": "r2",
     "largest error": "max_error",
     "au-pro": "aupro",
+    "score": "mean",
 }
 
 

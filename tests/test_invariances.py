@@ -110,6 +110,7 @@ METRICS = {
         "bias": Kind("errors", "nearer 0", 0, units=1),
         "max_error": Kind("errors", "lower", 0, units=1),
     },
+    "scores": {"mean": Kind("scores", "higher", 1)},
     "segmentation": {
         "aupro": RANKS,
         "pixel_auroc": RANKS,
@@ -137,9 +138,10 @@ class Case:
     settings: dict = field(default_factory=dict)
 
     def report(self, **settings):
+        truth = None if self.task == "scores" else self.truth
         always = task_class(self.task).catalogue(Config(models={"a": "a"}))
         named = [key for key in METRICS[self.task] if key not in always]
-        return compare(self.truth, self.models, task=self.task, metrics=named, **self.settings | settings)
+        return compare(truth, self.models, task=self.task, metrics=named, **self.settings | settings)
 
     def measure(self, **settings):
         """One row for each metric and model."""
@@ -198,7 +200,12 @@ def segmentation(rng):
     return Case("segmentation", y, scored(rng, y, lambda logits: probabilities(logits / 2)))
 
 
-CASES = {make.__name__: make for make in (binary, multiclass, multilabel, regression, segmentation)}
+def scores(rng):
+    models = {"worse": rng.beta(2, 2, ROWS).round(2), "better": rng.beta(6, 2, ROWS).round(2), "perfect": np.ones(ROWS)}
+    return Case("scores", np.zeros(ROWS), models)
+
+
+CASES = {make.__name__: make for make in (binary, multiclass, multilabel, regression, segmentation, scores)}
 
 
 @cache

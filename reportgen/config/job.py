@@ -190,10 +190,12 @@ def _top_level(document: Document) -> Document:
     """Where each test set has its own keys, the top level need not say where the models are."""
     if not isinstance(sets := document.tree.get("datasets"), dict):
         return document
+    # A mean over test sets needs the same scores to be better in all.
+    allowed = DATA_KEYS - ({"direction"} if document.tree.get("task") == "scores" else set())
     for name, own in sets.items():
         if own and not isinstance(own, dict):
             raise document.error(("datasets", name), f"the test set {quoted(name)} needs keys, such as `models`.")
-        for key in (key for key in own or () if key not in DATA_KEYS):
+        for key in (key for key in own or () if key not in allowed):
             problem = f"`{key}` is of the whole comparison, and not of one test set. Move it to the top level."
             if key not in Config.model_fields:
                 problem = f"unknown key {quoted(key)}. {suggest(str(key), sorted(DATA_KEYS))}"

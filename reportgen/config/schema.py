@@ -31,7 +31,7 @@ MAX_CLASSES = 25_000
 NO_COLUMN = "none"
 """In place of a column's name, for a role that no column is to take."""
 
-TaskName = Literal["binary", "multiclass", "multilabel", "regression", "segmentation"]
+TaskName = Literal["binary", "multiclass", "multilabel", "regression", "segmentation", "scores"]
 Format = Literal["html", "pdf", "json", "csv", "md", "figures", "junit"]
 Rule = Literal["youden", "equal_error", "closest_corner", "best_fbeta", "min_cost"]
 TARGETS = ("min_recall", "min_precision", "max_fpr")
@@ -41,7 +41,7 @@ COMMON_KEYS |= {"metrics"}
 COMMON_KEYS |= {"history", "gate", "min_coverage", "date", "show_ids", "output", "formats", "paper", "templates"}
 """What every task takes. Any other key is refused unless the task names it in its `options`."""
 DATA_KEYS = {"models", "truth", "columns", "encoding", "sheet", "rows", "labels", "where", "ignore", "positive"}
-DATA_KEYS |= {"classes", "scale", "direction", "threshold", "prevalence", "repeats", "slices"}
+DATA_KEYS |= {"classes", "scale", "direction", "threshold", "prevalence", "repeats", "slices", "resize"}
 """What describes data, and so may differ between test sets. The rest are of the whole comparison."""
 
 
@@ -322,11 +322,14 @@ class Config(Settings):
         "By default, `probability` if all scores are within 0 to 1, or else `logit` if their column is so named, or "
         "else `raw`. Other multiclass scores outside 0 to 1 need this key."
     )
-    direction: Direction | None = key("Which scores mean positive. By default, `higher`.")
+    direction: Direction | None = key(
+        "Which scores mean positive or, in a scores task, are better. By default, `higher`."
+    )
     threshold: Threshold | None = key(
         "A score; class to score (multilabel); or a rule for the `validation` file. "
         "By default, the file's predictions, or else probability 0.5."
     )
+    resize: Literal["bilinear", "nearest"] | None = key("How anomaly maps are scaled to the size of their masks.")
     beta: float = key("F-beta's beta.", 1.0, ge=0.001, le=1000)
     costs: Costs | None = key("`{fp: x, fn: y}`, for the cost metric and the `min_cost` rule.")
     metric: MetricKey | None = key("The metric that ranks the models. By default, the recommended one.")

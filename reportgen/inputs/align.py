@@ -111,10 +111,12 @@ def _keys(source: Source, roles: tuple[str, ...] = ("id",)) -> Column:
 def _check_unique(source: Source, keys: Column) -> None:
     if repeat := first_repeat(keys):
         row, earlier = repeat
+        columns = listing([source.table.title(at) for at in source.roles["id"]])
         raise source.table.error(
             f"the id {quoted(keys[row].as_py())} is already on {source.table.place(earlier)}. Keep one row for each "
-            f"id, or name the columns that tell the rows apart with {source.naming(id=['NAME', '...'])}, or pick some "
-            "rows with `where: {NAME: VALUE}`. For repeated cross-validation, set "
+            f"id in {columns}, or name the columns that tell the rows apart with {source.naming(id=['NAME', '...'])}, "
+            "or pick some rows with `where: {NAME: VALUE}`. For several models or test sets in one file, set "
+            "`columns: {model: NAME}` or `columns: {dataset: NAME}`. For repeated cross-validation, set "
             "`columns: {repeat: NAME, fold: NAME}`, or `repeats: NUMBER` if each repeat's folds have their own names.",
             row,
         )

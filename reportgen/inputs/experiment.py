@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import pyarrow as pa
 
-from reportgen.config.job import IN_EACH_SET, Job, check_baseline
+from reportgen.config.job import Job, check_baseline
 from reportgen.config.schema import DATA_KEYS, MAX_DATASETS, MAX_MODELS, Model
 from reportgen.config.sets import files_named, lacking, set_job
 from reportgen.errors import InputError, blaming_no_file_for_memory, suggest
@@ -168,8 +168,11 @@ def _refuse_copies(sets: Iterable[tuple[str, Job]]) -> None:
 def _whole(job: Job, sets: dict[str, Job]) -> Job:
     """Its config shows the patterns as they were written, and each test set's own keys."""
     given, datasets = job.config.models, job.config.datasets
-    sole = next(iter(given.values())) if len(given) == 1 else Model(path=IN_EACH_SET)
-    models = {name: given.get(name, sole) for name in next(iter(sets.values())).config.models}
+    found = next(iter(sets.values())).config.models
+    # The models of a long table were all given by its one path.
+    models = {
+        name: given.get(name) or (next(iter(given.values())) if len(given) == 1 else own) for name, own in found.items()
+    }
     if isinstance(datasets, dict):
         datasets = {
             name: sets[printable(name)].config.model_dump(mode="json", include=set(own), exclude_unset=True)

@@ -3,6 +3,7 @@
 import gc
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,7 @@ from reportgen.inputs.experiment import open_experiment
 from reportgen.inputs.formats import paths
 from reportgen.inputs.roles import opening
 from reportgen.parallel import unwatched
+from reportgen.report.starter import starter_config
 from reportgen.tasks.start import start_task
 
 SETS, MODELS = ["set2", "set10"], ["a", "b"]
@@ -175,6 +177,13 @@ def test_one_test_set_is_an_ordinary_comparison_and_init_writes_it_down(project,
     assert project.results(project.out)["models"] == results["models"]
 
 
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_init_writes_a_config_that_gives_the_same_test_sets(project, layout):
+    experiment = opened(project, *LAYOUTS[layout])
+    text = starter_config(SimpleNamespace(job=experiment.job, results=evaluated(experiment, "set2")))
+    assert values(opened(project, text, {})) == EXPECTED
+
+
 def test_runs_come_from_the_path_in_natural_order(project):
     files = dict.fromkeys(["a/seed10.csv", "a/seed2.csv", "b/seed1.csv"], CLEAN)
     models = opened(project, 'models: "{model}/seed{run}.csv"', files).job.config.models
@@ -277,6 +286,8 @@ def test_python_takes_a_dict_of_test_sets_or_a_long_frame():
     assert [list(each.slices) for each in datasets.values()] == [["odd"], []]
     for name, dataset in datasets.items():
         assert [dataset.group_names[code] for code in dataset.sample.groups] == list(map(str, groups[name]))
+    by_column = job_of(by_set("y_true"), models, {"slices": {"pair": groups}})
+    assert [list(job.config.slices) for job in open_experiment(by_column, unwatched).sets.values()] == [["pair"]] * 2
     long = job_of(None, LONG, {"columns": {"model": "method", "dataset": "site"}})
     assert values(open_experiment(long, unwatched)) == EXPECTED
 

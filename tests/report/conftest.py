@@ -208,6 +208,12 @@ def regression():
     return {"key": "rmse", "truth": y, "outputs": outputs, "values": values}
 
 
+def scores():
+    outputs = {model: read("scores", model).dice.to_numpy() for model in ("forest", "neighbours", "ridge")}
+    values = {model: {"mean": own.mean()} for model, own in outputs.items()}
+    return {"key": "mean", "truth": np.zeros(len(outputs["ridge"])), "outputs": outputs, "values": values}
+
+
 def segmentation():
     def pixels(path):
         with Image.open(path) as image:
@@ -254,6 +260,7 @@ DATA = {
     "multilabel": multilabel,
     "nightly": nightly,
     "regression": regression,
+    "scores": scores,
     "synthetic-segmentation": segmentation,
 }
 

@@ -11,6 +11,8 @@ from reportgen.errors import InputError
 from reportgen.inputs.table import NUMBER, PRINTED, Column, Table, first_where, is_text, nested_fault
 from reportgen.wording import quoted
 
+LARGEST = 1e50
+
 _GAPS = ["", " ", "NA", "N/A", "NaN", "nan", "null", "None"]
 _NUMBER = rf"(?i)^({NUMBER}|[+-]?(nan|inf|infinity))$"
 
@@ -51,6 +53,14 @@ def numbers(table: Table, at: int) -> Floats:
         return single[:, 0]
     values = _finite(table, at, table.column(at), 1)
     table.forget(at)
+    return values
+
+
+def refuse_huge(table: Table, values: Floats) -> Floats:
+    """Of amounts whose powers are added up."""
+    if max(-float(values.min()), float(values.max())) > LARGEST:
+        row = int(np.argmax(np.abs(values) > LARGEST))
+        raise table.error(f"{values[row]:g} is beyond ±{LARGEST:g}, which is the limit. Fix or rescale it.", row)
     return values
 
 

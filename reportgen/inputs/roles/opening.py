@@ -154,20 +154,26 @@ def with_common_roles(sources: Sources) -> Sources:
     for name in config.slices:
         named.holding(name)
     sources = named.map(lambda source: _with_reserved_columns(source, named).with_usual("id"))
-    truth = sources.truth and _with_labels(sources.truth, None)
-    sources = replace(sources, truth=truth).map(lambda source: _with_labels(source, truth), truth=False)
-    if not any("label" in source.roles for source in sources.test_set):
-        sources = sources.map(
-            lambda each: (
-                each if truth and each is not truth else each.with_only("label", each.called(*LESSER_NAMES["label"]))
-            )
-        )
+    if config.task != "scores":  # There, a column such as `target` is no label.
+        sources = _with_all_labels(sources)
     for role in ("label", *ROW_ROLES):
         inheriting = [source for source in sources.test_set if getattr(source.own, role) is None]
         for name in column_names(config.columns, role):
             if inheriting and all(source.look_up(name) is None for source in sources.test_set):
                 inheriting[0].require(name, role)
     return sources
+
+
+def _with_all_labels(sources: Sources) -> Sources:
+    truth = sources.truth and _with_labels(sources.truth, None)
+    sources = replace(sources, truth=truth).map(lambda source: _with_labels(source, truth), truth=False)
+    if any("label" in source.roles for source in sources.test_set):
+        return sources
+    return sources.map(
+        lambda each: (
+            each if truth and each is not truth else each.with_only("label", each.called(*LESSER_NAMES["label"]))
+        )
+    )
 
 
 def _with_named_roles(source: Source) -> Source:

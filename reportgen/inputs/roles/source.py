@@ -311,6 +311,7 @@ class Sources:
             raise self.truth.lacks("the labels", "label", hint=hint + _if_several_targets(self.truth))
         if not holding:
             hint = ", or give a file of labels with `truth: PATH`"
+            hint += when(not self.job.config.task, ". If each row is already scored, set `task: scores`")
             raise self.runs[0].lacks("the labels", "label", hint=hint + _if_several_targets(self.runs[0]))
         return holding
 

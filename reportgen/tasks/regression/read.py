@@ -9,12 +9,10 @@ from reportgen.errors import InputError
 from reportgen.inputs.assemble import assemble
 from reportgen.inputs.columns.cells import holding
 from reportgen.inputs.columns.labels import MISSING
-from reportgen.inputs.columns.numbers import numbers
+from reportgen.inputs.columns.numbers import numbers, refuse_huge
 from reportgen.inputs.dataset import Dataset, Output
 from reportgen.inputs.roles.source import Source, Sources
 from reportgen.inputs.table import as_text
-
-LARGEST = 1e50
 
 # One file may hold the truth in single precision, or to seven digits, and another in full.
 _AGREEMENT = 1e-6
@@ -40,11 +38,7 @@ def _truth(source: Source) -> Floats:
 
 
 def _values(source: Source, role: str) -> Floats:
-    values = numbers(source.table, source.roles[role][0]).astype(np.float64, copy=False)
-    if max(-values.min(), values.max()) > LARGEST:
-        row = int(np.argmax(np.abs(values) > LARGEST))
-        raise source.table.error(f"{values[row]:g} is beyond ±{LARGEST:g}, which is the limit. Fix or rescale it.", row)
-    return values
+    return refuse_huge(source.table, numbers(source.table, source.roles[role][0]).astype(np.float64, copy=False))
 
 
 def _with_prediction(source: Source) -> Source:
