@@ -1,6 +1,8 @@
 """Pairing each model's anomaly maps with the masks."""
 
 import math
+import re
+from collections import Counter
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,8 +11,13 @@ from reportgen.arrays import Bools, Floats, first_not_finite
 from reportgen.config.job import Job
 from reportgen.errors import InputError
 from reportgen.inputs.formats.images import Images, Pixels, images_in_memory, open_images
+from reportgen.parallel import once
 from reportgen.tasks.segmentation.masks import ignored_values, read_mask
-from reportgen.wording import count, printable, when
+from reportgen.wording import count, listing, printable, quoted, when
+
+_SOUND = re.compile(r"(?i)(?:^|/)(?:good|normal)/")
+"""The folder of images with no defect, as MVTec AD and VisA name it."""
+_LARGEST_SCALED = 1e38
 
 
 @dataclass(eq=False)
@@ -20,6 +27,7 @@ class ImageSet:
     """Each model's runs."""
     keys: list[str]
     ignored: list[float]
+    resize: str | None = None
     void_pixels: dict[str, int] = field(default_factory=dict)
     """Of the masks that have been read, and have any."""
     _voids: dict[str, Pixels] = field(default_factory=dict)
@@ -28,6 +36,16 @@ class ImageSet:
     _spans: dict[Images, dict[str, tuple[float, float]]] = field(default_factory=dict)
     _shapes: dict[str, tuple[tuple[int, ...], str]] = field(default_factory=dict)
     _storage: dict[Images, tuple[str, str]] = field(default_factory=dict)
+
+    @property
+    def matching(self) -> str:
+        scaled = when(self.resize, f" Maps are scaled to their masks’ size ({self.resize}).")
+        return f"Maps and masks are paired by {'position' if self.masks.is_stack else 'name'}.{scaled}"
+
+    @once
+    def _usual_shape(self) -> tuple[int, ...]:
+        """Of the masks, once all have been read."""
+        return Counter(self._shapes[key][0] for key in self.masks.places).most_common(1)[0][0]
 
     def mask(self, image: int) -> Bools | None:
         key = self.keys[image]
@@ -80,17 +98,23 @@ class ImageSet:
         # As floats that hold them exactly.
         scores = pixels.astype(np.result_type(pixels.dtype.newbyteorder("="), np.float32), copy=False)
         storage = pixels.dtype.name
-        shape, other = self._shapes.setdefault(key, (scores.shape, maps.places[key]))
+        # An image with no mask must count for as many pixels as those that have one.
+        unmasked = self._usual_shape if self.resize else scores.shape
+        shape, other = self._shapes.setdefault(key, (unmasked, maps.places[key]))
+        span = scores.min(), scores.max()  # Before scaling, which rounds off the peaks.
+        if self.resize and scores.shape != shape:
+            if not max(map(abs, span)) <= _LARGEST_SCALED:
+                raise maps.error(key, f"a map that is scaled needs finite scores within ±{_LARGEST_SCALED:g}. Fix it.")
+            scores = _resized(scores, shape, self.resize)
         if scores.shape != shape:
             raise maps.error(
                 key,
                 f"the map is {scores.shape[1]} x {scores.shape[0]} pixels, but {other} is {shape[1]} x {shape[0]}. "
-                "Resize the maps to the masks' size.",
+                "To scale the maps to the masks' size, set `resize: bilinear` or `resize: nearest`.",
             )
         usual, other = self._storage.setdefault(maps, (storage, maps.places[key]))
         if storage != usual:
             raise maps.error(key, f"the map is stored as {storage}, but {other} as {usual}. Save all on one scale.")
-        span = scores.min(), scores.max()
         if not np.isfinite(span).all():
             span = self._labelled_span(maps, image, scores)
         self._spans.setdefault(maps, {})[key] = span
@@ -109,6 +133,14 @@ class ImageSet:
         return finite.min(), finite.max()
 
 
+def _resized(scores: Floats, shape: tuple[int, ...], method: str) -> Floats:
+    """In single precision, with the pixels' centres lined up, as PyTorch does without `align_corners`."""
+    from PIL import Image
+
+    image = Image.fromarray(np.ascontiguousarray(scores, np.float32))
+    return np.asarray(image.resize((shape[1], shape[0]), Image.Resampling[method.upper()]))
+
+
 def open_image_set(job: Job) -> ImageSet:
     def opened(path: str) -> Images:
         given = job.in_memory
@@ -119,12 +151,25 @@ def open_image_set(job: Job) -> ImageSet:
     masks = opened(job.config.truth.path)
     maps = {name: [opened(path) for path in model.paths] for name, model in job.config.models.items()}
     first, *others = runs = [run for own in maps.values() for run in own]
+    for images in (masks, *runs):
+        _refuse_several_categories(images)
     for run in runs:
         _check_against_masks(run, masks)
     for run in others:
         _require_all(run, first, "map")
         _require_all(first, run, "map")
-    return ImageSet(masks, maps, list(first.places), ignored_values(job))
+    return ImageSet(masks, maps, list(first.places), ignored_values(job), job.config.resize)
+
+
+def _refuse_several_categories(images: Images) -> None:
+    """Each has its own scale of scores, so pooling them can move a method from first to last."""
+    categories = list(dict.fromkeys(key[: found.start()] for key in images.places if (found := _SOUND.search(key))))
+    if len(categories) > 1:
+        raise InputError(
+            f"{images.name}: it has a folder of images with no defect under each of "
+            f"{listing([quoted(each or '.') for each in categories], most=3)}, and categories cannot be pooled. Make "
+            'each a test set with {dataset} in the paths, such as "masks/{dataset}" and "maps/{dataset}".'
+        )
 
 
 def _check_against_masks(maps: Images, masks: Images) -> None:
@@ -139,7 +184,7 @@ def _check_against_masks(maps: Images, masks: Images) -> None:
         )
     _require_all(maps, masks, "mask")
     for key in maps.places:
-        if key not in masks.places and "good" not in key.lower().split("/")[:-1]:
+        if key not in masks.places and not _SOUND.search(key):
             raise maps.error(
                 key,
                 f"this map has no mask in {masks.name}. Add it, or move the map to a folder named good if it has "

@@ -50,7 +50,7 @@ def _span(sizes: Ints) -> str:
 
 
 class Segmentation(Task[SegmentationCase, None]):
-    options = ("truth", "direction", "max_fpr", "ignore")
+    options = ("truth", "direction", "max_fpr", "ignore", "resize")
     nameable = ("aupro@fpr=0.05",)
 
     @staticmethod
@@ -87,7 +87,7 @@ class Segmentation(Task[SegmentationCase, None]):
             truth=np.array([self._checksum(image) for image in range(len(images.keys))]),
             models={name: [Output(case.images.scores) for case in cases] for name, cases in self.cases.items()},
             sample=Sample(len(images.keys)),
-            matching=f"Maps and masks are paired by {'position' if images.masks.is_stack else 'name'}.",
+            matching=images.matching,
             inputs=inputs,
             notes=list(self._ignored(void_images)),
             ids=pa.chunked_array([list(map(printable, images.keys))]),
