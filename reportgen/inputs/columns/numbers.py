@@ -12,8 +12,7 @@ from reportgen.inputs.table import NUMBER, PRINTED, Column, Table, first_where, 
 from reportgen.wording import quoted
 
 LARGEST = 1e50
-
-_GAPS = ["", " ", "NA", "N/A", "NaN", "nan", "null", "None"]
+GAPS = ["", " ", "NA", "N/A", "NaN", "nan", "null", "None"]
 _NUMBER = rf"(?i)^({NUMBER}|[+-]?(nan|inf|infinity))$"
 
 
@@ -68,7 +67,7 @@ def numbers_or_gaps(table: Table, at: int) -> Floats | None:
     """NaN where a cell is empty or NA. None if the column holds anything else but numbers."""
     column = table.column(at)
     if is_text(column):
-        column = pc.if_else(pc.is_in(column, pa.array(_GAPS, column.type)), None, column)
+        column = pc.if_else(pc.is_in(column, pa.array(GAPS, column.type)), None, column)
     known = pc.invert(pc.is_null(column, nan_is_null=True))
     present = column.filter(known)
     if not (len(present) and looks_numeric(present)):
