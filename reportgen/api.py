@@ -116,6 +116,8 @@ def run(config: PathLike | Iterable[PathLike], /, *, output: PathLike | None = N
     """
     with _reading_arguments():
         sources = [os.fspath(source) for source in ([config] if isinstance(config, str | os.PathLike) else config)]
+        if isinstance(slices := settings.get("slices"), Mapping):  # None would drop the column, as it does a key.
+            settings["slices"] = {name: "auto" if cut is None else cut for name, cut in slices.items()}
         options, folder = plain_values(settings), None if output is None else Path(output)
     with errors_posted(sources, [], options, folder):
         with _reading_arguments():
@@ -128,6 +130,7 @@ def compare(y_true: Any, models: Mapping[Any, Any], /, **settings: Any) -> Repor
     """Compare models on lists, arrays, Series or DataFrames. Keywords are config keys. No report is written.
 
     `weight`, `group`, `fold` and `repeat` take one value a row, and `slices` a dict or DataFrame of them.
+    A pair says how to cut one: `slices={"day": (dates, "month"), "age": (ages, [18, 65])}`.
 
     >>> report = compare([0, 0, 1, 1], {"a": [0.1, 0.4, 0.35, 0.8], "b": [0.2, 0.3, 0.6, 0.9]})
     >>> report.verdict.leader, report.verdict.winner
