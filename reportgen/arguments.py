@@ -1,6 +1,6 @@
 """The arguments of `compare`, as a config and the tables that stand in for its files."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from dataclasses import replace
 from typing import Any
 
@@ -127,12 +127,33 @@ def _truth(y_true: Any, settings: dict[str, Any]) -> tuple[Parts, dict[str, str]
         settings["columns"] = {key: columns[key]} | settings.get("columns", {})
     slices: Any = settings.get("slices")
     if isinstance(slices, Mapping) or is_frame(slices):
-        named = {str(name): slices[name] for name in (slices.columns if is_frame(slices) else slices)}
+        named, settings["slices"] = _slices(slices, y_true)
         if taken := [name for name in named if name in truth or name.strip().lower() in ("", "id")]:
             raise InputError(f"a slice cannot be called {quoted(taken[0])}. Rename it.")
         truth |= named
-        settings["slices"] = list(named)
     return truth, columns
+
+
+def _slices(given: Any, y_true: Any) -> tuple[Parts, list[Any]]:
+    """The arrays among the slices, and the key as a config would hold it.
+
+    Each name maps to values, to (values, how to cut them), or to how to cut a DataFrame's column.
+    """
+    arrays: Parts = {}
+    entries: list[Any] = []
+    for name in given.columns if is_frame(given) else given:
+        own, cut = given[name], None
+        of_frame = is_frame(y_true) and name in y_true.columns
+        if own is None or isinstance(own, str) or (of_frame and len(own) != len(y_true) and not _is_pair(own)):
+            cut = own
+        else:
+            arrays[str(name)], cut = own if _is_pair(own) else (own, None)
+        entries.append(str(name) if cut is None else {str(name): cut})
+    return arrays, entries
+
+
+def _is_pair(given: Any) -> bool:
+    return isinstance(given, tuple) and len(given) == 2 and isinstance(given[0], Sized) and type(given[0]) is not str
 
 
 def _output(values: Any) -> Parts:

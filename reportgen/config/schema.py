@@ -20,6 +20,7 @@ from pydantic import (
 )
 
 from reportgen.config.metric_names import parse_metric
+from reportgen.config.slices import Slices
 from reportgen.errors import suggest
 from reportgen.own_metric import Metric
 from reportgen.wording import printable, quoted
@@ -347,7 +348,11 @@ class Config(Settings):
     max_fpr: float | None = key("The upper end of partial AUROC (by default 0.1) and of AU-PRO (0.3).", ge=1e-9, le=1)
     confidence: float = key("The level of every interval.", 0.95, ge=0.5, le=0.999999)
     repeats: int = key("How often the cross-validation was repeated, if no `repeat` column says so.", 1, ge=1)
-    slices: Names = key("Columns to break the results down by.", [], max_length=20)
+    slices: Slices = key(
+        "Columns to break the results down by. Each may map to `day`, `week`, `month`, `year`, a list of edges, "
+        "`each` or `auto`.",
+        [],
+    )
     history: PathText | None = key("A folder of past runs, to which each run adds a record.")
     gate: list[GateRule] = key("Rules that make the run exit 1 if one fails.", [], max_length=200)
     min_coverage: float = key(

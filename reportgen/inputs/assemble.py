@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from reportgen.arrays import WEIGHT_RULE, Bools, Floats, Ints, first_bad_weight, pick, renumbered
 from reportgen.errors import InputError
+from reportgen.config.slices import cut_of
 from reportgen.inputs.align import Alignment, align
 from reportgen.inputs.by_position import look_reordered
 from reportgen.inputs.columns.ids import comparable, narrowed, read_ids, shared_codes
@@ -82,7 +83,9 @@ def assemble(
         ids=None if ids is None else narrowed(ids),
         notes=[*_ignored(sources, truth), *notes],
         slices={
-            name: read_slicing(source.table, at).take(alignment.rows[source]).take(kept)
+            name: read_slicing(source.table, at, cut_of(sources.job.config.slices, name))
+            .take(alignment.rows[source])
+            .take(kept)
             for name in sources.job.config.slices
             for source, at in [sources.holding(name)]
         },

@@ -5,12 +5,15 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from reportgen.arrays import Ints, is_rounding_error
+from reportgen.config.advice import advised
+from reportgen.inputs.columns.slices import MOST_VALUES
 from reportgen.measure import Estimates, Measured, measure
 from reportgen.nightly.record import Part, Place, Run, StoredReadings, brief
 from reportgen.parallel import in_parallel, once, unwatched
 from reportgen.slicing import rows_by_slice
 from reportgen.stats.intervals import interval
 from reportgen.tasks.task import Task
+from reportgen.wording import quoted
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +24,16 @@ class Parts:
     """The metrics that are measured in slices."""
     tested: Collection[str]
     _sliced: dict[str, dict[str, dict[str, Measured]]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        """A rule means the same every night, so it cannot follow a period that changes with the span of the dates."""
+        for place, rule in enumerate(self.task.config.gate):
+            if rule.slice and (period := self.task.dataset.slices[rule.slice].chosen_period) not in (None, "day"):
+                raise self.task.job.error(
+                    ("gate", place, "slice"),
+                    f"{quoted(rule.slice)} holds dates, and a rule needs the same period every night. "
+                    f"Name one, as in {advised(slices={rule.slice: period})}.",
+                )
 
     @once
     def rows(self) -> dict[str, dict[str, Ints]]:
@@ -56,8 +69,12 @@ class Parts:
         return part.model_copy(update={"measured": {}})
 
     def slices_to_store(self, pinned: Run | None) -> dict[str, dict[str, Part]]:
+        """A column of many slices would swell every record, so it is stored only for a rule."""
         stored: dict[str, dict[str, Part]] = {}
+        ruled = {rule.slice for rule in self.task.config.gate}
         for column, own in self.rows.items():
+            if len(own) > MOST_VALUES + 1 and column not in ruled:
+                continue
             wanted = [(rows, pinned.balance((column, name))) for name, rows in own.items()] if pinned else []
             balanced = self.task.at_balance(wanted)
             stored[column] = {

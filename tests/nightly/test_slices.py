@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from reportgen import compare
+from reportgen import ReportgenError, compare
 
 COUNTRY = np.repeat(["US", "GB", "IN", "LU"], [6000, 3000, 997, 3])
 
@@ -87,3 +87,25 @@ def test_fifths_of_a_column_of_numbers_are_followed_though_their_edges_move(tmp_
         )
     assert outcomes(report) == {f"fifth {n}": "pass" if n < 5 else "fail" for n in range(1, 6)}
     assert f"“{list(report.results.slices['age'])[-1]}”" in report.gate.failures[0].text
+
+
+def dates(days):
+    return np.datetime64("2026-01-01") + np.arange(len(COUNTRY)) % days
+
+
+def test_a_rule_never_follows_a_period_that_the_dates_chose():
+    (y, scores), rule = rows(0), [{"min": 0.8, "slice": "day"}]
+    assert len(outcomes(compare(y, {"a": scores}, slices={"day": dates(20)}, gate=rule))) == 20
+    with pytest.raises(ReportgenError, match=r"same period every night.*`slices: \{day: week\}`"):
+        compare(y, {"a": scores}, slices={"day": dates(21)}, gate=rule)
+    report = compare(y, {"a": scores}, slices={"day": (dates(40), "month")}, gate=rule)
+    assert outcomes(report) == {"2026-01": "pass", "2026-02": "pass"}
+
+
+@pytest.mark.parametrize(("gate", "stored"), [([], False), ([{"max_drop": 0.1, "slice": "day"}], True)])
+def test_the_history_holds_many_slices_only_for_a_rule_and_no_further_metrics(tmp_path, gate, stored):
+    y, scores = rows(0)
+    compare(y, {"a": scores}, slices={"day": (dates(30), "day"), "country": COUNTRY}, history=tmp_path, gate=gate)
+    record = (tmp_path / "run-000001.json").read_text()
+    assert ('"2026-01-30"' in record, '"GB"' in record, '"gaps"' in record) == (stored, True, False)
+    assert '"brier"' not in record.partition('"GB"')[2]
