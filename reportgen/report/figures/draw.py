@@ -85,7 +85,7 @@ def draw(chart: Chart, pens: Mapping[str, Pen], axes: Axes, inches: Limits | Non
     axes.set_yticks(y_ticks, tick(y_ticks))
     axes.set(xlim=_padded(x_limits), ylim=_padded(y_limits), xlabel=chart.x_label, ylabel=chart.y_label)
     left = _LABEL + _DIGIT * max([_DATED_DIGITS if chart.dated else 3, *map(len, tick(y_ticks))])
-    bottom, right = (_BOTTOM / 2, 2 * _RIGHT) if chart.dated else (_BOTTOM, _RIGHT)
+    bottom, right = (_BOTTOM / 2, 3 * _RIGHT) if chart.dated else (_BOTTOM, _RIGHT)
     inner_width, inner_height = width - left - right, height - bottom - _TOP
     axes.set_position((left / width, bottom / height, inner_width / width, inner_height / height))
     axes.xaxis.set_label_coords(0.5, -0.2 / inner_height)
