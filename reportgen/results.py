@@ -75,23 +75,6 @@ class Scores(Record):
     metrics: dict[str, Value]
 
 
-class ClassResult(Scores):
-    threshold: float | None = None
-
-
-class ModelResult(Scores):
-    metrics: dict[str, Value] = Field(default_factory=dict)
-    runs: int = 1
-    threshold: float | None = None
-    confusion: dict[str, Count] | dict[str, dict[str, Count]] | None = None
-    operating_points: dict[str, OperatingPoint | None] = Field(default_factory=dict)
-    points: dict[str, OperatingPoint] = Field(default_factory=dict)
-    """For each metric that is a point on the curves, such as `recall@fpr=0.01`, where it lies."""
-    gain: dict[str, float] = Field(default_factory=dict)
-    """A top share of the rows, to the share of the positives that it holds."""
-    classes: dict[str, ClassResult] = Field(default_factory=dict)
-
-
 class Comparison(Record):
     metric: str
     a: str
@@ -107,10 +90,48 @@ class Comparison(Record):
     losses: int | None = None
 
 
+class ClassResult(Scores):
+    threshold: float | None = None
+    differences: dict[str, Comparison] = Field(default_factory=dict)
+    """By metric, this model minus the reference. `p_holm` allows for every class and model."""
+
+
+class ModelResult(Scores):
+    metrics: dict[str, Value] = Field(default_factory=dict)
+    runs: int = 1
+    threshold: float | None = None
+    confusion: dict[str, Count] | dict[str, dict[str, Count]] | None = None
+    operating_points: dict[str, OperatingPoint | None] = Field(default_factory=dict)
+    points: dict[str, OperatingPoint] = Field(default_factory=dict)
+    """For each metric that is a point on the curves, such as `recall@fpr=0.01`, where it lies."""
+    gain: dict[str, float] = Field(default_factory=dict)
+    """A top share of the rows, to the share of the positives that it holds."""
+    classes: dict[str, ClassResult] = Field(default_factory=dict)
+
+
 class Slice(Record):
     rows: int
+    positives: int | None = None
     models: dict[str, Scores]
     ahead_of_leader: list[str] = Field(default_factory=list)
+
+
+Rate = Literal["recall", "fpr", "flagged"]
+
+
+class Gap(Record):
+    """The largest difference in a rate between two slices of a column."""
+
+    highest: str
+    lowest: str
+    difference: float
+    low: float
+    high: float
+    """The interval is of the largest true gap, whichever slices that lies between."""
+    surest: tuple[str, str] | None
+    """If `low` is above 0, the higher and the lower slice that are shown to differ by as much."""
+    slices: int
+    """How many had enough rows to be compared."""
 
 
 class Mistake(Record):
@@ -122,10 +143,19 @@ class Mistake(Record):
     score: float | None
 
 
+class Flips(Record):
+    fixes: int
+    breaks: int
+
+
 class Disagreement(Record):
     against: str
     fixes: int
     breaks: int
+    positives: Flips | None = None
+    """In a binary task, the misses that are fixed and the new ones."""
+    negatives: Flips | None = None
+    """Likewise the false alarms."""
     mistakes: list[Mistake]
 
 
@@ -228,6 +258,8 @@ class Results(Record):
     models: dict[str, ModelResult]
     comparisons: list[Comparison]
     slices: dict[str, dict[str, Slice]] = Field(default_factory=dict)
+    slice_gaps: dict[str, dict[str, dict[Rate, Gap]]] = Field(default_factory=dict)
+    """By column, model and rate."""
     disagreements: dict[str, Disagreement] = Field(default_factory=dict)
     gate: Gate | None = None
     history: Trend | None = None
