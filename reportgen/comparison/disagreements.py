@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reportgen.arrays import Floats, Ints
+from reportgen.arrays import Bools, Floats, Ints
 from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.inputs.dataset import Dataset
-from reportgen.results import Disagreement, Mistake
+from reportgen.results import Disagreement, Flips, Mistake
 
 MISTAKES_KEPT = 5
 
@@ -51,5 +51,17 @@ def disagreements(
                         score=score,
                     )
                 )
-            found[name] = Disagreement(against=baseline, fixes=len(fixed), breaks=len(broken), mistakes=mistakes)
+            binary = truth.dtype == bool
+            found[name] = Disagreement(
+                against=baseline,
+                fixes=len(fixed),
+                breaks=len(broken),
+                positives=_flips(truth[fixed], truth[broken]) if binary else None,
+                negatives=_flips(~truth[fixed], ~truth[broken]) if binary else None,
+                mistakes=mistakes,
+            )
     return found
+
+
+def _flips(fixed: Bools, broken: Bools) -> Flips:
+    return Flips(fixes=int(fixed.sum()), breaks=int(broken.sum()))

@@ -2,7 +2,7 @@
 
 from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.content import Block, Cell, Section, TableBlock
-from reportgen.results import Mistake, Results
+from reportgen.results import Disagreement, Mistake, Results
 from reportgen.sections.cells import model_cell, words
 from reportgen.wording import named, number, score, when
 
@@ -13,20 +13,19 @@ def fixed_and_broken(board: Leaderboard, results: Results) -> Section:
     shown = {name: results.disagreements[name] for name in board.drawn if name in results.disagreements}
     if not shown:
         return Section("Disagreements", [])
-    counts = [
-        [
-            model_cell(name),
-            *(Cell(f"{amount:,}", order=amount) for amount in (each.fixes, each.breaks)),
-            Cell(number(each.fixes - each.breaks, 0, signed=True), order=each.fixes - each.breaks),
-        ]
-        for name, each in shown.items()
-    ]
-    baseline = named(next(iter(shown.values())).against)
-    caption = f"A model fixes a row that {baseline} gets wrong, and breaks one that {baseline} gets right."
+    first_shown = next(iter(shown.values()))
+    baseline = named(first_shown.against)
+    if first_shown.positives:
+        # Apart, since a sum would count a miss and a false alarm alike, and favour whichever model flags least.
+        titles = ["Misses fixed", "New misses", "Change in misses"]
+        titles += ["False alarms fixed", "New false alarms", "Change in false alarms"]
+        caption = f"Each model against {baseline}, where a change below 0 means fewer mistakes of that kind."
+    else:
+        titles = ["Fixes", "Breaks", "Net"]
+        caption = f"A model fixes a row that {baseline} gets wrong, and breaks one that {baseline} gets right."
     caption += when(results.data.weighted, " These are counts of rows, without their weights.")
-    blocks: list[Block] = [
-        TableBlock([words("Model"), *map(Cell, ["Fixes", "Breaks", "Net"])], counts, caption, "dense")
-    ]
+    counts = [[model_cell(name), *_counts(each)] for name, each in shown.items()]
+    blocks: list[Block] = [TableBlock([words("Model"), *map(Cell, titles)], counts, caption, "dense")]
     mistakes = [
         [Cell() if place else model_cell(name), *_cells(mistake)]
         for name, each in shown.items()
@@ -41,6 +40,18 @@ def fixed_and_broken(board: Leaderboard, results: Results) -> Section:
             TableBlock(header, mistakes, when(numbered, counted), "dense", title="The most confident new mistakes")
         )
     return Section("Disagreements", blocks)
+
+
+def _counts(found: Disagreement) -> list[Cell]:
+    kinds = [(own.fixes, own.breaks, own.breaks - own.fixes) for own in (found.positives, found.negatives) if own]
+    return [
+        cell
+        for *amounts, net in kinds or [(found.fixes, found.breaks, found.fixes - found.breaks)]
+        for cell in (
+            *(Cell(f"{amount:,}", order=amount) for amount in amounts),
+            Cell(number(net, 0, signed=True), shaded=True, order=net),
+        )
+    ]
 
 
 def _cells(mistake: Mistake) -> list[Cell]:

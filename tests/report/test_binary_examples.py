@@ -183,11 +183,13 @@ def test_disagreements_count_and_list_the_rows_that_change(example):
     assert counts.names == [model for model in example.order if model != example.reference]
     for model in counts.names:
         fixed, broken = right[model] & ~right[example.reference], ~right[model] & right[example.reference]
-        assert [cell.numbers[0] for cell in counts[model].values()] == [
-            fixed.sum(),
-            broken.sum(),
-            fixed.sum() - broken.sum(),
-        ]
+        stored, expected = example.results["disagreements"][model], []
+        assert (stored["fixes"], stored["breaks"]) == (fixed.sum(), broken.sum())
+        for kind, among in (("positives", example.truth == 1), ("negatives", example.truth == 0)):
+            fixes, breaks = (fixed & among).sum(), (broken & among).sum()
+            assert stored[kind] == {"fixes": fixes, "breaks": breaks}
+            expected += [fixes, breaks, breaks - fixes]
+        assert [cell.numbers[0] for cell in counts[model].values()] == expected
         scores = pd.Series(example.outputs[model], example.labels.index)[broken]
         sureness = (scores - example.thresholds[model]).abs()
         rows = mistakes.rows[mistakes.names.index(model) :][:5]

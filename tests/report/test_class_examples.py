@@ -79,6 +79,7 @@ def test_the_surest_new_mistakes_are_listed_with_the_class_they_were_taken_for(b
     was, now = (example.outputs[model].argmax(axis=1) == labels for model in ("forest", "logistic"))
     counts, mistakes = example.page.tables("Disagreements")
     assert counts["logistic"]["Fixes"].numbers == [(now & ~was).sum()]
+    assert example.results["disagreements"]["logistic"]["positives"] is None
     assert counts["logistic"]["Breaks"].numbers == [(was & ~now).sum()]
     surest = sorted(np.flatnonzero(was & ~now), key=lambda row: -scores[row].max())[:5]
     expected = [[row + 1, labels[row], scores[row].argmax(), scores[row].max()] for row in surest]
