@@ -139,7 +139,7 @@ def _slices(given: Any, y_true: Any) -> tuple[Parts, list[Any]]:
 
     Each name maps to values, to (values, how to cut them), or to how to cut a DataFrame's column.
     """
-    arrays: Parts = {}
+    arrays: dict[str, Any] = {}
     entries: list[Any] = []
     for name in given.columns if is_frame(given) else given:
         own, cut = given[name], None

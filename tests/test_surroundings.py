@@ -160,7 +160,7 @@ def test_no_file_is_blamed_for_running_out_of_memory(project, monkeypatch, reade
 def test_the_command_reads_nanoseconds_without_pandas(project):
     times = pd.to_datetime(["2026-01-01 00:00:00.000000001"] * 3 + ["2026-01-02 00:00:00.000000000"] * 2)
     FRAME.assign(day=times).to_parquet("a.parquet")
-    done = project.process("run", "a.parquet", "--set", "slices=day", "--format", "json", "-o", "out")
+    done = project.process("run", "a.parquet", "--set", "slices.day=each", "--format", "json", "-o", "out")
     assert done.returncode == 0, done.stderr
     assert b'"2026-01-01 00:00:00.000000001"' in project.snapshot("out")["results.json"]
     assert b'"2026-01-02 00:00:00"' in project.snapshot("out")["results.json"]

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reportgen.arrays import WEIGHT_RULE, Bools, Floats, Ints, first_bad_weight, pick, renumbered
-from reportgen.errors import InputError
 from reportgen.config.slices import cut_of
+from reportgen.errors import InputError
 from reportgen.inputs.align import Alignment, align
 from reportgen.inputs.by_position import look_reordered
 from reportgen.inputs.columns.ids import comparable, narrowed, read_ids, shared_codes

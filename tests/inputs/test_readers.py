@@ -235,7 +235,7 @@ def test_nanoseconds_as_a_slice(project, kind, distinct):
     y, scores = binormal(1, rows=60)
     times = pa.array(10**12 + 1 + np.arange(60) % distinct, kind)
     parquet.write_table(pa.table({"y_true": y, "y_score": scores, "at": times}), "a.parquet")
-    slices = project.results("models: [a.parquet]\nslices: [at]")["slices"]["at"]
+    slices = project.results("models: [a.parquet]\nslices: {at: each}")["slices"]["at"]
     assert next(iter(slices.values()))["rows"] == 60 // distinct
 
 
