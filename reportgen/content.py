@@ -169,6 +169,51 @@ class Forest:
 
 
 @dataclass(frozen=True)
+class Bar:
+    """A model's value and interval, with the figure to print beside them."""
+
+    model: str
+    value: float | None
+    span: Limits | None
+    cell: Cell
+    hollow: bool = False
+
+
+@dataclass(frozen=True)
+class BarColumn:
+    name: str
+    """Of its standalone figure."""
+    label: str
+    ticks: Sequence[float]
+    """The first and the last are its limits. A bar that goes further ends in an arrow."""
+    tick_labels: Sequence[str]
+    rows: Sequence[Sequence[Bar]]
+    line: float | None = None
+    """Where to draw a line to judge the bars by."""
+
+
+@dataclass(frozen=True)
+class Intervals:
+    """Slices or classes down the side, a column for each metric, and in each cell a bar for each model."""
+
+    title: str
+    names: Sequence[Cell]
+    columns: Sequence[BarColumn]
+    legend: Sequence[Key]
+    caption: str = ""
+    numbered: bool = True
+    """Whether every bar has its figure. Otherwise they are packed close, and only a cell's first has."""
+
+
+@dataclass(frozen=True)
+class Folded:
+    """Tables that the screen opens on request, and that paper leaves out."""
+
+    title: str
+    blocks: Sequence["Block"]
+
+
+@dataclass(frozen=True)
 class Panels:
     """Charts or small tables side by side, under one legend and caption."""
 
@@ -177,7 +222,7 @@ class Panels:
     legend: Sequence[Key] = ()
 
 
-Block = str | TableBlock | Forest | Panels
+Block = str | TableBlock | Forest | Intervals | Panels | Folded
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,12 @@ function makeSortable(table) {
     const button = document.createElement("button");
     button.append(...header.childNodes);
     header.append(button);
-    const numeric = !header.classList.contains("words");
+    const words = header.classList.contains("words");
+    const numeric = !words || rows.every((row) => row.cells[column].dataset.order);
     const keyOf = (row) => (numeric ? Number(row.cells[column].dataset.order) : row.cells[column].textContent);
     // A third press restores the report's own order. Rows with no value always come last.
     button.addEventListener("click", () => {
-      const orders = [null, ...(numeric ? ["descending", "ascending"] : ["ascending", "descending"]), null];
+      const orders = [null, ...(words ? ["ascending", "descending"] : ["descending", "ascending"]), null];
       const order = orders[orders.indexOf(header.getAttribute("aria-sort")) + 1];
       headers.forEach((each) => each.removeAttribute("aria-sort"));
       if (order) header.setAttribute("aria-sort", order);

@@ -75,6 +75,34 @@ class Table:
         return dict(zip(self.header[1:], self.rows[self.names.index(name)][1:], strict=True))
 
 
+class Bars:
+    """A chart of intervals, read against its own axes."""
+
+    def __init__(self, element):
+        self.title, self.caption = text_of(element.h3), " ".join(map(text_of, element.select(".caption")))
+        self.models = {key.path["fill"]: text_of(key) for key in element.select(".legend span")}
+        self.axes = {
+            text_of(each.p): numbers(" ".join(map(text_of, each.select("small"))).replace("-", "−"))
+            for each in element.select("th[colspan]")
+        }
+        self.rows = {text_of(row.bdi): row for row in element.select("tbody tr")}
+
+    def figures(self, name, label):
+        cell = self.rows[name].select(".figures")[list(self.axes).index(label)]
+        return [Cell(each) for each in cell.select("p")]
+
+    def drawn(self, name, label):
+        """By model: where its dot is, where its bar starts and ends, and whether the dot is filled."""
+        svg, (low, *_, high) = self.rows[name].select("svg")[list(self.axes).index(label)], self.axes[label]
+        grid = [float(x) for x in re.findall(r"M([\d.]+)", svg.path["d"])]
+        found = {}
+        for dot in svg.select("circle"):
+            ends = re.findall(r"[MH]([\d.]+)", svg.find("path", stroke=dot["stroke"])["d"])
+            places = np.interp(np.array([dot["cx"], *ends], float), [grid[0], grid[-1]], [low.value, high.value])
+            found[self.models[dot["stroke"]]] = *places, dot["fill"] == dot["stroke"]
+        return found
+
+
 class Page:
     def __init__(self, html):
         self.soup = BeautifulSoup(html, "html.parser")
@@ -85,6 +113,9 @@ class Page:
 
     def tables(self, section):
         return [Table(each) for each in self.sections[section].select("div.table")]
+
+    def bars(self, section):
+        return [Bars(each) for each in self.sections[section].select("div.intervals")]
 
     def table(self, section, title=""):
         return next(table for table in self.tables(section) if table.title.startswith(title))

@@ -1,27 +1,51 @@
 """Every figure of a report, on its own."""
 
+import re
+from collections.abc import Collection, Iterator, Mapping
+from itertools import chain, count
+
 from matplotlib.figure import Figure
 
-from reportgen.content import Chart, Forest, Panels
+from reportgen.content import Block, Chart, Forest, Intervals, Panels
 from reportgen.evaluation import Evaluation
 from reportgen.report.compose import compose, pens_of
-from reportgen.report.figures.standalone import save, standalone
+from reportgen.report.figures.standalone import save, standalone, standalone_bars
+from reportgen.report.figures.style import Pen
 from reportgen.report.folder import figure_signature
+
+_LONGEST_STEM = 100
+
+
+def file_stem(name: str, taken: Collection[str]) -> str:
+    """A name may hold a metric's or a column's, which is any text. Some file systems ignore case.
+
+    >>> file_stem("differences-recall@top=0.5%", []), file_stem("../Profit", ["profit"])
+    ('differences-recall-at-top-0_5pct', 'profit-2')
+    """
+    spelt = name.lower().replace("@", "-at-").replace("%", "pct")
+    stem = "-".join(re.findall(r"[a-z0-9_]+", re.sub(r"(?<=\d)\.(?=\d)", "_", spelt)))[:_LONGEST_STEM]
+    return next(each for each in chain([stem], (f"{stem}-{number}" for number in count(2))) if each not in taken)
+
+
+def _figures(block: Block, pens: Mapping[str, Pen]) -> Iterator[tuple[str, Figure]]:
+    if isinstance(block, Forest):
+        yield block.name, standalone(block, (), pens)
+    elif isinstance(block, Intervals):
+        yield from ((column.name, standalone_bars(block, column, pens)) for column in block.columns)
+    elif isinstance(block, Panels):
+        for chart in (item for item in block.items if isinstance(item, Chart)):
+            yield chart.name, standalone(chart, () if chart.size == "strip" else block.legend, pens)
 
 
 def figures_of(evaluation: Evaluation) -> dict[str, Figure]:
-    page, pens, figures = compose(evaluation), pens_of(evaluation), {}
-    # The outline's own overview, since page one's may have been shrunk to fit.
-    for block in (
-        block for section in (page.trend, evaluation.outline.overview, *page.sections) for block in section.blocks
-    ):
-        if isinstance(block, Forest):
-            figures[block.name] = standalone(block, (), pens)
-        elif isinstance(block, Panels):
-            charts = [item for item in block.items if isinstance(item, Chart)]
-            figures |= {
-                chart.name: standalone(chart, () if chart.size == "strip" else block.legend, pens) for chart in charts
-            }
+    page, pens = compose(evaluation), pens_of(evaluation)
+    # The outline's own overview, since page one's may have been shrunk to fit. It may be among the sections too.
+    overview = evaluation.outline.overview
+    sections = [page.trend, overview, *(section for section in page.sections if section is not overview)]
+    figures: dict[str, Figure] = {}
+    for block in (block for section in sections for block in section.blocks):
+        for name, figure in _figures(block, pens):
+            figures[file_stem(name, figures)] = figure
     return figures
 
 

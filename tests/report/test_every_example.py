@@ -148,7 +148,7 @@ def test_a_model_has_one_colour_of_its_own_everywhere(example):
     assert len(set(colours.values())) == len(example.order)
     for key in example.page.soup.select(".legend span, td.model, th.model"):
         if (model := text_of(key).split()[0]) in colours:
-            assert key.path["stroke"] == colours[model]
+            assert key.path.get("stroke", key.path.get("fill")) == colours[model]
     for plot in map(example.plot, example.report.figures):
         for model in {text.split()[0] for text in plot.legend} & set(colours):
             assert plot.colour(model) == colours[model]
@@ -225,6 +225,7 @@ def test_the_pdfs_first_page_holds_the_verdict_the_results_and_the_figures(examp
 
 def test_the_pdf_holds_every_heading_and_row_of_the_page(example):
     printed = squeezed("".join(example.pdf))
-    rows = [squeezed(each.get_text()) for each in example.page.soup.select("h2, h3, tbody tr, figcaption")]
+    unfolded = example.page.soup.select(":is(h2, h3, tbody tr, figcaption):not(details *)")
+    rows = [squeezed(each.get_text()) for each in unfolded]
     assert len(rows) > 30
     assert [row for row in rows if row not in printed] == []

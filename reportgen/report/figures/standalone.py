@@ -15,7 +15,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from reportgen.content import Chart, Forest, Guide, Key, Line, Mark
+from reportgen.content import BarColumn, Chart, Forest, Guide, Intervals, Key, Line, Mark
 from reportgen.report.figures.draw import MARKERS, draw, house_style, line_style
 from reportgen.report.figures.style import NEUTRAL, Pen
 from reportgen.wording import printable
@@ -53,15 +53,48 @@ def standalone(item: Chart | Forest, shared_legend: Sequence[Key], pens: Mapping
         figure, keys = draw(item, pens, axes), [*shared_legend, *item.legend]
         if subject := item.model or item.heading:
             axes.set_title(_wrapped(subject), fontsize=8, y=1)
-        if keys:
-            handles = [_handle(key, pens.get(key.model or "", NEUTRAL)) for key in keys]
-            legend = axes.legend(
-                handles, ["-"] * len(keys), loc="upper left", bbox_to_anchor=(1.02, 1), frameon=False, handlelength=2.6
-            )
-            # Set afterwards, since matplotlib hides an entry that starts with an underscore.
-            for text, key in zip(legend.get_texts(), keys, strict=True):
-                text.set_text(_wrapped(key.text))
+        _legend(axes, keys, pens)
         return figure
+
+
+def standalone_bars(chart: Intervals, column: BarColumn, pens: Mapping[str, Pen]) -> Figure:
+    """One metric of a chart of intervals."""
+    models, names = [key.model for key in chart.legend], [_wrapped(cell.text, 45) for cell in chart.names]
+    step, limits = 0.8 / len(models), (0.5 - len(names), 0.5)
+    placed = [
+        (bar, bar.value, 0.4 - place - step * (models.index(bar.model) + 0.5))
+        for place, row in enumerate(column.rows)
+        for bar in row
+        if bar.value is not None
+    ]
+    guides = [] if column.line is None else [Guide((column.line, limits[0]), (column.line, limits[1]))]
+    ends = column.ticks[0], column.ticks[-1]
+    frame = Chart(column.name, "", _wrapped(column.label, 55), "", guides=guides, x_limits=ends, y_limits=limits)
+    row_height = max(0.1 + 0.07 * len(models), 0.2 + 0.12 * max(name.count("\n") for name in names))
+    with house_style(), matplotlib.rc_context({"font.family": _families()}):
+        axes = ShownFigure().add_axes((0, 0, 1, 1))
+        figure = draw(frame, pens, axes, (3.9, 0.55 + row_height * len(names)))
+        for bar, value, y in placed:
+            colour = pens.get(bar.model, NEUTRAL).colour
+            axes.plot(bar.span or [], [y, y] if bar.span else [], color=colour, linewidth=1)
+            axes.plot(value, y, "o", color=colour, markersize=3.2, markerfacecolor="white" if bar.hollow else colour)
+        axes.set_yticks(-np.arange(len(names)), names)
+        axes.set_yticks(-0.5 - np.arange(len(names) - 1), minor=True)
+        axes.grid(False, axis="y")
+        axes.grid(True, "minor", "y")
+        _legend(axes, chart.legend, pens)
+        return figure
+
+
+def _legend(axes: Axes, keys: Sequence[Key], pens: Mapping[str, Pen]) -> None:
+    if keys:
+        handles = [_handle(key, pens.get(key.model or "", NEUTRAL)) for key in keys]
+        legend = axes.legend(
+            handles, ["-"] * len(keys), loc="upper left", bbox_to_anchor=(1.02, 1), frameon=False, handlelength=2.6
+        )
+        # Set afterwards, since matplotlib hides an entry that starts with an underscore.
+        for text, key in zip(legend.get_texts(), keys, strict=True):
+            text.set_text(_wrapped(key.text))
 
 
 def _handle(key: Key, pen: Pen) -> Artist:
