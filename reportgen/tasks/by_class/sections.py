@@ -5,13 +5,16 @@ from dataclasses import replace
 from itertools import chain, islice
 
 from reportgen.comparison.leaderboard import Leaderboard
-from reportgen.content import Block, Cell, Chart, Panels, Section
-from reportgen.sections.cells import across_models, compared_cells, model_keys, words
+from reportgen.content import Bar, Block, Cell, Chart, Panels, Section
+from reportgen.results import Comparison
+from reportgen.sections.bars import bar_column, intervals
+from reportgen.sections.cells import across_models, compared_cells, model_keys, span_of, words
 from reportgen.sections.curves import pr_chart, roc_chart, with_areas
 from reportgen.tasks.by_class.metrics import ClassCurves, CurvesByClass
-from reportgen.wording import named, score
+from reportgen.wording import count, level, named, score, when
 
 _ALL_LISTED = 24
+_NOTABLE = 10
 ALL_DRAWN = 12
 
 
@@ -19,6 +22,21 @@ def _key(board: Leaderboard) -> str:
     """The ranking metric, or what stands for it in one class."""
     own = next(iter(board.models[board.order[0]].classes.values())).metrics
     return board.ranked_by if board.ranked_by in own else "recall" if "accuracy" in board.ranked_by else "f1"
+
+
+def class_keys(board: Leaderboard) -> list[str]:
+    """The metrics that are shown by class."""
+    return list(dict.fromkeys([_key(board), *(["f1"] if board.values("f1") else [])]))
+
+
+def listed_classes(board: Leaderboard) -> list[str]:
+    classes = list(board.models[board.order[0]].classes)
+    return classes if len(classes) <= _ALL_LISTED else list(chain(*_notable(board, _NOTABLE)))
+
+
+def _label(board: Leaderboard, key: str) -> str:
+    label = board.metrics[key].label.removeprefix("Mean ")
+    return label[0].upper() + label[1:]
 
 
 def _notable(board: Leaderboard, most: int) -> tuple[list[str], list[str]]:
@@ -42,7 +60,7 @@ def classes_to_draw(board: Leaderboard, classes: list[str]) -> list[int]:
 
 def by_class(board: Leaderboard, rows: Mapping[str, int], unit: str, units: str) -> Section:
     key = _key(board)
-    label = board.metrics[key].label.removeprefix("Mean ")
+    label = _label(board, key)
 
     def tables(names: list[str], key: str, title: str) -> list[Block]:
         def row(name: str) -> tuple[list[Cell], dict[str, Cell]]:
@@ -51,7 +69,6 @@ def by_class(board: Leaderboard, rows: Mapping[str, int], unit: str, units: str)
 
         return across_models(board.drawn, [words(unit.title()), Cell("Rows")], list(map(row, names)), title=title)
 
-    label = label[0].upper() + label[1:]
     if len(rows) <= _ALL_LISTED:
         blocks = [
             f"Each {unit} is taken on its own, with its interval. The best value is in bold.",
@@ -60,14 +77,49 @@ def by_class(board: Leaderboard, rows: Mapping[str, int], unit: str, units: str)
         if key != "f1" and board.values("f1"):
             blocks += tables(list(rows), "f1", "F1")
     else:
-        worst, differing = _notable(board, 10)
+        worst, differing = _notable(board, _NOTABLE)
         blocks = [
             f"Of the {len(rows):,} {units}, these stand out. They are picked from the results, so their figures are "
             "more extreme than they would be on new rows. results.json holds every one.",
             *tables(worst, key, f"{label} of the {units} that {named(board.order[0])} does worst on"),
             *tables(differing, key, f"{label} of the other {units} on which the models differ most"),
         ]
-    return Section(f"Results by {unit}", blocks)
+    return Section(f"Results by {unit}", [*blocks, *_differences(board, rows, unit, units)])
+
+
+def _differences(board: Leaderboard, rows: Mapping[str, int], unit: str, units: str) -> list[Block]:
+    def pairs(key: str, name: str) -> list[Comparison]:
+        return [own for model in board.drawn if (own := board.models[model].classes[name].differences.get(key))]
+
+    def bar(pair: Comparison) -> Bar:
+        key, clear = pair.metric, board.significant(pair.p_holm)
+        cell = Cell(board.show(key, pair.difference, signed=True), when(pair.p is not None, board.show_span(key, pair)))
+        if clear:
+            cell = replace(cell, tone="good" if board.metrics[key].merit(pair.difference or 0) > 0 else "bad")
+        return Bar(pair.a, pair.difference, None if pair.p is None else span_of(pair), cell, hollow=not clear)
+
+    listed, keys = listed_classes(board), class_keys(board)
+    names = [name for name in listed if any(pairs(key, name) for key in keys)]
+    columns = [
+        bar_column(
+            board,
+            key,
+            f"differences-by-{unit}-{key}",
+            f"{_label(board, key)} minus that of {named(board.reference(key) or '')}",
+            bars,
+            line=0,
+        )
+        for key in keys
+        if any(bars := [list(map(bar, pairs(key, name))) for name in names])
+    ]
+    caption = (
+        f"Bars are paired {level(board.confidence)} intervals, and a filled dot is a difference that stays clear "
+        f"after allowing for all the {units} and models."
+    )
+    if len(columns) < len(keys) and len(board.values(keys[0])) > 1 and not any(pairs(keys[0], name) for name in names):
+        caption += f" On a test set this large, {_label(board, keys[0])} is compared only if the config names it."
+    labels = [words(name, count(rows[name], "row")) for name in names]
+    return intervals(f"Differences by {unit}", labels, columns, board.drawn, caption)
 
 
 def label_thresholds(board: Leaderboard) -> Section:

@@ -3,16 +3,24 @@
 from collections.abc import Iterator
 from typing import ClassVar
 
+from reportgen.arrays import Bools, Ints
 from reportgen.comparison import notes
 from reportgen.comparison.leaderboard import Leaderboard
+from reportgen.comparison.pairs import compare_pair, holm
 from reportgen.inputs.roles.opening import Files
-from reportgen.results import ClassResult, Note
+from reportgen.results import ClassResult, ModelResult, Note
 from reportgen.stats.estimate import Estimate
 from reportgen.stats.intervals import interval
 from reportgen.tasks.binary.metrics import NO_SCORES, binary_metrics
-from reportgen.tasks.by_class.metrics import AREAS, ClassesCase, ClassesCaseT, CurvesByClass
+from reportgen.tasks.by_class import sections
+from reportgen.tasks.by_class.differences import ClassPairs, of_class
+from reportgen.tasks.by_class.metrics import AREAS, DECISIONS, ClassesCase, ClassesCaseT, CurvesByClass
 from reportgen.tasks.task import TABLE_OPTIONS, TRUTH_OPTIONS, Task
 from reportgen.wording import named, names
+
+_MOST_COMPARED = 1000
+_MOST_SCORES = 1_000_000
+"""Of one model, that are sorted again for a metric which the config does not name."""
 
 
 class ByClass(Task[ClassesCaseT, CurvesByClass]):
@@ -48,6 +56,41 @@ class ByClass(Task[ClassesCaseT, CurvesByClass]):
             )
             for name, own, rest in zip(self.rows_by_class, areas, case.other_means.by_class, strict=True)
         }
+
+    def flags(self, model: str, place: int, rows: Ints | None) -> Bools | None:
+        """Which of some rows a model's first run gives a class."""
+        predictions = self.dataset.models[model][0].predictions
+        return None if predictions is None else of_class(predictions, place, rows)
+
+    def _compared_classes(self, board: Leaderboard, key: str) -> list[str]:
+        """Every class on one metric of the counts, which is quick. Scores must be sorted again for each class."""
+        counted = [own for own in sections.class_keys(board) if own in DECISIONS]
+        if key in counted[:1] and len(self.rows_by_class) <= _MOST_COMPARED:
+            return list(self.rows_by_class)
+        listed = sections.listed_classes(board)
+        named_in_config = key in (self.config.metric, *(self.config.metrics or ()))
+        return listed if key in DECISIONS or named_in_config or len(listed) * self.data.rows <= _MOST_SCORES else []
+
+    def with_differences(self, board: Leaderboard) -> dict[str, ModelResult]:
+        places = {name: place for place, name in enumerate(self.rows_by_class)}
+        pairs, confidence = ClassPairs(self.dataset, len(places), self.flags), board.confidence
+        by_model = {model: dict(result.classes) for model, result in board.models.items()}
+        for key in sections.class_keys(board):
+            if (reference := board.reference(key)) is None or (rivals := len(board.values(key)) - 1) < 1:
+                continue
+            names = self._compared_classes(board, key)
+            found = [
+                (name, compare_pair(key, model, reference, difference, confidence))
+                for name in names
+                for model, difference in pairs.against(reference, self.per_class[key], places[name]).items()
+            ]
+            # The listed classes were picked from all, so those that are not tested count too.
+            adjusted = holm([*(pair.p for _, pair in found), *[1.0] * (rivals * (len(places) - len(names)))])
+            for (name, pair), p in zip(found, adjusted, strict=False):
+                own = by_model[pair.a][name]
+                differences = own.differences | {key: pair.model_copy(update={"p_holm": p})}
+                by_model[pair.a][name] = own.model_copy(update={"differences": differences})
+        return {model: board.models[model].model_copy(update={"classes": own}) for model, own in by_model.items()}
 
     def score_notes(self, board: Leaderboard, cases: str) -> Iterator[Note]:
         cause = f"the scores and the {self.units} probably do not line up. Check `classes`"
