@@ -84,3 +84,14 @@ def test_everything_reads_without_javascript(browser, report, page):
     plain.goto(report)
     assert plain.locator("input, button").count() == 0
     assert plain.locator("table").all_text_contents() == page.locator("table").all_text_contents()
+
+
+def test_slices_sort_in_their_own_order_and_fit_a_phone(browser, tmp_path):
+    values, page = ["-10", "-5", "-1", "0", "0.25"], browser.new_page(viewport={"width": 360, "height": 700})
+    page.goto(compare(Y, {"a": SCORES[0]}, slices={"dose": values * 80}).save(tmp_path, "html")[0].as_uri())
+    page.get_by_text("Every slice of dose").press("Enter")
+    table = page.locator("details table").first
+    for expected in (values, values[::-1]):
+        table.get_by_role("button", name="Slice").press("Enter")
+        assert table.locator("td.words").all_inner_texts() == expected
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
