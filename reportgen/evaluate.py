@@ -30,6 +30,7 @@ from reportgen.measure import Estimates, measure
 from reportgen.parallel import Progress, in_parallel
 from reportgen.results import Note, Provenance, Results
 from reportgen.sections.trend import Timeline
+from reportgen.slice_gaps import slice_gaps
 from reportgen.slicing import measure_slices
 from reportgen.stats.difference import paired
 from reportgen.stats.estimate import Estimate, with_borrowed_run_variance
@@ -86,6 +87,7 @@ def evaluate(name: str, task: Task[Any, Any], ranked_by: str, gated: list[str], 
     size = next((own[ranked_by].size for own in estimates.values() if not own[ranked_by].undefined), measured[0].size)
     columns = _columns(task, ranked_by, estimates.values())
     board = Leaderboard(task.metrics, ranked_by, models, differences, config.confidence, size, config.baseline, columns)
+    board = replace(board, models=task.with_differences(board))
     notes = list(task.review(board, summaries))
     slices, slice_notes = measure_slices(task, board, progress)
     results = Results(
@@ -96,13 +98,14 @@ def evaluate(name: str, task: Task[Any, Any], ranked_by: str, gated: list[str], 
         data=task.data,
         recommendation=task.recommendation,
         verdict=decide(board, task.data, config.margin),
-        models=models,
+        models=board.models,
         comparisons=[
             pair.model_copy(update=task.wins(pair.a, pair.b))
             for key, own in differences.items()
             for pair in compare_all(key, models, own, config.confidence)
         ],
         slices=task.breakdowns() | slices,
+        slice_gaps=slice_gaps(task),
         disagreements=disagreements(board, dataset, task.decisions, show_ids=config.show_ids),
         notes=[*_without_paths(job, dataset.notes), *single_runs(board), *slice_notes, *notes],
         provenance=_provenance(job, dataset, digests),

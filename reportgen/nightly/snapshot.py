@@ -73,7 +73,7 @@ def take_snapshot(history: History, results: Results, parts: Parts, paired: list
         )
         for name, model in results.models.items()
     }
-    kept = {"models": models, "comparisons": [], "slices": {}, "disagreements": {}, "notes": []}
+    kept = {"models": models, "comparisons": [], "slices": {}, "slice_gaps": {}, "disagreements": {}, "notes": []}
     run = Run(
         number=history.latest + 1,
         pinned=history.pinned,

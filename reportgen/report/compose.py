@@ -106,7 +106,7 @@ def compose(evaluation: Evaluation, *, printed: bool = False) -> Page:
         Section("All models", everyone),
         appendix.further_notes(later_notes),
         *outline.sections,
-        by_slice(board, results),
+        by_slice(board, results, printed=printed),
         fixed_and_broken(board, results),
         every_metric(board, board.drawn if printed else board.order),
         appendix.definitions(board, results),

@@ -79,6 +79,10 @@ class Task(ABC, Generic[CaseT, SummaryT]):
         """What to be wary of, the gravest first. It raises if the results show that the input was misread."""
         return notes.few_cases(board, self.dataset.unit_name(""))
 
+    def with_differences(self, board: Leaderboard) -> dict[str, ModelResult]:
+        """The models' results, with any details that wait for the reference model to be known."""
+        return board.models
+
     def decisions(self, model: str) -> Decisions | None:
         """Which rows a model gets right, in tasks where a row is right or wrong."""
         return None

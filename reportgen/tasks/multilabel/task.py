@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from reportgen.arrays import Floats, Ints, pick
+from reportgen.arrays import Bools, Floats, Ints, pick
 from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.config.metric_names import MetricName
 from reportgen.config.schema import Config
@@ -107,6 +107,14 @@ class Multilabel(ByClass[MultilabelCase]):
     def arguments(self, case: MultilabelCase) -> tuple[Ints, Floats | Ints]:
         truth = case.truth.astype(np.int64) if case.known is None else np.where(case.known, case.truth, UNKNOWN)
         return truth, np.asarray(case.flagged, np.int64) if case.scores is None else case.scale.orient(case.scores)
+
+    def flags(self, model: str, place: int, rows: Ints | None) -> Bools | None:
+        output, thresholds = self.dataset.models[model][0], self.thresholds[model]
+        if thresholds is None or output.scores is None:
+            return super().flags(model, place, rows)
+        return pick(output.scores[:, place], rows) >= output.scale.orient(
+            np.array(thresholds[place], output.scores.dtype)
+        )
 
     def balance(self, rows: Ints | None) -> dict[str, float]:
         """Each label's share of the rows on which it is known."""
