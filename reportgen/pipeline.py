@@ -89,7 +89,7 @@ def _evaluated(
     ranked_by = ranking_metric(job, task)
     found = evaluate(name, task, ranked_by, night.tested(task.metrics, ranked_by), progress)
     with night.alone() if record else nullcontext():
-        evaluation = found.evaluation(*night.judge(task, found.board, found.results, found.estimates))
+        evaluation = found.evaluation(*night.judge(found.results, night.parts(task, found.board, found.estimates)))
         del task, found  # The rows are let go before the report is made.
         yield evaluation
         if record:

@@ -38,6 +38,8 @@ class Data(Record):
     repeats: int | None = None
     """Of the cross-validation. The counts here take each row once."""
     regions: int | None = None
+    datasets: int | None = None
+    """How many test sets, if there are several. `rows` is then their sum."""
 
 
 class Recommendation(Record):
@@ -56,6 +58,8 @@ class Verdict(Record):
     """About how many test rows would settle a close call."""
     headline: str
     text: str
+    beyond: "Verdict | None" = None
+    """With several test sets, the verdict on new ones like them."""
 
     @property
     def detail(self) -> str:
@@ -75,6 +79,15 @@ class Scores(Record):
     metrics: dict[str, Value]
 
 
+class Beyond(Record):
+    """A difference as it may be on new test sets like these."""
+
+    se: float | None
+    low: float | None
+    high: float | None
+    p: float | None
+
+
 class Comparison(Record):
     metric: str
     a: str
@@ -88,6 +101,10 @@ class Comparison(Record):
     wins: int | None = None
     ties: int | None = None
     losses: int | None = None
+    """Of `a`. They count test sets if there are several, and otherwise the rows of a scores task."""
+    ratio: float | None = None
+    """`a` over `b`, for a geometric mean over test sets."""
+    beyond: Beyond | None = None
 
 
 class ClassResult(Scores):
@@ -99,6 +116,7 @@ class ClassResult(Scores):
 class ModelResult(Scores):
     metrics: dict[str, Value] = Field(default_factory=dict)
     runs: int = 1
+    mean_rank: float | None = None
     threshold: float | None = None
     confusion: dict[str, Count] | dict[str, dict[str, Count]] | None = None
     operating_points: dict[str, OperatingPoint | None] = Field(default_factory=dict)
@@ -163,6 +181,7 @@ class Check(Record):
     model: str | None = None
     metric: str | None = None
     rule: Literal["limit", "against", "history", "age", "coverage", "stale"]
+    dataset: str | None = None
     slice: str | None = None
     slice_column: str | None = None
     status: Status
@@ -265,6 +284,7 @@ class Results(Record):
     history: Trend | None = None
     notes: list[Note]
     provenance: Provenance
+    datasets: dict[str, "Results"] = Field(default_factory=dict)
 
     def to_json(self) -> str:
         return self.model_dump_json(indent=1) + "\n"

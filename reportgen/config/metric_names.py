@@ -67,13 +67,3 @@ def _number(name: str, text: str) -> Decimal:
     except InvalidOperation:
         pass
     raise ValueError(f"{quoted(name)} needs a number such as 0.01 after the =.")
-
-
-def file_safe(key: str) -> str:
-    """A key for a figure's name. No two keys give the same.
-
-    >>> [file_safe(key) for key in ("recall@fpr=0.01", "recall@top=1%", "net gain")]
-    ['recall-at-fpr-0-01', 'recall-at-top-1-percent', 'net-20-gain']
-    """
-    words = {"@": "-at-", "=": "-", ".": "-", "%": "-percent"}
-    return re.sub(r"[^a-z0-9_]", lambda mark: words.get(mark[0], f"-{ord(mark[0]):x}-"), key)

@@ -262,6 +262,9 @@ class GateRule(Settings):
     max_drop: float | None = key("The largest change for the worse that is tolerated.", ge=0, le=1e100)
     against: Name | None = key("The model to measure the drop from. By default, the model's own history.")
     slice: Name | None = key("A column under `slices`. The rule is then applied within each of its slices.")
+    dataset: Name | None = key(
+        "With several test sets: one's name, `each`, or `mean`. By default, a rule holds the mean and each set."
+    )
     max_age: Duration | None = key("How long ago the predictions may have been written, such as `90m`, `26h` or `2d`.")
 
     @property
@@ -279,8 +282,10 @@ class GateRule(Settings):
                 "give a rule either `min` and `max` (one or both), or `max_drop`, which may be `against` a model, or "
                 "`max_age`."
             )
-        if self.max_age and (self.metric or self.slice):
-            raise ValueError("`max_age` is about a model's files, so it takes no `metric` or `slice`. Remove that.")
+        if self.max_age and (self.metric or self.slice or self.dataset):
+            raise ValueError(
+                "`max_age` is about a model's files, so it takes no `metric`, `slice` or `dataset`. Remove that."
+            )
         if self.min is not None and self.max is not None and self.min > self.max:
             raise ValueError("`min` is above `max`, so the rule could never pass. Swap them.")
         return self

@@ -13,6 +13,9 @@ import msgspec
 from reportgen.nightly.record import Damaged, Place
 from reportgen.results import moment
 
+DEFINING = ("the list of test sets, or what one of them measures,", "the task", "the positive label")
+"""What every metric's meaning depends on."""
+
 
 class Reading(msgspec.Struct, array_like=True, gc=False):
     """So many are held that the garbage collector is kept off them, as it is off the other structs."""
@@ -35,6 +38,7 @@ class Outcome(msgspec.Struct, gc=False):
     status: str
     model: str | None = None
     metric: str | None = None
+    dataset: str | None = None
     slice_column: str | None = None
     slice: str | None = None
     since: str | None = None
@@ -75,7 +79,7 @@ class Entry:
     moment: str
     confidence: float
     definition: dict[str, Any]
-    """The task, the positive label, and the config keys that some metric's meaning depends on."""
+    """What is `DEFINING`, and the config keys that some metric's meaning depends on."""
     test_set: str
     row_sketch: str
     coverage: float
@@ -111,7 +115,7 @@ def _decoder(
         gate=_only(["checks"] * recent, list[Outcome]) | None,
     )
     run = _only(
-        ("number", "test_set", "row_sketch", "coverage", "written"),
+        ("number", "test_set", "test_sets", "row_sketch", "coverage", "written"),
         precision=_by_name(_only(keys, _Uncertainty)),
         results=results,
         whole=_only(adjusted=readings) | None,
@@ -159,7 +163,7 @@ class Skimmer:
             provenance["time"],
             moment(provenance["time"], config.get("date")),
             results["confidence"],
-            {"the task": results["task"], "the positive label": data.get("positive"), **settings},
+            dict(zip(DEFINING, (run.get("test_sets"), results["task"], data.get("positive")), strict=True)) | settings,
             run["test_set"],
             run.get("row_sketch", ""),
             run.get("coverage", 1.0),

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from reportgen.arrays import exceeds
 from reportgen.comparison.dead_slices import FEW_CASES
@@ -13,12 +13,22 @@ from reportgen.errors import suggest
 from reportgen.nightly.against import against
 from reportgen.nightly.freshness import within_age
 from reportgen.nightly.history_rule import HistoryRule
-from reportgen.nightly.parts import Parts
-from reportgen.nightly.record import Place, Run
+from reportgen.nightly.parts import Parts, Portion, where
+from reportgen.nightly.record import Place, Run, place_of, slices_column
 from reportgen.nightly.rulings import Ruling
 from reportgen.results import Check
 from reportgen.stats.metric import Metric
-from reportgen.wording import level, named, names, quoted
+from reportgen.wording import level, named, names, quoted, when
+
+_MEAN, _EACH = "mean", "each"
+
+
+class Subject(NamedTuple):
+    """What a check is about: one of several test sets, a slice, both, or else the whole."""
+
+    dataset: str | None = None
+    column: str | None = None
+    name: str | None = None
 
 
 def rule_metrics(job: Job, metrics: Mapping[str, Metric[Any]], default: str, pinned: Run | None) -> list[str]:
@@ -37,8 +47,7 @@ def rule_metrics(job: Job, metrics: Mapping[str, Metric[Any]], default: str, pin
             raise job.error(
                 ("gate", place), "`max_drop` needs a model to be `against`, or a `history` folder. Add one."
             )
-        if rule.slice is not None and rule.slice not in job.config.slices:
-            raise job.error(("gate", place, "slice"), f"{quoted(rule.slice)} is not under `slices`. Add it there.")
+        _check_places(job, rule, place)
         if rule.kind == "age" and job.in_memory is not None:
             raise job.error(("gate", place), "`max_age` needs files, and arrays have no age. Use reportgen.run.")
         key = rule.metric or default
@@ -48,12 +57,35 @@ def rule_metrics(job: Job, metrics: Mapping[str, Metric[Any]], default: str, pin
     return keys
 
 
+def _check_places(job: Job, rule: GateRule, place: int) -> None:
+    if rule.dataset and not job.sets and rule.dataset not in (_MEAN, _EACH, job.dataset):
+        raise job.error(("gate", place, "dataset"), "there is only one test set, which every rule holds. Remove this.")
+    if rule.dataset and job.sets and (rule.dataset in job.sets) == (rule.dataset in (_MEAN, _EACH)):
+        advice = (
+            "Rename that test set." if rule.dataset in job.sets else suggest(rule.dataset, [*job.sets, _MEAN, _EACH])
+        )
+        raise job.error(("gate", place, "dataset"), f"{quoted(rule.dataset)} does not name one test set. {advice}")
+    jobs = [own for name, own in job.sets.items() if _holds(rule, name)] if job.sets else [job]
+    if rule.slice is not None and not any(rule.slice in own.config.slices for own in jobs):
+        advice = "Add it there." if jobs else "The mean has no slices, so remove `dataset`."
+        raise job.error(("gate", place, "slice"), f"{quoted(rule.slice)} is not under `slices`. {advice}")
+
+
+def _holds(rule: GateRule, dataset: str | None) -> bool:
+    """Whether a rule is about one of several test sets or, with None, about their mean."""
+    return rule.dataset in (None, *([_MEAN] if dataset is None else [_EACH, dataset]))
+
+
 @dataclass(frozen=True, eq=False)
 class Gatekeeper:
-    board: Leaderboard
+    job: Job
     parts: Parts
     history_rule: HistoryRule | None
     pinned: Run | None
+
+    @property
+    def board(self) -> Leaderboard:
+        return self.parts.at[None].board
 
     @property
     def pinned_models(self) -> Collection[str]:
@@ -61,22 +93,22 @@ class Gatekeeper:
 
     def checks(self, keys: list[str]) -> Iterator[Check]:
         """`keys` are the rules' metrics."""
-        task = self.parts.task
-        for model, share in task.dataset.coverage.items():
-            if task.config.gate and exceeds(task.config.min_coverage, share):
-                scored, least = level(int(share * 10_000) / 10_000), level(task.config.min_coverage)
+        config = self.job.config
+        for (dataset, model), share in self.parts.coverage.items():
+            if config.gate and exceeds(config.min_coverage, share):
+                scored, least = level(int(share * 10_000) / 10_000), level(config.min_coverage)
                 text = f"it scored {scored} of the labelled rows, where min_coverage asks for {least}"
-                yield self._check(Ruling("fail", text), model, rule="coverage")
-        for rule, key in zip(task.config.gate, keys, strict=True):
+                yield self._check(Ruling("fail", text), model, Subject(dataset), rule="coverage")
+        for rule, key in zip(config.gate, keys, strict=True):
             for model in self._models(rule):
                 if rule.max_age:
-                    yield self._check(within_age(task.job, model, rule.max_age), model, rule=rule.kind)
+                    yield self._check(within_age(self.job, model, rule.max_age), model, None, rule=rule.kind)
                 elif obstacle := self._obstacle(rule, model, key):
-                    yield self._check(Ruling("fail", obstacle), model, rule=rule.kind, metric=key)
+                    yield self._check(Ruling("fail", obstacle), model, None, rule=rule.kind, metric=key)
                 else:
-                    for place in (places := self._places(rule)):
-                        ruling = self._rule(rule, model, key, place, len(places))
-                        yield self._check(ruling, model, place, rule=rule.kind, metric=key)
+                    for subject in (subjects := self._subjects(rule)):
+                        ruling = self._rule(rule, model, key, place_of(*subject), len(subjects))
+                        yield self._check(ruling, model, subject, rule=rule.kind, metric=key)
 
     def _models(self, rule: GateRule) -> list[str]:
         if rule.model:
@@ -84,11 +116,17 @@ class Gatekeeper:
         pinned = self.pinned_models if rule.kind == "history" else []
         return [name for name in dict.fromkeys([*self.board.models, *pinned]) if name != rule.against]
 
-    def _places(self, rule: GateRule) -> list[Place]:
+    def _subjects(self, rule: GateRule) -> list[Subject]:
+        sets = [name for name in (None, *self.job.sets) if not self.job.sets or _holds(rule, name)]
         if rule.slice is None:
-            return [None]
-        pinned = self.pinned.slices.get(rule.slice, {}) if self.pinned and rule.kind == "history" else {}
-        return [(rule.slice, name) for name in dict.fromkeys([*self.parts.rows[rule.slice], *pinned])]
+            return list(map(Subject, sets))
+        subjects = []
+        for dataset in sets:
+            column = slices_column(dataset, rule.slice)
+            pinned = self.pinned.slices.get(column, {}) if self.pinned and rule.kind == "history" else {}
+            names = [place[1] for place in self.parts.at if place and place[0] == column]
+            subjects += [Subject(dataset, rule.slice, name) for name in dict.fromkeys([*names, *pinned])]
+        return subjects
 
     def _obstacle(self, rule: GateRule, model: str, key: str) -> str | None:
         """Why a rule cannot be evaluated for a model."""
@@ -96,7 +134,8 @@ class Gatekeeper:
             return "it is in the pinned run but not in this one. Restore it, or run reportgen pin"
         if key not in self.board.metrics:
             return f"the pinned run was ranked by {key}, which this run lacks. Add it to metrics, or run reportgen pin"
-        if undefined := self._undefined(rule, model, key, None):
+        one = rule.dataset if rule.dataset in self.job.sets else None
+        if undefined := _undefined(rule, model, key, self.parts.at[place_of(one)]):
             return undefined
         if self.history_rule is None or rule.kind != "history":
             return None
@@ -105,43 +144,47 @@ class Gatekeeper:
             return f"it is new, while {names(gone)} of the pinned run is gone. If that is meant, run reportgen pin"
         return self.history_rule.obstacle(key)
 
-    def _undefined(self, rule: GateRule, model: str, key: str, place: Place) -> str | None:
-        estimates, term = self.parts.estimates(place), self.board.metrics[key].term
-        if reason := estimates[model][key].undefined:
-            return f"{term} is undefined, since {reason}"
-        if rule.against and (reason := estimates[rule.against][key].undefined):
-            return f"{term} is undefined for {named(rule.against)}, since {reason}"
-        return None
-
     def _rule(self, rule: GateRule, model: str, key: str, place: Place, places: int) -> Ruling:
-        if place and place[1] not in self.parts.rows[place[0]]:
+        if (portion := self.parts.at.get(place)) is None:
             return Ruling("inconclusive", "the pinned run has this slice, but this run does not")
-        if place and (undefined := self._undefined(rule, model, key, place)):
-            few = self.parts.sliced(place[0])[place[1]][model].size < FEW_CASES
-            return Ruling("inconclusive" if few else "fail", undefined)
-        estimates = {name: own[key] for name, own in self.parts.estimates(place).items()}
+        if undefined := _undefined(rule, model, key, portion):
+            return Ruling("inconclusive" if portion.size < FEW_CASES else "fail", undefined)
+        board, estimates = portion.board, {name: own[key] for name, own in portion.estimates.items()}
         if rule.max_drop is None:
-            return self._within_limits(rule, key, estimates[model].value)
-        if rule.against is not None:
-            return against(self.board, key, estimates, (model, rule.against), rule.max_drop, places)
+            return _within_limits(board, rule, key, estimates[model].value)
+        if rule.against:
+            return against(board, key, estimates, (model, rule.against), rule.max_drop, places)
         assert self.history_rule is not None
-        return self.history_rule.apply(place, key, model, estimates[model], rule.max_drop, places)
+        return self.history_rule.apply(board, place, key, model, estimates[model], rule.max_drop, places)
 
-    def _within_limits(self, rule: GateRule, key: str, value: float) -> Ruling:
-        shown = self.board.show(key, value)
-        if shown in (self.board.show(key, rule.min), self.board.show(key, rule.max)):
-            shown = self.board.show_limit(key, value)
-        said = f"{self.board.metrics[key].term} is {shown}"
-        if rule.min is not None and exceeds(rule.min, value):
-            return Ruling("fail", f"{said}, below the floor of {self.board.show_limit(key, rule.min)}")
-        if rule.max is not None and exceeds(value, rule.max):
-            return Ruling("fail", f"{said}, above the ceiling of {self.board.show_limit(key, rule.max)}")
-        ends = {"least": rule.min, "most": rule.max}
-        met = [f"at {end} {self.board.show_limit(key, limit)}" for end, limit in ends.items() if limit is not None]
-        return Ruling("pass", f"{said}, which is {' and '.join(met)}")
+    def _check(self, ruling: Ruling, model: str, subject: Subject | None, **details: Any) -> Check:
+        """With no subject it is about the whole run."""
+        dataset, column, name = subject or Subject()
+        portion = self.parts.at.get(place_of(dataset, column, name))
+        said = where(dataset, column, portion.title if portion else name or "")
+        said = said or when(subject and self.job.sets, "over all test sets")
+        fields: dict[str, Any] = asdict(ruling) | {"text": f"{named(model)}{when(said, ', ')}{said}: {ruling.text}."}
+        return Check(model=model, dataset=dataset, slice=name, slice_column=column, **fields, **details)
 
-    def _check(self, ruling: Ruling, model: str, place: Place = None, **details: Any) -> Check:
-        where = f", where {named(place[0])} is “{named(self.parts.title(*place))}”" if place else ""
-        column, name = place or (None, None)
-        fields: dict[str, Any] = asdict(ruling) | {"text": f"{named(model)}{where}: {ruling.text}."}
-        return Check(model=model, slice=name, slice_column=column, **fields, **details)
+
+def _undefined(rule: GateRule, model: str, key: str, portion: Portion) -> str | None:
+    term = portion.board.metrics[key].term
+    if reason := portion.estimates[model][key].undefined:
+        return f"{term} is undefined, since {reason}"
+    if rule.against and (reason := portion.estimates[rule.against][key].undefined):
+        return f"{term} is undefined for {named(rule.against)}, since {reason}"
+    return None
+
+
+def _within_limits(board: Leaderboard, rule: GateRule, key: str, value: float) -> Ruling:
+    shown = board.show(key, value)
+    if shown in (board.show(key, rule.min), board.show(key, rule.max)):
+        shown = board.show_limit(key, value)
+    said = f"{board.metrics[key].term} is {shown}"
+    if rule.min is not None and exceeds(rule.min, value):
+        return Ruling("fail", f"{said}, below the floor of {board.show_limit(key, rule.min)}")
+    if rule.max is not None and exceeds(value, rule.max):
+        return Ruling("fail", f"{said}, above the ceiling of {board.show_limit(key, rule.max)}")
+    ends = {"least": rule.min, "most": rule.max}
+    met = [f"at {end} {board.show_limit(key, limit)}" for end, limit in ends.items() if limit is not None]
+    return Ruling("pass", f"{said}, which is {' and '.join(met)}")

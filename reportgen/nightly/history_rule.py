@@ -11,15 +11,15 @@ from scipy.special import ndtri
 
 from reportgen.arrays import Floats, is_rounding_error
 from reportgen.comparison.leaderboard import Leaderboard
-from reportgen.nightly.entries import Entry, Reading
+from reportgen.nightly.entries import DEFINING, Entry, Reading
 from reportgen.nightly.history import file_name
 from reportgen.nightly.noise import Series, damage_can_pass_for_noise
-from reportgen.nightly.record import Place
+from reportgen.nightly.record import TEST_SETS, Place
 from reportgen.nightly.rulings import Ruling, on_drop, show_change
 from reportgen.nightly.sketches import directions
 from reportgen.nightly.stretches import judge
 from reportgen.stats.estimate import Estimate
-from reportgen.wording import count, day, days, when
+from reportgen.wording import count, day, days, named, when
 
 _USUAL_OVER = 30
 _NEAR_BALANCE = 0.1
@@ -36,17 +36,18 @@ class HistoryRule:
     _runs: dict[tuple[Place, str], list[tuple[int, str, Mapping[str, Reading]]]] = field(default_factory=dict)
 
     @cached_property
-    def _sizes(self) -> tuple[list[int], int]:
-        """The indexes of the runs that have at least half the usual rows, and what was usual by tonight."""
-        whole: list[int] = []
-        recent: list[int] = []
-        usual = 0
-        for at, entry in enumerate(self.entries):
-            usual = statistics.median_low(recent or [0])
-            if 2 * (rows := entry.parts[None].rows) >= usual:
-                recent = [*recent[1 - _USUAL_OVER :], rows]
-                whole.append(at)
-        return whole, usual
+    def _shrunk(self) -> dict[int, tuple[Place, int]]:
+        """By index, the runs in which a test set has under half its usual rows: which set, and what was usual."""
+        shrunk: dict[int, tuple[Place, int]] = {}
+        for place in (place for place in self.entries[-1].parts if place is None or place[0] == TEST_SETS):
+            recent: list[int] = []
+            for at, entry in enumerate(self.entries):
+                usual, part = statistics.median_low(recent or [0]), entry.parts.get(place)
+                if part and 2 * part.rows < usual:
+                    shrunk[at] = place, usual
+                elif part:
+                    recent = [*recent[1 - _USUAL_OVER :], part.rows]
+        return shrunk
 
     @cached_property
     def _directions(self) -> Floats:
@@ -65,7 +66,7 @@ class HistoryRule:
             balanced = entry.row_sketch or abs((entry.parts[None].prevalence or 0) - first) <= _NEAR_BALANCE * first
             return bool(balanced) and (entry.coverage >= self.min_coverage or entry is self.entries[-1])
 
-        return [at for at in self._sizes[0] if counts(self.entries[at])]
+        return [at for at, entry in enumerate(self.entries) if at not in self._shrunk and counts(entry)]
 
     def obstacle(self, key: str) -> str | None:
         """Why tonight cannot be compared with the history."""
@@ -78,10 +79,12 @@ class HistoryRule:
                 f"{changed} has changed since the pinned run ({self.pinned}), so {self.board.metrics[key].term} cannot "
                 "be compared. Run reportgen pin"
             )
-        if self.entries[self._sizes[0][-1]] is not tonight:
+        if shrunk := self._shrunk.get(len(self.entries) - 1):
+            place, usual = shrunk
+            name = f" “{named(place[1])}”" if place else ""
             return (
-                f"the test set has {count(tonight.parts[None].rows, 'row')}, under half of the usual "
-                f"{self._sizes[1]:,}. Check the files, or run reportgen pin"
+                f"the test set{name} has {count(tonight.parts[place].rows, 'row')}, "
+                f"under half of the usual {usual:,}. Check the files, or run reportgen pin"
             )
         return None
 
@@ -131,8 +134,10 @@ class HistoryRule:
         amounts = np.column_stack([[self.entries[run].parts[place].rows for run in readings], each("size")])
         return Series(values * metric.merit(1), variances, amounts, self._directions, at, guarded)
 
-    def apply(self, place: Place, key: str, model: str, own: Estimate, max_drop: float, shared_with: int) -> Ruling:
-        """Call when there is no obstacle. `own` is tonight's estimate."""
+    def apply(
+        self, board: Leaderboard, place: Place, key: str, model: str, own: Estimate, max_drop: float, shared_with: int
+    ) -> Ruling:
+        """Call when there is no obstacle. `own` is tonight's estimate, and `board` that of its test set."""
         metric, tonight, readings = self.board.metrics[key], self.entries[-1], self._readings(place, key, model)
         if tonight.readings(place, key, adjusted=True)[model].size < 2:
             return Ruling("fail" if readings and not place else "inconclusive", "there are too few cases to test")
@@ -143,7 +148,7 @@ class HistoryRule:
             )
         if len(entries) == 1:
             said = f"{metric.term} is the same as {self._name(entries)}"
-            return on_drop(self.board, key, "pass", said, 0.0, max_drop, 0)
+            return on_drop(board, key, "pass", said, 0.0, max_drop, 0)
         series = self._series(place, key, readings, guarded=damage_can_pass_for_noise(own))
         status, gap = judge(series, max_drop, self.board.confidence, shared_with)
         change = 0.0 if is_rounding_error(gap.change, own.value) else metric.merit(gap.change)
@@ -151,9 +156,9 @@ class HistoryRule:
             when(key in tonight.parts[place].adjusted, "at the pinned run’s class balance, ")
             + metric.term
             + when(len(gap.trial) > 1, f" over the last {len(gap.trial)} runs")
-            + f" is {show_change(self.board, key, change, self._name([entries[at] for at in gap.reference]))}"
+            + f" is {show_change(board, key, change, self._name([entries[at] for at in gap.reference]))}"
         )
-        return on_drop(self.board, key, status, said, change, max_drop, gap.fail_margin)
+        return on_drop(board, key, status, said, change, max_drop, gap.fail_margin)
 
     def _name(self, runs: list[Entry]) -> str:
         if len(runs) > 1:
@@ -164,4 +169,4 @@ class HistoryRule:
 
 def redefinition(then: Mapping[str, object], now: Mapping[str, object], setting: str) -> str | None:
     """What has changed that makes two runs' values of a metric different quantities."""
-    return next((name for name in ("the task", "the positive label", setting) if then.get(name) != now.get(name)), None)
+    return next((name for name in (*DEFINING, setting) if then.get(name) != now.get(name)), None)

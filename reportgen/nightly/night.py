@@ -15,7 +15,7 @@ from reportgen.nightly.freshness import staleness
 from reportgen.nightly.gate import Gatekeeper, rule_metrics
 from reportgen.nightly.history import History, Influences, file_name
 from reportgen.nightly.history_rule import HistoryRule
-from reportgen.nightly.parts import Parts
+from reportgen.nightly.parts import Measurer, Parts
 from reportgen.nightly.record import Run, body_of
 from reportgen.nightly.snapshot import take_snapshot
 from reportgen.results import Check, Gate, Note, Results, Status
@@ -65,24 +65,35 @@ class Night:
                 f"{where}: the history cannot be written ({error.strerror}). Make room, and run again."
             ) from None
 
-    def judge(
-        self, task: Task[Any, Any], board: Leaderboard, results: Results, estimates: dict[str, Estimates]
-    ) -> tuple[Results, Timeline | None]:
-        config, history, now = self.job.config, self.history, results.provenance.moment
+    def parts(
+        self, task: Task[Any, Any], board: Leaderboard, estimates: dict[str, Estimates], dataset: str | None = None
+    ) -> Parts:
+        """Of the one test set, or of one of several."""
         followed, keys = self._watched(board.metrics, board.ranked_by)
-        ruled = [(rule.slice, key) for rule, key in zip(config.gate, keys, strict=True) if key in board.metrics]
-        paired = list(dict.fromkeys([board.ranked_by, followed]))
-        sliced = list(dict.fromkeys([*paired, *(key for column, key in ruled if column)]))
-        parts = Parts(task, estimates, sliced, self.tested(board.metrics, board.ranked_by))
+        ruled = [
+            key for rule, key in zip(self.job.config.gate, keys, strict=True) if rule.slice and key in board.metrics
+        ]
+        sliced = list(dict.fromkeys([board.ranked_by, followed, *ruled]))
+        tested = self.tested(board.metrics, board.ranked_by)
+        return Measurer(task, board, dataset, sliced, tested, self._pinned).parts(estimates)
+
+    def judge(self, results: Results, parts: Parts) -> tuple[Results, Timeline | None]:
+        config, history, now, board = self.job.config, self.history, results.provenance.moment, parts.at[None].board
+        followed, keys = self._watched(board.metrics, board.ranked_by)
         if history is None:
-            checks = list(Gatekeeper(board, parts, None, None).checks(keys))
-            return results.model_copy(update={"gate": _gate(list(trend.dated(checks, [], 0, now)))}), None
-        tonight = take_snapshot(history, results, parts, paired)
-        entries = _entries(history, tonight.run, board, [(None, followed), *ruled])
+            checks = list(Gatekeeper(self.job, parts, None, None).checks(keys))
+            return _with_gate(results, _gate(list(trend.dated(checks, [], 0, now)))), None
+        ruled = [key for key in keys if key in board.metrics]
+        tonight = take_snapshot(
+            history, self.job, results, parts, list(dict.fromkeys([board.ranked_by, followed])), ruled
+        )
+        wanted = {None, *(rule.slice for rule in config.gate)}
+        columns = {place[0] for place, each in parts.at.items() if place and each.column in wanted}
+        entries = _entries(history, tonight.run, board, {followed, *ruled}, columns)
         earlier = entries[:-1]
         since_pin = [entry for entry in entries if entry.number >= history.pinned]
         history_rule = HistoryRule(board, history.pinned, since_pin, config.min_coverage)
-        checks = list(Gatekeeper(board, parts, history_rule, self._pinned).checks(keys))
+        checks = list(Gatekeeper(self.job, parts, history_rule, self._pinned).checks(keys))
         if (stale := staleness(earlier, entries[-1])) and checks:
             checks.insert(0, Check(rule="stale", status="inconclusive", text=stale))
         gate = _gate(list(trend.dated(checks, earlier, history.pinned, now)))
@@ -93,8 +104,13 @@ class Night:
             {at: each.influence for at, each in tonight.paired.items() if each.influence is not None},
         )
         notes = [*_history_notes(history, since_pin, stale), *results.notes]
-        timeline = trend.timeline(board, entries, history.pinned, followed, gate.failures if gate else [], parts.title)
-        return results.model_copy(update={"gate": gate, "history": changes, "notes": notes}), timeline
+        timeline = trend.timeline(board, entries, history.pinned, followed, gate.failures if gate else [], parts)
+        sets = {
+            name: own.model_copy(update={"history": trend.changes_in(name, board, entries, history.pinned, followed)})
+            for name, own in results.datasets.items()
+        }
+        results = results.model_copy(update={"history": changes, "notes": notes, "datasets": sets})
+        return _with_gate(results, gate), timeline
 
     def record(self) -> None:
         if self.history and self._tonight:
@@ -118,9 +134,8 @@ class Night:
         return newest
 
 
-def _entries(history: History, tonight: Run, board: Leaderboard, needed: list[tuple[str | None, str]]) -> list[Entry]:
-    """Those since the pin or in the trend, ending with tonight's. `needed` are slice columns and metrics."""
-    keys, columns = {key for _, key in needed}, {column for column, _ in needed if column}
+def _entries(history: History, tonight: Run, board: Leaderboard, keys: set[str], columns: set[str]) -> list[Entry]:
+    """Those since the pin or in the trend, ending with tonight's. They hold only some metrics and slices."""
     settings, shown = dict(metric.depends_on for metric in board.metrics.values()), tonight.number - trend.RUNS_SHOWN
     old, recent = (Skimmer(keys, columns, settings, recent=each) for each in (False, True))
     numbers = range(min(history.pinned, shown), tonight.number)
@@ -132,6 +147,15 @@ def _entries(history: History, tonight: Run, board: Leaderboard, needed: list[tu
 
 def _gate(checks: list[Check]) -> Gate | None:
     return Gate(status=max((check.status for check in checks), key=_SEVERITY.index), checks=checks) if checks else None
+
+
+def _with_gate(results: Results, gate: Gate | None) -> Results:
+    """Each test set's results have its own checks too."""
+    sets = {
+        name: _with_gate(own, gate and _gate([check for check in gate.checks if check.dataset == name]))
+        for name, own in results.datasets.items()
+    }
+    return results.model_copy(update={"gate": gate, "datasets": sets})
 
 
 def _history_notes(history: History, since_pin: list[Entry], stale: str | None) -> Iterator[Note]:

@@ -1,118 +1,138 @@
-"""Tonight's estimates on the whole test set and in its slices, as measured and at the pinned run's class balance."""
+"""Tonight's estimates on each test set and in its slices, as measured and at the pinned run's class balance."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from reportgen.arrays import Ints, is_rounding_error
+from reportgen.arrays import Ints
+from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.config.advice import advised
 from reportgen.inputs.columns.slices import MOST_VALUES
 from reportgen.measure import Estimates, Measured, measure
-from reportgen.nightly.record import Part, Place, Run, StoredReadings, brief
-from reportgen.parallel import in_parallel, once, unwatched
+from reportgen.nightly.identity import Identity, identify, of_several
+from reportgen.nightly.record import Place, Run, place_of
+from reportgen.parallel import in_parallel, unwatched
 from reportgen.slicing import rows_by_slice
-from reportgen.stats.intervals import interval
 from reportgen.tasks.task import Task
-from reportgen.wording import quoted
+from reportgen.wording import named, quoted
+
+
+@dataclass(frozen=True, eq=False)
+class Portion:
+    """A test set, a slice of one, or the mean over several."""
+
+    board: Leaderboard
+    """Of its test set, for showing values in that one's units."""
+    rows: int
+    size: float
+    estimates: Mapping[str, Estimates]
+    adjusted: Mapping[str, Estimates] = field(default_factory=dict)
+    """At the pinned run's class balance, if that is another."""
+    balance: dict[str, float] = field(default_factory=dict)
+    dataset: str | None = None
+    column: str | None = None
+    title: str = ""
+    """The slice's name in tonight's report."""
+
+
+def where(dataset: str | None, column: str | None, title: str) -> str:
+    """
+    >>> where("external", "sex", "F"), where(None, None, "")
+    ('on “external” where sex is “F”', '')
+    """
+    said = [f"on “{named(dataset)}”"] if dataset else []
+    return " ".join([*said, *([f"where {named(column)} is “{named(title)}”"] if column else [])])
 
 
 @dataclass(frozen=True, eq=False)
 class Parts:
+    """All that the gate and the history need of the rows."""
+
+    at: dict[Place, Portion]
+    coverage: dict[tuple[str | None, str], float]
+    """By test set and model."""
+    identity: Identity | None
+
+    @classmethod
+    def of_several(cls, mean: Portion, sets: Mapping[str, "Parts"], counted: Collection[str]) -> "Parts":
+        """`counted` are the sets that the ranking metric's mean takes in."""
+        identities = {name: own.identity for name, own in sets.items() if own.identity}
+        return cls(
+            {None: mean} | {place: each for own in sets.values() for place, each in own.at.items()},
+            {at: share for own in sets.values() for at, share in own.coverage.items()},
+            of_several(identities, counted) if identities else None,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Measurer:
     task: Task[Any, Any]
-    whole: dict[str, Estimates]
+    board: Leaderboard
+    dataset: str | None
+    """The test set's name, if it is one of several."""
     sliced_keys: Collection[str]
     """The metrics that are measured in slices."""
     tested: Collection[str]
-    _sliced: dict[str, dict[str, dict[str, Measured]]] = field(default_factory=dict)
+    pinned: Run | None
 
-    def __post_init__(self) -> None:
+    def parts(self, estimates: Mapping[str, Estimates]) -> Parts:
+        task, place = self.task, place_of(self.dataset)
+        whole = Portion(self.board, task.data.rows, self.board.size, estimates, dataset=self.dataset)
+        if task.config.history:
+            # Every metric is adjusted, so that a rule which is added later finds its values.
+            balanced = task.at_balance([(None, self.pinned.balance(place))]) if self.pinned else None
+            whole = self._for_the_record(whole, None, balanced, task.metrics)
+        return Parts(
+            {place: whole} | dict(self._slices()),
+            {(self.dataset, model): share for model, share in task.dataset.coverage.items()},
+            identify(task, self.board, self.pinned) if task.config.history else None,
+        )
+
+    def _slices(self) -> Iterator[tuple[Place, Portion]]:
+        """Slices go by the names that are the same every night. Many would swell a record, so they wait for a rule."""
+        task, ruled = self.task, self._ruled_columns()
+        for column, own in rows_by_slice(task.dataset).items() if ruled or task.config.history else ():
+            few = len(own) <= MOST_VALUES + 1 and self.dataset is None
+            if not (column in ruled or (task.config.history and few)):
+                continue
+            places = {
+                name: place_of(self.dataset, column, task.dataset.slices[column].lasting_name(name)) for name in own
+            }
+            wanted = [(rows, self.pinned.balance(places[name])) for name, rows in own.items()] if self.pinned else []
+            balanced = task.at_balance(wanted)
+            for name, rows in own.items():
+                measured = self._measure(task, self.sliced_keys, rows)
+                size, count = next(iter(measured.values())).size, task.dataset.count_once(rows)
+                portion = Portion(
+                    self.board, count, size, _estimates(measured), dataset=self.dataset, column=column, title=name
+                )
+                yield places[name], self._for_the_record(portion, rows, balanced, self.sliced_keys)
+
+    def _ruled_columns(self) -> set[str]:
         """A rule means the same every night, so it cannot follow a period that changes with the span of the dates."""
-        for place, rule in enumerate(self.task.config.gate):
-            if rule.slice and (period := self.task.dataset.slices[rule.slice].chosen_period) not in (None, "day"):
+        slices, rules = self.task.dataset.slices, self.task.config.gate
+        ruled = {rule.slice: place for place, rule in enumerate(rules) if rule.slice and rule.slice in slices}
+        for column, place in ruled.items():
+            if (period := slices[column].chosen_period) not in (None, "day"):
                 raise self.task.job.error(
                     ("gate", place, "slice"),
-                    f"{quoted(rule.slice)} holds dates, and a rule needs the same period every night. "
-                    f"Name one, as in {advised(slices={rule.slice: period})}.",
+                    f"{quoted(column)} holds dates, and a rule needs the same period every night. "
+                    f"Name one, as in {advised(slices={column: period})}.",
                 )
+        return set(ruled)
 
-    @once
-    def rows(self) -> dict[str, dict[str, Ints]]:
-        """By column and name. Slices go by the names that are the same every night."""
-        slices = self.task.dataset.slices
-        return {
-            column: {slices[column].lasting_name(name): rows for name, rows in own.items()}
-            for column, own in rows_by_slice(self.task.dataset).items()
-        }
-
-    def title(self, column: str, lasting: str) -> str:
-        slicing = self.task.dataset.slices[column]
-        return next((name for name in slicing.names if slicing.lasting_name(name) == lasting), lasting)
-
-    def sliced(self, column: str) -> dict[str, dict[str, Measured]]:
-        """By slice and model."""
-        if column not in self._sliced:
-            own = self.rows[column]
-            self._sliced[column] = {name: self._measure(self.task, self.sliced_keys, own[name]) for name in own}
-        return self._sliced[column]
+    def _for_the_record(
+        self, portion: Portion, rows: Ints | None, balanced: Task[Any, Any] | None, keys: Collection[str]
+    ) -> Portion:
+        adjusted = _estimates(self._measure(balanced, keys, rows)) if balanced else {}
+        return replace(portion, adjusted=adjusted, balance=self.task.balance(rows))
 
     def _measure(self, task: Task[Any, Any], keys: Collection[str], rows: Ints | None) -> dict[str, Measured]:
         def work(model: str) -> Measured:
             return measure(task, model, keys, self.tested, rows, detailed=False)
 
-        size = task.dataset.sample.rows if rows is None else len(rows)
-        return dict(zip(self.whole, in_parallel(unwatched, "", work, list(self.whole), size), strict=True))
-
-    def whole_to_store(self, pinned: Run | None) -> Part:
-        """Every metric is adjusted, so that a rule which is added later finds its values."""
-        balanced = self.task.at_balance([(None, pinned.balance(None))]) if pinned else None
-        part = self._part(None, self.whole, balanced, self.task.metrics)
-        return part.model_copy(update={"measured": {}})
-
-    def slices_to_store(self, pinned: Run | None) -> dict[str, dict[str, Part]]:
-        """A column of many slices would swell every record, so it is stored only for a rule."""
-        stored: dict[str, dict[str, Part]] = {}
-        ruled = {rule.slice for rule in self.task.config.gate}
-        for column, own in self.rows.items():
-            if len(own) > MOST_VALUES + 1 and column not in ruled:
-                continue
-            wanted = [(rows, pinned.balance((column, name))) for name, rows in own.items()] if pinned else []
-            balanced = self.task.at_balance(wanted)
-            stored[column] = {
-                name: self._part(rows, self.estimates((column, name)), balanced, self.sliced_keys)
-                for name, rows in own.items()
-            }
-        return stored
-
-    def estimates(self, place: Place) -> dict[str, Estimates]:
-        return self.whole if place is None else _estimates(self.sliced(place[0])[place[1]])
-
-    def _part(
-        self,
-        rows: Ints | None,
-        estimates: dict[str, Estimates],
-        balanced: Task[Any, Any] | None,
-        keys: Collection[str],
-    ) -> Part:
-        measured = self._readings(estimates)
-        again = self._readings(_estimates(self._measure(balanced, keys, rows))) if balanced else {}
-        adjusted = {
-            key: own
-            for key, own in again.items()
-            if not all(is_rounding_error(each[0] - estimates[name][key].value, 1) for name, each in own.items())
-        }
-        count = self.task.dataset.count_once(rows)
-        return Part(rows=count, balance=self.task.balance(rows), measured=measured, adjusted=adjusted)
-
-    def _readings(self, estimates: dict[str, Estimates]) -> StoredReadings:
-        readings: StoredReadings = {}
-        for model, own in estimates.items():
-            for key, estimate in own.items():
-                value = interval(estimate, self.task.metrics[key], self.task.config.confidence)
-                if value.value is not None:
-                    low, high, variance = map(brief, (value.low, value.high, estimate.variance))
-                    size = round(estimate.size, 2)
-                    readings.setdefault(key, {})[model] = value.value, low, high, variance, size
-        return readings
+        size, models = task.dataset.sample.rows if rows is None else len(rows), list(self.board.models)
+        return dict(zip(models, in_parallel(unwatched, "", work, models, size), strict=True))
 
 
 def _estimates(measured: Mapping[str, Measured]) -> dict[str, Estimates]:

@@ -12,10 +12,22 @@ FORMAT = 2
 """Format 2 adds the fields from `whole` on, leaves out what has its default, and keeps a sketch of long influences."""
 
 Place = tuple[str, str] | None
-"""A slice's column and name, or None for the whole test set."""
+"""A slice's column and name, or None for the whole test set or the mean over several."""
+TEST_SETS = "(test sets)"
+"""The column under which test sets are stored, as if they were slices."""
 
 _ENVELOPE = re.compile(rb'\{"format": (\d{1,9}), "sha256": "(\w{64})", "run": ')
 _ANY_FORMAT = re.compile(rb'"format":\s*(\d{1,9})')
+
+
+def slices_column(dataset: str | None, column: str) -> str:
+    return column if dataset is None else f"{TEST_SETS} {dataset!r} {column}"
+
+
+def place_of(dataset: str | None, column: str | None = None, name: str | None = None) -> Place:
+    if column is not None and name is not None:
+        return slices_column(dataset, column), name
+    return None if dataset is None else (TEST_SETS, dataset)
 
 
 class Damaged(Exception):
@@ -63,6 +75,8 @@ class Run(Record):
     results: Results
     whole: Part | None = None
     slices: dict[str, dict[str, Part]] = Field(default_factory=dict)
+    test_sets: dict[str, str] = Field(default_factory=dict)
+    """If there are several, what each measures. A mean over others is another quantity."""
     row_sketch: str = ""
     """Hexadecimal. It tells how far two runs share their rows."""
     coverage: float = 1.0

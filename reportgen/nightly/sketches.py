@@ -1,6 +1,7 @@
 """Short vectors that stand in for long ones. Terms are added up with random signs, which keeps products unbiased."""
 
 import zlib
+from collections.abc import Mapping
 from functools import lru_cache
 from hashlib import shake_128
 from typing import Any
@@ -79,6 +80,18 @@ def row_sketch(dataset: Dataset) -> str:
         keys, terms = _keys(dataset.ids), labels.astype(np.float64)
         terms -= terms.mean()
     sums = _summed(_cells(keys, _ROW_SUMS), terms, _ROW_SUMS)
+    return _as_text(sums)
+
+
+def joined_sketch(sketches: Mapping[str, str]) -> str:
+    """Of several test sets, by name. Each counts alike, and is shuffled its own way, since their ids may recur."""
+    sums = np.zeros(_ROW_SUMS)
+    for name, vector in zip(sketches, directions(list(sketches.values()), list(sketches)), strict=True):
+        sums += vector[np.argsort(_mixed(np.arange(_ROW_SUMS) + (zlib.crc32(name.encode()) << 8)))]
+    return _as_text(sums)
+
+
+def _as_text(sums: Floats) -> str:
     return bytes(np.rint(sums * (127 / (np.abs(sums).max() or 1))).astype(np.int8)).hex()
 
 

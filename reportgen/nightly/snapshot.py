@@ -1,22 +1,20 @@
 """This run, in the form that the history stores and compares."""
 
-import hashlib
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-
-from reportgen.arrays import Ints, in_order_of_appearance, pick
-from reportgen.inputs.dataset import Dataset
+from reportgen.arrays import Ints, is_rounding_error, pick
+from reportgen.comparison.leaderboard import Leaderboard
+from reportgen.config.job import Job
+from reportgen.measure import Estimates
 from reportgen.nightly.freshness import last_written
 from reportgen.nightly.history import History
-from reportgen.nightly.parts import Parts
-from reportgen.nightly.record import Run, Uncertainty, brief
-from reportgen.nightly.sketches import MOST_INFLUENCES, influence_sketch, row_sketch
+from reportgen.nightly.parts import Parts, Portion
+from reportgen.nightly.record import Part, Run, StoredReadings, Uncertainty, brief
+from reportgen.nightly.sketches import MOST_INFLUENCES, influence_sketch
 from reportgen.results import ModelResult, Results
 from reportgen.stats.estimate import Estimate
-from reportgen.stats.intervals import Value
+from reportgen.stats.intervals import Value, interval
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,31 +37,36 @@ def _brief(value: Value) -> Value:
     return replace(value, se=brief(value.se), low=brief(value.low), high=brief(value.high))
 
 
-def _identify(dataset: Dataset, results: Results) -> tuple[str, Ints | None]:
-    """A digest of the test set, and an order for its units. Neither depends on the order of rows that have ids."""
-    digest = hashlib.sha256(repr((results.task, results.data.positive, list(results.data.classes or []))).encode())
-    order = units = dataset.in_id_order(None)
-    if dataset.ids is not None:
-        ids = dataset.ids.cast(pa.large_string())
-        joined = pc.binary_join(
-            pa.LargeListArray.from_arrays([0, len(ids)], ids.take(order).combine_chunks()), pa.scalar("\n", ids.type)
-        )
-        digest.update(joined[0].as_buffer())
-    if (distinct := dataset.each_once()) is not None:
-        units = np.searchsorted(distinct, np.asarray(dataset.in_id_order(distinct)))
-    for values in (dataset.truth, dataset.sample.weights):
-        digest.update(b"-" if values is None else np.ascontiguousarray(pick(values, order), "<f8").data)
-    for codes in (dataset.sample.groups, dataset.folds):
-        digest.update(b"-")
-        if codes is not None:
-            units, renumbered = in_order_of_appearance(pick(codes, order))
-            digest.update(renumbered.astype("<i8").data)
-    return digest.hexdigest(), units
+def _readings(board: Leaderboard, estimates: Mapping[str, Estimates], keys: Collection[str]) -> StoredReadings:
+    readings: StoredReadings = {}
+    for model, own in estimates.items():
+        for key, estimate in ((key, own[key]) for key in keys if key in own):
+            value = interval(estimate, board.metrics[key], board.confidence)
+            if value.value is not None:
+                low, high, variance = map(brief, (value.low, value.high, estimate.variance))
+                readings.setdefault(key, {})[model] = value.value, low, high, variance, round(estimate.size, 2)
+    return readings
 
 
-def take_snapshot(history: History, results: Results, parts: Parts, paired: list[str]) -> Snapshot:
-    dataset, pinned = parts.task.dataset, history.run(history.pinned)
-    test_set, units = _identify(dataset, results)
+def _part(portion: Portion, keys: Collection[str], *, measured: bool = True) -> Part:
+    adjusted = {
+        key: own
+        for key, own in _readings(portion.board, portion.adjusted, keys).items()
+        if not all(is_rounding_error(each[0] - portion.estimates[name][key].value, 1) for name, each in own.items())
+    }
+    readings = _readings(portion.board, portion.estimates, keys) if measured else {}
+    return Part(rows=portion.rows, balance=portion.balance, measured=readings, adjusted=adjusted)
+
+
+def take_snapshot(
+    history: History, job: Job, results: Results, parts: Parts, paired: list[str], ruled: list[str]
+) -> Snapshot:
+    """Slices and test sets keep only the metrics that are `paired` with earlier runs, or `ruled`."""
+    whole, identity, slices = parts.at[None], parts.identity, dict[str, dict[str, Part]]()
+    assert identity is not None
+    for place, portion in parts.at.items():
+        if place:
+            slices.setdefault(place[0], {})[place[1]] = _part(portion, dict.fromkeys([*paired, *ruled]))
     # Details by class, slice and row grow with the data, and nothing that reads the history needs them.
     models = {
         name: ModelResult(
@@ -74,10 +77,12 @@ def take_snapshot(history: History, results: Results, parts: Parts, paired: list
         for name, model in results.models.items()
     }
     kept = {"models": models, "comparisons": [], "slices": {}, "slice_gaps": {}, "disagreements": {}, "notes": []}
+    kept["datasets"] = {}
     run = Run(
         number=history.latest + 1,
         pinned=history.pinned,
-        test_set=test_set,
+        test_set=identity.test_set,
+        test_sets=identity.test_sets,
         paired=paired,
         precision={
             model: {
@@ -85,14 +90,16 @@ def take_snapshot(history: History, results: Results, parts: Parts, paired: list
                 for key, each in own.items()
                 if not each.undefined
             }
-            for model, own in parts.whole.items()
+            for model, own in whole.estimates.items()
         },
         results=results.model_copy(update=kept),
-        whole=parts.whole_to_store(pinned),
-        slices=parts.slices_to_store(pinned),
-        row_sketch=(pinned and pinned.test_set == test_set and pinned.row_sketch) or row_sketch(dataset),
-        coverage=min(dataset.coverage.values(), default=1.0),
-        written=last_written(parts.task.job),
+        whole=_part(whole, whole.board.metrics, measured=False),
+        slices=slices,
+        row_sketch=identity.row_sketch,
+        coverage=min(parts.coverage.values(), default=1.0),
+        written=last_written(job),
     )
-    estimates = {(model, key): own[key] for model, own in parts.whole.items() for key in paired}
-    return Snapshot(run, {at: _as_stored(each, units) for at, each in estimates.items() if each.influence is not None})
+    estimates = {(model, key): own[key] for model, own in whole.estimates.items() for key in paired}
+    return Snapshot(
+        run, {at: _as_stored(each, identity.units) for at, each in estimates.items() if each.influence is not None}
+    )

@@ -1,19 +1,21 @@
 """What the history shows beside the gate: recent changes, the timeline, and when a failure began."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.nightly.entries import Entry, Outcome
 from reportgen.nightly.history import History
 from reportgen.nightly.history_rule import redefinition
-from reportgen.nightly.record import Damaged
+from reportgen.nightly.parts import Parts, where
+from reportgen.nightly.record import Damaged, place_of
 from reportgen.nightly.sketches import influence_sketch
 from reportgen.nightly.snapshot import Snapshot
 from reportgen.results import Change, Changes, Check, Trend
 from reportgen.sections.trend import Point, Timeline
 from reportgen.stats.difference import Difference, paired, unpaired
+from reportgen.stats.estimate import Estimate
 
 RUNS_SHOWN = 60
 
@@ -38,6 +40,31 @@ def changes(board: Leaderboard, history: History, tonight: Snapshot, entries: Se
         pinned=history.pinned,
         adjusted=key in entries[-1].parts[None].adjusted,
         models=models,
+    )
+
+
+def changes_in(dataset: str, board: Leaderboard, entries: Sequence[Entry], pinned: int, key: str) -> Trend:
+    """On one of several test sets. Only the mean's influences are kept, so these are never paired."""
+    place, tonight, setting = place_of(dataset), entries[-1], board.metrics[key].depends_on[0]
+
+    def estimate(entry: Entry, model: str) -> Estimate | None:
+        own = entry.readings(place, key, adjusted=entry.number > pinned).get(model)
+        return Estimate(own.value, own.size, own.variance) if own else None
+
+    def since(then: Entry | None, model: str) -> Change | None:
+        now, before = estimate(tonight, model), then and estimate(then, model)
+        if not (then and now and before) or redefinition(then.definition, tonight.definition, setting):
+            return None
+        difference = unpaired(now, before) if now.minus(before) else Difference(0.0, paired=False)
+        low, high = difference.interval(board.confidence) or (None, None)
+        return Change(run=then.number, difference=difference.value, low=low, high=high, paired=False)
+
+    last, first = (
+        next((each for each in reversed(entries[:-1]) if at in (None, each.number)), None) for at in (None, pinned)
+    )
+    models = {model: Changes(last=since(last, model), pinned=since(first, model)) for model in board.models}
+    return Trend(
+        metric=key, run=tonight.number, pinned=pinned, adjusted=key in tonight.parts[place].adjusted, models=models
     )
 
 
@@ -67,7 +94,7 @@ def _difference(history: History, number: int, tonight: Snapshot, model: str, ke
 
 
 def _subject(check: Check | Outcome) -> tuple[str | None, ...]:
-    return check.model, check.metric, check.rule, check.slice_column, check.slice
+    return check.model, check.metric, check.rule, check.dataset, check.slice_column, check.slice
 
 
 def dated(checks: list[Check], earlier: Sequence[Entry], pinned: int, now: str) -> Iterator[Check]:
@@ -100,12 +127,12 @@ def timeline(
     pinned: int,
     followed: str,
     failures: list[Check],
-    title: Callable[[str, str], str],
+    parts: Parts,
 ) -> Timeline:
     """Of what the first failed check is about, or else of the followed metric. `entries` end with tonight's."""
     about = next((check for check in failures if check.metric in board.metrics), None)
     key = about.metric if about and about.metric else followed
-    place = (about.slice_column, about.slice) if about and about.slice_column and about.slice else None
+    portion = parts.at[place := place_of(about.dataset, about.slice_column, about.slice) if about else None]
     adjusting, setting = about is None or about.rule == "history", board.metrics[key].depends_on[0]
     points = []
     for entry in entries[-RUNS_SHOWN:]:
@@ -126,4 +153,4 @@ def timeline(
                 adjusted and key in part.adjusted,
             )
             points.append(point)
-    return Timeline(key, place and (place[0], title(*place)), pinned, points)
+    return Timeline(key, where(portion.dataset, portion.column, portion.title), pinned, points)

@@ -1,7 +1,6 @@
 """Paired differences, as forest plots."""
 
 from reportgen.comparison.leaderboard import Leaderboard
-from reportgen.config.metric_names import file_safe
 from reportgen.content import Block, Cell, Forest, Section, Whisker
 from reportgen.results import Comparison
 from reportgen.sections.cells import span_of, widening, words
@@ -42,7 +41,7 @@ def _forest(board: Leaderboard, key: str) -> Forest:
             cells = [gap, Cell(p_value(pair.p, 1 - board.confidence)), _finding(board, pair)]
             rows.append(Whisker(model, pair.difference or 0, span_of(pair), cells))
     return Forest(
-        f"differences-{file_safe(key)}",
+        f"differences-{key}",
         f"{metric.label} of each model minus that of {named(reference)}. A bar across the line may be no difference."
         + widening(board, key, "The bars and p-values"),
         f"{metric.label} against {named(reference)}",

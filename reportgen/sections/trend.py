@@ -13,7 +13,7 @@ from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.content import Cell, Chart, Guide, Key, Line, Mark, Panels, Section, Shape, TableBlock
 from reportgen.results import Change, Trend
 from reportgen.sections.cells import metric_label, model_cell, model_keys, value_cell, words
-from reportgen.wording import days, level, named, when
+from reportgen.wording import days, level, when
 
 _MARKS: list[tuple[str, Shape]] = [("Pinned", "star"), ("Failed the gate", "cross")]
 
@@ -37,7 +37,8 @@ class Point:
 @dataclass(frozen=True)
 class Timeline:
     metric: str
-    slice: tuple[str, str] | None
+    where: str
+    """The test set or slice that it is about, in words."""
     pinned: int
     points: Sequence[Point]
     """In the order in which they were made, ending with this run."""
@@ -89,7 +90,7 @@ def trend_charts(board: Leaderboard, timeline: Timeline | None) -> Section:
     named_models = [line.model for line in chart.lines if line.model and line.model in board.drawn]
     keys = [Key(text, None, shape) for text, shape in _MARKS if any(mark.shape == shape for mark in chart.marks)]
     keys += [Key("Other models that failed")] * (len(named_models) < len(chart.lines))
-    where = f" where {named(timeline.slice[0])} is “{named(timeline.slice[1])}”" if timeline.slice else ""
+    where = when(timeline.where, f" {timeline.where}")
     caption = (
         f"{chart.y_label}{where} in each run {days([point.moment for point in points])}, with its interval shaded."
         + when(any(point.adjusted for point in points), " Runs after the pinned one are taken at its class balance.")
