@@ -1,11 +1,13 @@
 """Numbers, names and lists as they appear in sentences."""
 
 import datetime
+import math
 import re
 import unicodedata
 from collections.abc import Sequence
 
 _ISOLATE, _END_ISOLATE = "\u2068", "\u2069"
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _DIRECTION_OVERRIDES = {"LRO", "RLO", "LRE", "RLE", "PDF"}
 
 
@@ -90,6 +92,18 @@ def percent(share: float) -> str:
     return f"{share:.1%}" if 0 < min(share, 1 - share) < 0.1 else f"{share:.0%}"
 
 
+def chance(share: float) -> str:
+    """A probability as a percentage, with two significant digits of its distance from the nearer end.
+
+    >>> chance(0.31), chance(0.0052), chance(0.9995), chance(0), chance(1e-12)
+    ('31%', '0.52%', '99.95%', '0%', '0%')
+    """
+    distance = 100 * min(share, 1 - share)
+    decimals = min(max(1 - math.floor(math.log10(distance)), 0), 6) if distance > 0 else 0
+    digits = f"{100 * share:z.{decimals}f}"
+    return f"{digits.rstrip('0').rstrip('.') if decimals else digits}%"
+
+
 def level(confidence: float) -> str:
     return f"{100 * confidence:.6g}%"
 
@@ -131,6 +145,14 @@ def tick(places: Sequence[float]) -> list[str]:
         decimals = max((len(label.partition(".")[2]) for label in labels), default=0)
         labels = [f"{place:.{decimals}f}" for place in shown]
     return [f"{label}{suffix if place else ''}".replace("-", "−") for label, place in zip(labels, shown, strict=True)]
+
+
+def power_of_ten(exponent: int) -> str:
+    """
+    >>> [power_of_ten(exponent) for exponent in (0, -3, -4)]
+    ['1', '0.001', '10⁻⁴']
+    """
+    return f"{10.0**exponent:g}" if abs(exponent) < 4 else "10" + str(exponent).translate(_SUPERSCRIPTS)
 
 
 def day(moment: str, *, year: bool = True) -> str:
