@@ -154,6 +154,13 @@ class Plot:
         x, y = self.line(name).get_path().vertices.T
         return trapezoid(y, x)
 
+    def dots(self, name):
+        """Its marks of every kind."""
+        return np.vstack([line.get_xydata() for line in self._drawn(name) if line.get_linestyle() == "None"])
+
+    def bands(self, name):
+        return [patch for patch in self.axes.patches if to_hex(patch.get_facecolor()) == self.colour(name)]
+
     def marks(self, name, kind):
         marker = self.legend[kind].get_marker()
         return [

@@ -11,6 +11,7 @@ import pytest
 from markdown_it import MarkdownIt
 from project import CLEAN, ROOT, binormal
 from pypdf import PdfReader
+from scipy.special import expit, logit
 
 from reportgen import compare
 
@@ -45,7 +46,9 @@ def test_two_runs_give_the_same_bytes_whatever_matplotlibrc_says(project):
 
 
 def test_page_one_holds_its_curves_with_many_long_names(project):
-    y, *scores = binormal(*(1 + n / 60 + 2 * (n > 25) for n in range(30)), prevalence=0.5)
+    separations = [1 + n / 60 + 2 * (n > 25) for n in range(30)]
+    y, *scores = binormal(*separations, prevalence=0.5)
+    scores = [expit(separation * logit(each)) for separation, each in zip(separations, scores, strict=True)]
     compare(y, {f"{n} " + "long-name " * 7: each for n, each in enumerate(scores)}).save("out", ["pdf"])
     assert "False positive rate" in PdfReader("out/report.pdf").pages[0].extract_text()
 
