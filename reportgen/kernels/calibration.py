@@ -14,7 +14,6 @@ from reportgen.stats.sample import Cells, Sample, Statistic
 
 EPSILON = float(np.finfo(np.float64).eps)
 BINS = 10
-DECISION_POINTS: Floats = np.arange(100) / 100
 
 
 def log_loss(sample: Sample, probability_of_truth: Floats) -> Statistic:
@@ -64,18 +63,16 @@ def _bin_ends(ranking: Ranking) -> Ints:
     return edges[edges > 0]
 
 
-def observed_shares(bins: Bins, size: float) -> list[Estimate]:
-    """The share of positives in each bin, as a proportion that weights and groups bear on like any other."""
-    cells, count = bins.cells, len(bins.observed)
-
-    def share(place: int) -> Statistic:
-        gradient = np.zeros(cells.mass.shape)
-        gradient[:, place] = (np.array([0, 1]) - bins.observed[place]) / cells.mass[:, place].sum()
-        return Statistic(float(bins.observed[place]), gradient, cells, lambda: cells.size([place, count + place]))
-
-    return [with_variance(share(place), cells.sample, size) for place in range(count)]
+def observed_share(bins: Bins, places: list[int], size: float) -> Estimate:
+    """The share of positives in some bins, as a proportion that weights and groups bear on like any other."""
+    cells, gradient = bins.cells, np.zeros(bins.cells.mass.shape)
+    mass = cells.mass[:, places].sum(axis=1)
+    share = float(mass[POSITIVE] / mass.sum())
+    gradient[:, places] = (np.array([[0], [1]]) - share) / mass.sum()
+    among = [*places, *(len(bins.observed) + place for place in places)]
+    return with_variance(Statistic(share, gradient, cells, lambda: cells.size(among)), cells.sample, size)
 
 
-def net_benefit(true_share: Floats | float, false_share: Floats | float) -> Floats:
+def net_benefit(true_share: Floats | float, false_share: Floats | float, points: Floats) -> Floats:
     """At each decision point, from the shares of all rows that are true and false alarms (Vickers and Elkin)."""
-    return true_share - false_share * DECISION_POINTS / (1 - DECISION_POINTS)
+    return true_share - false_share * points / (1 - points)

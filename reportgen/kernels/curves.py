@@ -1,5 +1,6 @@
 """Curves from a tally, thinned for drawing. Areas never come from these."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -13,13 +14,15 @@ from reportgen.kernels.ranking import Counts, Ranking
 class Curve:
     x: Floats
     y: Floats
+    band: tuple[Floats, Floats] | None = None
 
-    def thinned(self, strips: int = 160) -> "Curve":
+    def thinned(self, strips: int = 160, *, log: bool = False) -> "Curve":
         """The first, lowest, highest and last point of each narrow strip of ascending x, and so every corner."""
         x, y = self.x, self.y
         if len(x) <= 2 * strips:
             return self
-        edges = np.unique(np.append(np.searchsorted(x, np.linspace(x[0], x[-1], strips + 1)), len(x))).tolist()
+        borders = self._log_steps(strips) if log else np.linspace(x[0], x[-1], strips + 1)
+        edges = np.unique(np.concatenate([[0], np.searchsorted(x, borders), [len(x)]])).tolist()
         kept = [
             place
             for start, end in pairwise(edges)
@@ -27,6 +30,25 @@ class Curve:
         ]
         places = np.unique(kept)
         return Curve(x[places], y[places])
+
+    def for_log_axis(self, strips: int = 240) -> "Curve":
+        """A rising curve, thinned. Its slanting pieces, such as ties make, bend on that axis and so gain points."""
+        short = self.thinned(strips, log=True)
+        x, y, added = short.x, short.y, self._log_steps(strips // 2, reach=1e-3)[:-1]
+        after = np.searchsorted(x, added)
+        slanting = (y[after] > y[after - 1]) & (x[after] > 1.2 * x[after - 1]) & (x[after] > added)
+        after, added = after[slanting], added[slanting]
+        return Curve(np.insert(x, after, added), np.insert(y, after, np.interp(added, x, y)))
+
+    def _log_steps(self, count: int, reach: float = 1.0) -> Floats:
+        """From the least x above 0, or that times `reach`, to the last."""
+        least = self.x[np.searchsorted(self.x, 0, "right")] * reach
+        return np.geomspace(max(least, self.x[-1] * 1e-9), self.x[-1], count + 1)
+
+
+def mirrored(ranking: Ranking) -> Ranking:
+    """With the negatives as the class to find. Nothing is sorted again."""
+    return Ranking(ranking.sample, -ranking.scores[::-1], ranking.order[::-1], ~ranking.positive[::-1])
 
 
 def roc(counts: Counts) -> Curve:
@@ -45,8 +67,11 @@ def gain(counts: Counts) -> Curve:
     return Curve(np.append(0, flagged), np.append(0, counts.tp / counts.positives))
 
 
-def sweep(ranking: Ranking, merged: Counts, steps: int = 100) -> Counts:
-    """The counts at a few observed thresholds, spread evenly over the scores' range, the rows and each class."""
+def sweep(ranking: Ranking, merged: Counts, also: Iterable[Floats] = (), steps: int = 100) -> Counts:
+    """The counts at a few observed thresholds, spread evenly over the scores' range, the rows and each class.
+
+    `also` holds further thresholds.
+    """
     if np.count_nonzero(ranking.new_score) <= 2 * steps:
         return ranking.cut_at(np.flatnonzero(ranking.new_score))
     evenly, shares = np.linspace(0, 1, steps + 1), np.linspace(0, 1, steps // 3 + 1)
@@ -54,6 +79,7 @@ def sweep(ranking: Ranking, merged: Counts, steps: int = 100) -> Counts:
         float(merged.thresholds[-1]) * (1 - evenly) + float(merged.thresholds[0]) * evenly,
         ranking.scores[(shares * (ranking.sample.rows - 1)).astype(np.intp)],
         *(merged.thresholds[np.searchsorted(running, shares * running[-1])] for running in (merged.tp, merged.fp)),
+        *also,
     ]
     return ranking.cut_at(ranking.reach(np.concatenate(thresholds)))
 

@@ -10,28 +10,30 @@ from reportgen.kernels.curves import Curve
 from reportgen.wording import named, number
 
 
-def lines_of(curves: Mapping[str, Curve], steps: Literal["pre"] | None = None) -> list[Line]:
-    return [Line(curve.x, curve.y, model, steps) for model, curve in curves.items()]
+def lines_of(curves: Mapping[str, Curve], steps: Literal["pre"] | None = None, *, bands: bool = False) -> list[Line]:
+    return [Line(own.x, own.y, model, steps, band=own.band if bands else None) for model, own in curves.items()]
 
 
-def roc_chart(curves: Mapping[str, Curve], name: str = "roc") -> Chart:
+def roc_chart(curves: Mapping[str, Curve], name: str = "roc", *, bands: bool = False) -> Chart:
     return Chart(
         name,
         "ROC. Up and to the left is better.",
         "False positive rate",
         "True positive rate",
-        lines_of(curves),
+        lines_of(curves, bands=bands),
         guides=[Guide((0, 0), (1, 1), "chance", 0.58)],
     )
 
 
-def pr_chart(curves: Mapping[str, Curve], chance: float, name: str = "precision-recall") -> Chart:
+def pr_chart(
+    curves: Mapping[str, Curve], chance: float, name: str = "precision-recall", *, bands: bool = False
+) -> Chart:
     return Chart(
         name,
         "Precision–recall. Up and to the right is better.",
         "Recall",
         "Precision",
-        lines_of(curves, "pre"),
+        lines_of(curves, "pre", bands=bands),
         guides=[Guide((0, chance), (1, chance), f"chance {number(chance)}")],
     )
 

@@ -139,9 +139,9 @@ def test_the_slider_flags_a_score_that_equals_its_threshold(example):
 
 def test_reliability_sets_each_bins_outcomes_against_its_probabilities(example):
     plot = example.plot("reliability")
-    assert plot.labels == ("Mean probability", "Share positive")
+    assert plot.labels == ("Probability", "Share positive")
     for model, bins in example.bins.items():
-        assert plot.points(model) == pytest.approx(bins[["predicted", "observed"]].to_numpy())
+        assert plot.dots(model) == pytest.approx(bins[["predicted", "observed"]].to_numpy())
 
 
 def test_net_benefit_weighs_false_alarms_by_the_odds(example):

@@ -72,7 +72,9 @@ def test_reliability_net_benefit_and_gain_agree_with_counting():
     for share, positives in zip(summary.calibration.observed, ranked.reshape(10, -1).sum(1), strict=True):
         assert (share.low, share.high) == pytest.approx(stats.binomtest(positives, 100).proportion_ci(method="wilson"))
     flagged = a >= 0.2
-    assert summary.calibration.net_benefit[20] == pytest.approx((y[flagged].sum() - (1 - y)[flagged].sum() / 4) / 1000)
+    assert summary.calibration.net_benefit.y[20] == pytest.approx(
+        (y[flagged].sum() - (1 - y)[flagged].sum() / 4) / 1000
+    )
 
 
 def test_a_target_missed_on_the_test_set_is_noted():

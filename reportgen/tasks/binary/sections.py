@@ -1,100 +1,75 @@
-"""What the scores say at every threshold: curves, calibration, gain and distributions."""
+"""What the scores say at every threshold: calibration, gain and distributions."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 
 from reportgen.comparison.leaderboard import Leaderboard
-from reportgen.content import Cell, Chart, Guide, Key, Line, Mark, Panels, Section, Shape, TableBlock
-from reportgen.kernels.calibration import DECISION_POINTS, net_benefit
-from reportgen.kernels.confusion import Confusion
+from reportgen.content import Cell, Chart, Guide, Key, Line, Mark, Panels, Section, TableBlock
+from reportgen.kernels.calibration import net_benefit
+from reportgen.kernels.curves import Curve
 from reportgen.sections.cells import metric_label, model_cell, model_keys, span_of, value_cell, words
-from reportgen.sections.curves import lines_of, pr_chart, roc_chart, with_areas
-from reportgen.tasks.binary.summary import Calibration, ScoreSummary
+from reportgen.sections.curves import lines_of
+from reportgen.tasks.binary.log_axes import Sought
+from reportgen.tasks.binary.summary import Calibration, ScoreSummary, sought_in
 from reportgen.wording import level, named, percent, when
 
 
-def roc_mark(model: str, counts: Confusion, shape: Shape) -> list[Mark]:
-    return [Mark(counts.fpr(), counts.recall(), model, shape)]
+def share_flagged(sought: Sought) -> str:
+    return "Share of rows called negative" if sought.negatives else "Share of rows flagged"
 
 
-def pr_mark(model: str, counts: Confusion, shape: Shape, *, negatives: bool = False) -> list[Mark]:
-    counts = Confusion(*counts[::-1]) if negatives else counts
-    return [Mark(counts.recall(), counts.precision(), model, shape)] if counts.tp + counts.fp else []
+def _reliability_line(own: Calibration, floor: float) -> Curve:
+    """The smooth curve, as far as the axes reach. With too few cases or scores for one, the bins are joined."""
+    if own.smooth and (shown := np.minimum(own.smooth.x, own.smooth.y) >= floor).any():
+        first, last = np.flatnonzero(shown)[[0, -1]]
+        return Curve(own.smooth.x[first : last + 1], own.smooth.y[first : last + 1])
+    return Curve(own.predicted, np.array([each.value for each in own.observed]))
 
 
-def counts_in_use(board: Leaderboard) -> dict[str, Confusion]:
-    """Of the drawn models that flag rows, by a threshold or by their own predictions."""
-    return {model: Confusion(**counts) for model in board.drawn if (counts := board.models[model].confusion)}
-
-
-def binary_curves(summaries: Mapping[str, ScoreSummary], prevalence: float) -> tuple[Chart, Chart]:
-    rocs = {model: summary.roc for model, summary in summaries.items() if summary.roc}
-    precisions = {model: summary.precision_recall for model, summary in summaries.items() if summary.precision_recall}
-    return roc_chart(rocs), pr_chart(precisions, prevalence)
-
-
-def binary_overview(
-    board: Leaderboard, summaries: Mapping[str, ScoreSummary], prevalence: float, recommended: str
-) -> list[Chart]:
-    """Both curves, the recommended one first. A model with no scores is a point."""
-    if not 0 < prevalence < 1:
-        return []
-    roc, pr = binary_curves(summaries, prevalence)
-    of_negatives = {model: summary.of_negatives for model, summary in summaries.items() if summary.of_negatives}
-    if of_negatives:
-        pr = replace(
-            pr_chart(of_negatives, 1 - prevalence, "precision-recall-negatives"),
-            caption="Precision–recall for the negatives. Up and to the right is better.",
-            x_label="Recall of negatives (specificity)",
-            y_label="Precision for negatives (NPV)",
-        )
-    hard = {model: counts for model, counts in counts_in_use(board).items() if model not in summaries}
-    keys = [Key(model, model, "circle") for model in hard]
-    roc_marks = [mark for model in hard for mark in roc_mark(model, hard[model], "circle")]
-    pr_marks = [mark for model in hard for mark in pr_mark(model, hard[model], "circle", negatives=bool(of_negatives))]
-    roc = with_areas(replace(roc, marks=roc_marks, legend=keys), board, "auroc")
-    pr = with_areas(replace(pr, marks=pr_marks, legend=keys), board, "aupr_negative" if of_negatives else "aupr")
-    return [roc, pr] if recommended == "auroc" else [pr, roc]
-
-
-def _reliability(calibrated: Mapping[str, Calibration], confidence: float) -> Chart:
+def _reliability(calibrated: Mapping[str, Calibration], sought: Sought, confidence: float) -> Chart:
     marks = [
         Mark(x, each.value or 0, model, "dot", span_of(each))
         for model, own in calibrated.items()
         for x, each in zip(own.predicted.tolist(), own.observed, strict=True)
+        if x >= sought.floor or (each.value or 0) >= sought.floor
     ]
-    top = min(1.0, 1.1 * max(max(mark.x, *mark.span or (0, 0)) for mark in marks))
+    curves = {model: _reliability_line(own, sought.floor) for model, own in calibrated.items()}
+    ends = [*(max(mark.x, *mark.span or (0, 0)) for mark in marks), *(own.x.max() for own in curves.values())]
+    log, top = bool(sought.floor), 1.0 if sought.floor else min(1.0, 1.1 * max(ends))
     return Chart(
         "reliability",
-        f"Reliability: true probabilities lie on the diagonal. Bars are {level(confidence)} intervals.",
-        "Mean probability",
-        "Share positive",
-        [
-            Line(own.predicted, np.array([each.value for each in own.observed]), name)
-            for name, own in calibrated.items()
-        ],
+        f"Reliability{when(log, ', on log axes')}: true probabilities lie on the diagonal. "
+        f"Bars are {level(confidence)} intervals.",
+        "Probability of negative" if sought.negatives else "Probability",
+        f"Share {sought.name}",
+        lines_of(curves),
         marks,
         guides=[Guide((0, 0), (top, top))],
-        x_limits=(0, top),
-        y_limits=(0, top),
+        x_limits=(sought.floor, top),
+        y_limits=(sought.floor, top),
+        log_x=log,
+        log_y=log,
         size="third",
     )
 
 
-def _decision_curve(calibrated: Mapping[str, Calibration], prevalence: float) -> Chart:
-    benefits = [(model, own.net_benefit) for model, own in calibrated.items()]
-    flag_all = None, net_benefit(prevalence, 1 - prevalence)
+def _decision_curve(calibrated: Mapping[str, Calibration], sought: Sought, prevalence: float) -> Chart:
+    share, points = 1 - prevalence if sought.negatives else prevalence, next(iter(calibrated.values())).net_benefit.x
+    benefits = [(model, own.net_benefit.y) for model, own in calibrated.items()]
+    flag_all = None, net_benefit(share, 1 - share, points)
+    action = "calling all negative" if sought.negatives else "flagging all"
     return Chart(
         "decision-curve",
-        "Net benefit: a model helps where it beats flagging all, and none (0).",
-        "Probability to act at",
+        f"Net benefit{when(sought.floor, ', on a log axis')}: a model helps where it beats {action}, and none (0).",
+        "Probability of negative" if sought.negatives else "Probability to act at",
         "Net benefit",
-        [Line(DECISION_POINTS, benefit.clip(min=-prevalence), model) for model, benefit in [*benefits, flag_all]],
+        [Line(points, benefit.clip(min=-share), model) for model, benefit in [*benefits, flag_all]],
         guides=[Guide((0, 0), (1, 0))],
-        legend=[Key("Flag every row")],
-        y_limits=(-0.15 * prevalence, 1.05 * prevalence),
+        legend=[Key("Call every row negative" if sought.negatives else "Flag every row")],
+        x_limits=(sought.floor, 1),
+        y_limits=(-0.15 * share, 1.05 * share),
+        log_x=bool(sought.floor),
         size="third",
     )
 
@@ -104,16 +79,21 @@ def calibration(board: Leaderboard, summaries: Mapping[str, ScoreSummary], preva
     if not gains:
         return Section("Calibration", [])
     calibrated = {model: summary.calibration for model, summary in summaries.items() if summary.calibration}
+    sought = sought_in(summaries)
     gain = Chart(
         "gain",
-        "Gain: the sooner a curve rises, the fewer rows need review.",
-        "Share of rows flagged",
-        "Share of positives",
+        f"Gain{when(sought.floor, ', on a log axis')}: the sooner a curve rises, the fewer rows need review.",
+        share_flagged(sought),
+        f"Share of {sought.name}s",
         lines_of(gains),
         guides=[Guide((0, 0), (1, 1))],
+        x_limits=(sought.floor, 1),
+        log_x=bool(sought.floor),
         size="third" if calibrated else "low",
     )
-    charts = [_reliability(calibrated, board.confidence), _decision_curve(calibrated, prevalence)] if calibrated else []
+    charts = []
+    if calibrated:
+        charts = [_reliability(calibrated, sought, board.confidence), _decision_curve(calibrated, sought, prevalence)]
     rows = [
         [
             model_cell(model),
@@ -125,7 +105,12 @@ def calibration(board: Leaderboard, summaries: Mapping[str, ScoreSummary], preva
     header = [words("Model"), *([Cell(metric_label(board, "ece"))] if calibrated else [])]
     header += [Cell(f"In top {float(share):.0%}") for share in board.models[next(iter(gains))].gain]
     caption = "The share of all positives that the top-scored rows hold."
-    caption += when(calibrated, " ECE and reliability use ten bins of equal mass, with equal scores kept together.")
+    caption += when(calibrated, " ECE and the reliability dots use ten bins of equal mass, with equal scores together.")
+    if smoothed := sum(bool(own.smooth) for own in calibrated.values()):
+        caption += (
+            f" The lines are smooth fits{when(smoothed < len(calibrated), ', or join the dots if scores are few')}."
+        )
+    caption += when(calibrated and sought.floor, " A dot that would lie off the axes, as 0 does, is at their edge.")
     panels, table = Panels([*charts, gain], legend=model_keys(gains)), TableBlock(header, rows, caption, "dense")
     return Section("Calibration and gain" if calibrated else "Cumulative gain", [panels, table])
 
@@ -135,12 +120,15 @@ def distributions(board: Leaderboard, summaries: Mapping[str, ScoreSummary], cla
     for place, (model, summary) in enumerate(summaries.items(), 1):
         edges, (positives, negatives) = summary.scale.orient(summary.edges), summary.bars
         top, threshold = 1.05 * float(max(positives.max(), negatives.max())), board.models[model].threshold
+        # Small probabilities of the rare class are then scores near 1.
+        if flipped := summary.log_scores and summary.sought_scale.lower:
+            edges, threshold = 1 - edges, None if threshold is None else 1 - threshold
         inside = threshold is not None and edges.min() <= threshold <= edges.max()
         charts.append(
             Chart(
                 f"scores-{place}",
                 "",
-                "Score",
+                "1 − score" if flipped else "Score",
                 "Share of class",
                 [
                     Line(edges, np.append(shares, shares[-1]), owner, "post", filled=True)
@@ -150,6 +138,7 @@ def distributions(board: Leaderboard, summaries: Mapping[str, ScoreSummary], cla
                 legend=[Key("Positives", model, "area"), Key("Negatives", None, "area")],
                 x_limits=(float(edges.min()), float(edges.max())),
                 y_limits=(0, top),
+                log_x=summary.log_scores,
                 size="third",
                 model=model,
             )
@@ -158,4 +147,8 @@ def distributions(board: Leaderboard, summaries: Mapping[str, ScoreSummary], cla
         f"The less the positives (“{named(classes[1])}”) and the negatives overlap, the better. "
         "An upright line marks the threshold."
     )
+    if logs := sum(chart.log_x for chart in charts):
+        caption += (
+            f" {'The' if logs == len(charts) else 'Some'} axes are logarithmic, and their first bar takes all below."
+        )
     return Section("Score distributions", [Panels(charts, caption)] if charts else [])

@@ -1,16 +1,22 @@
 """What is kept of a binary model's scores for drawing, once its rows are gone."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from reportgen.arrays import Floats
 from reportgen.kernels import calibration, curves
+from reportgen.kernels.bands import Bands
 from reportgen.kernels.curves import Curve
-from reportgen.kernels.ranking import Counts
+from reportgen.kernels.prevalence import PrecisionSteps
+from reportgen.kernels.ranking import Counts, Ranking
 from reportgen.kernels.scale import Scale
+from reportgen.kernels.smoothing import smooth_calibration
 from reportgen.stats.intervals import Value, interval
+from reportgen.tasks.binary.log_axes import Sought, is_small
 from reportgen.tasks.binary.metrics import BinaryCase, binary_metrics
+from reportgen.tasks.binary.miscalibration import Miscalibration, miscalibration
 
 _BARS = 25
 _TOPS = (0.01, 0.05, 0.1)
@@ -21,14 +27,24 @@ _STOPS = np.arange(101) / 100
 class Calibration:
     predicted: Floats
     observed: list[Value]
-    net_benefit: Floats
+    smooth: Curve | None
+    net_benefit: Curve
+
+
+@dataclass(frozen=True, eq=False)
+class ClassCurves:
+    """With one class as the one to find."""
+
+    roc: Curve
+    log_roc: Curve
+    precision_recall: Curve
+    steps: PrecisionSteps
 
 
 @dataclass(frozen=True, eq=False)
 class ScoreSummary:
     scale: Scale
     distinct: int
-    sweep: Counts
     stops: tuple[Floats, Floats, Floats]
     """101 even thresholds in the scores' own units, with the exact true and false positives at each."""
     edges: Floats
@@ -37,13 +53,31 @@ class ScoreSummary:
     """The share of the positives and of the negatives between the edges."""
     clipped: int
     """The rows whose true class has a probability so near 0 that log loss clips it."""
+    sought: Sought
+    log_scores: bool
+    """Whether a class is rare, and most rows' probabilities of it are small too."""
     # The rest need both classes.
-    roc: Curve | None = None
-    precision_recall: Curve | None = None
-    of_negatives: Curve | None = None
-    gain: Curve | None = None
+    of_positives: ClassCurves | None = None
+    of_negatives: ClassCurves | None = None
     top_shares: dict[str, float] = field(default_factory=dict)
+    miscalibration: Miscalibration | None = None
+    # These are of the class that is sought.
+    sweep: Counts | None = None
+    gain: Curve | None = None
     calibration: Calibration | None = None
+
+    @property
+    def sought_scale(self) -> Scale:
+        return _scale_of(self.sought, self.scale)
+
+
+def sought_in(summaries: Mapping[str, ScoreSummary]) -> Sought:
+    """It follows from the truth, so it is the same for every model."""
+    return next((summary.sought for summary in summaries.values()), Sought())
+
+
+def _scale_of(sought: Sought, scale: Scale) -> Scale:
+    return replace(scale, lower=scale.lower != sought.negatives)
 
 
 def summarise_scores(case: BinaryCase, confidence: float, *, negatives_too: bool) -> ScoreSummary:
@@ -51,27 +85,59 @@ def summarise_scores(case: BinaryCase, confidence: float, *, negatives_too: bool
     low, high = sorted(scale.orient(edges[[0, -1]]))
     # Rounded, so that the counts are exactly those of the threshold that a reader sees.
     stops = np.array([float(f"{stop:.4g}") for stop in low * (1 - _STOPS) + high * _STOPS])
+    sought = Sought.among(tally.positives, tally.negatives)
+    log_edges = _log_edges(case, sought)
+    edges = edges if log_edges is None else log_edges
     summary = ScoreSummary(
         scale,
         int(np.count_nonzero(ranking.new_score)),
-        curves.sweep(ranking, tally),
         (stops, *ranking.flagged_at(scale.orient(stops))),
         edges,
         curves.histogram(ranking, edges),
         0 if scale.kind == "raw" else _clipped(case),
+        sought,
+        log_edges is not None,
     )
     if not (tally.positives and tally.negatives):
         return summary
     gain = curves.gain(tally)
+    summary = replace(
+        summary,
+        of_positives=_class_curves(ranking, tally, case.size, confidence),
+        top_shares={f"{top:g}": float(np.interp(top, gain.x, gain.y)) for top in _TOPS},
+        miscalibration=None if scale.kind == "raw" or summary.distinct == 2 else miscalibration(case),
+    )
+    if negatives_too or sought.negatives:
+        mirror = curves.mirrored(ranking)
+        mirror_tally = mirror.merged()
+        summary = replace(summary, of_negatives=_class_curves(mirror, mirror_tally, case.size, confidence))
+        if sought.negatives:
+            ranking, tally, gain = mirror, mirror_tally, curves.gain(mirror_tally)
     return replace(
         summary,
-        roc=curves.roc(tally).thinned(),
-        precision_recall=curves.precision_recall(tally).thinned(),
-        of_negatives=_of_negatives(case) if negatives_too else None,
-        gain=gain.thinned(60),
-        top_shares={f"{top:g}": float(np.interp(top, gain.x, gain.y)) for top in _TOPS},
-        calibration=None if scale.kind == "raw" else _calibration(case, confidence),
+        sweep=curves.sweep(ranking, tally, _log_thresholds(ranking, summary)),
+        gain=gain.for_log_axis(100) if sought.floor else gain.thinned(60),
+        calibration=None if scale.kind == "raw" else _calibration(case, ranking, sought, confidence),
     )
+
+
+def _class_curves(ranking: Ranking, tally: Counts, size: float, confidence: float) -> ClassCurves:
+    roc = curves.roc(tally)
+    rocs, precisions = [roc.thinned(), roc.for_log_axis()], curves.precision_recall(tally).thinned()
+    if size >= 2:
+        bands = Bands.of(ranking, tally, size, confidence)
+        rocs = [replace(each, band=bands.roc(each.x)) for each in rocs]
+        precisions = replace(precisions, band=bands.precision_recall(precisions.x))
+    return ClassCurves(rocs[0], rocs[1], precisions, PrecisionSteps.of(tally))
+
+
+def _log_thresholds(ranking: Ranking, summary: ScoreSummary) -> list[Floats]:
+    """Even on a logarithmic axis of the share flagged, and on one of the probability."""
+    if not summary.sought.floor:
+        return []
+    shares = np.geomspace(summary.sought.floor, 1, 60)
+    by_share = ranking.scores[(shares * (ranking.sample.rows - 1)).astype(np.intp)]
+    return [by_share, *([summary.sought_scale.scores(shares)] if summary.scale.kind == "probability" else [])]
 
 
 def _clipped(case: BinaryCase) -> int:
@@ -81,18 +147,31 @@ def _clipped(case: BinaryCase) -> int:
     return int(np.count_nonzero(case.probability_of_truth() < calibration.EPSILON))
 
 
-def _of_negatives(case: BinaryCase) -> Curve:
-    return curves.precision_recall(case.ranking.merged(of_negatives=True).swapped()).thinned()
-
-
-def _calibration(case: BinaryCase, confidence: float) -> Calibration:
-    shares = calibration.observed_shares(case.bins, case.size)
-    tp, fp = case.ranking.flagged_at(case.scale.scores(calibration.DECISION_POINTS))
+def _calibration(case: BinaryCase, ranking: Ranking, sought: Sought, confidence: float) -> Calibration:
+    """`ranking` is of the class that is sought."""
+    scale, proportion = _scale_of(sought, case.scale), binary_metrics()["precision"]
+    bins = calibration.reliability(ranking, scale) if sought.negatives else case.bins
+    shares = [calibration.observed_share(bins, [place], case.size) for place in range(len(bins.observed))]
+    points = np.geomspace(sought.floor, 0.99, 100) if sought.floor else _STOPS[:-1]
+    tp, fp = ranking.flagged_at(scale.scores(points))
     return Calibration(
-        case.bins.predicted,
-        [interval(share, binary_metrics()["precision"], confidence) for share in shares],
-        calibration.net_benefit(tp / case.sample.weight, fp / case.sample.weight),
+        bins.predicted,
+        [interval(share, proportion, confidence) for share in shares],
+        smooth_calibration(ranking, scale, case.size),
+        Curve(points, calibration.net_benefit(tp / case.sample.weight, fp / case.sample.weight, points)),
     )
+
+
+def _log_edges(case: BinaryCase, sought: Sought) -> Floats | None:
+    """None unless most probabilities of a rare class are small. After training on balanced classes, they are not."""
+    if not sought.floor or case.scale.kind != "probability":
+        return None
+    middle = case.ranking.crossing(np.add, np.array([case.sample.weight / 2]))[0]
+    median = float(case.scale.probabilities(case.ranking.scores[middle])[0])
+    if not is_small(1 - median if sought.negatives else median):
+        return None
+    edges = np.geomspace(sought.floor / 10, 1, _BARS + 1)
+    return case.scale.scores(1 - edges[::-1] if sought.negatives else edges)
 
 
 def _edges(case: BinaryCase) -> Floats:

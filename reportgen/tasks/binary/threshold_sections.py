@@ -7,14 +7,16 @@ import numpy as np
 
 from reportgen.arrays import Floats
 from reportgen.comparison.leaderboard import Leaderboard
-from reportgen.content import Cell, Chart, Key, Line, Mark, Panels, Section, Shape, TableBlock
+from reportgen.content import Cell, Chart, Line, Panels, Section, Shape, TableBlock
 from reportgen.kernels.confusion import Confusion
 from reportgen.kernels.points import TOP_LEFT, Point
+from reportgen.kernels.ranking import Counts
 from reportgen.kernels.scale import Scale
 from reportgen.results import as_count
 from reportgen.sections.cells import model_cell, model_keys, words
-from reportgen.tasks.binary.sections import binary_curves, counts_in_use, pr_mark, roc_mark
-from reportgen.tasks.binary.summary import ScoreSummary
+from reportgen.tasks.binary.curve_sections import CurveChart, binary_pr, binary_roc, counts_in_use, counts_of
+from reportgen.tasks.binary.sections import share_flagged
+from reportgen.tasks.binary.summary import ScoreSummary, sought_in
 from reportgen.wording import named, number, percent, score, sentence, tallied, when
 
 _SHAPES: dict[str, Shape] = {
@@ -36,7 +38,7 @@ def operating_points(
 ) -> Section:
     chosen = {
         model: {
-            rule: Point(point.threshold, Confusion(point.tp, point.fp, point.fn, point.tn))
+            rule: Point(point.threshold, counts_of(point))
             for rule, point in board.models[model].operating_points.items()
             if point
         }
@@ -46,18 +48,19 @@ def operating_points(
         return Section("Operating points", [])
     in_use = counts_in_use(board)
 
-    def marked(chart: Chart, rules: tuple[str, ...], mark: Callable[..., list[Mark]]) -> Chart:
-        marks = [each for model, counts in in_use.items() for each in mark(model, counts, "circle")]
-        keys = [Key("In use", None, "circle")] if in_use else []
+    def marked(curves: CurveChart, rules: tuple[str, ...], caption: str) -> Chart:
+        curves = curves.marked("In use", "circle", in_use)
         for rule in rules:
-            points = {model: own[rule] for model, own in chosen.items() if rule in own}
-            marks += [each for model, point in points.items() for each in mark(model, point.counts, _SHAPES[rule])]
-            keys += [Key(_rule_label(rule, beta), None, _SHAPES[rule])] if points else []
-        return replace(chart, name=f"{chart.name}-points", marks=marks, legend=keys)
+            points = {model: own[rule].counts for model, own in chosen.items() if rule in own}
+            curves = curves.marked(_rule_label(rule, beta), _SHAPES[rule], points)
+        chart = curves.with_named_points(board)
+        return replace(chart, name=f"{chart.name}-points", caption=f"{caption}{when(chart.log_x, ', on a log axis')}.")
 
-    roc, pr = binary_curves(summaries, prevalence)
-    roc = replace(marked(roc, TOP_LEFT, roc_mark), caption="Three ways to pick the ROC curve’s “top left”.")
-    pr = replace(marked(pr, ("best_fbeta", "min_cost"), pr_mark), caption="The best balance of precision and recall.")
+    roc = marked(binary_roc(board, summaries), TOP_LEFT, "Three ways to pick the ROC curve’s “top left”")
+    of_negatives = sought_in(summaries).negatives
+    subject = "How these thresholds serve the negatives" if of_negatives else "The best balance of precision and recall"
+    pr = marked(binary_pr(summaries, prevalence, of_negatives=of_negatives), ("best_fbeta", "min_cost"), subject)
+    pr = replace(pr, name="precision-recall-points")
     header = [words("Model"), words("Rule"), *map(Cell, ["Threshold", "Recall", "FPR", "Precision", f"F{beta:g}"])]
     rows = [
         [model_cell(model) if place == 0 else Cell(), words(_rule_label(rule, beta)), *_point_cells(point, beta)]
@@ -78,34 +81,43 @@ def _point_cells(point: Point, beta: float) -> list[Cell]:
 
 
 def sweeps(summaries: Mapping[str, ScoreSummary], beta: float, costs: tuple[float, float] | None) -> Section:
-    counted = {model: summary for model, summary in summaries.items() if summary.roc}
+    counted = {model: summary.sweep for model, summary in summaries.items() if summary.sweep}
     if not counted:
         return Section("Thresholds", [])
-    scales = {summary.scale for summary in counted.values()}
-    kind = next(iter(scales)).kind
-    common_scale = len(counted) == 1 or (len(scales) == 1 and kind != "raw")
+    sought, scales = sought_in(summaries), {summaries[model].sought_scale for model in counted}
+    scale = next(iter(scales))
+    common_scale = len(counted) == 1 or (len(scales) == 1 and scale.kind != "raw")
+    log = any(summaries[model].log_scores for model in counted) if common_scale else bool(sought.floor)
+    x_label = ("1 − threshold" if log and scale.lower else "Threshold") if common_scale else share_flagged(sought)
+    # Few would act on a probability that is far below the prevalence.
+    left = sought.floor * (10 if common_scale else 1) if log else 0
+    x_limits = None if common_scale and scale.kind != "probability" else (left, 1)
+
+    def across(sweep: Counts) -> Floats:
+        if not common_scale:
+            return (sweep.tp + sweep.fp) / (sweep.positives + sweep.negatives)
+        thresholds = sweep.thresholds.astype(np.float64).clip(-1e300, 1e300)
+        return scale.probabilities(thresholds) if log else scale.orient(thresholds)
 
     def chart(name: str, label: str, height: Callable[[Confusion], Floats]) -> Chart:
-        lines = []
-        for model, summary in counted.items():
-            counts = summary.sweep.confusion()
-            thresholds = summary.scale.orient(summary.sweep.thresholds.astype(np.float64).clip(-1e300, 1e300))
-            x = thresholds if common_scale else (counts.tp + counts.fp) / sum(counts)
-            lines.append(Line(x, height(counts), model, "post" if common_scale else "pre"))
-        x_label = "Threshold" if common_scale else "Share of rows flagged"
-        x_limits = None if common_scale and kind != "probability" else (0, 1)
-        return Chart(f"{name}-by-threshold", "", x_label, label, lines, x_limits=x_limits, size="third")
+        lines = [
+            Line(across(sweep), height(sweep.confusion()), model, "post" if common_scale else "pre")
+            for model, sweep in counted.items()
+        ]
+        return Chart(f"{name}-by-threshold", "", x_label, label, lines, x_limits=x_limits, log_x=log, size="third")
 
+    whose = when(sought.negatives, " (negatives)")
     charts = [
-        chart("precision", "Precision", Confusion.precision),
-        chart("recall", "Recall", Confusion.recall),
-        chart("fbeta", f"F{beta:g}", lambda counts: counts.fbeta(beta)),
+        chart("precision", f"Precision{whose}", Confusion.precision),
+        chart("recall", f"Recall{whose}", Confusion.recall),
+        chart("fbeta", f"F{beta:g}{whose}", lambda counts: counts.fbeta(beta)),
     ]
     caption = f"A stricter threshold trades recall for precision, and F{beta:g} peaks where they balance best."
+    caption += when(log, " The axis is logarithmic.")
     if not common_scale:
         caption += " The models score on different scales, so thresholds are shown as the share of rows that they flag."
     if costs:
-        cost = chart("cost", "Cost per row", lambda counts: counts.cost(*costs))
+        cost = chart("cost", "Cost per row", lambda counts: counts.cost(*costs[:: -1 if sought.negatives else 1]))
         charts = [replace(each, size="low") for each in [*charts, replace(cost, y_limits=None)]]
         caption += f" A false alarm costs {costs[0]:g} and a miss {costs[1]:g}."
     return Section("Thresholds", [Panels(charts, caption, model_keys(counted))])
