@@ -20,10 +20,12 @@ from reportgen.kernels.confusion import FP, TP, Confusion, count_confusion
 from reportgen.results import Count, ModelResult, Note, OperatingPoint, as_count
 from reportgen.stats.metric import Metric
 from reportgen.stats.sample import Undefined
-from reportgen.tasks.binary import named_metrics, sections, threshold_sections
+from reportgen.tasks.binary import curve_sections, named_metrics, sections, threshold_sections
 from reportgen.tasks.binary.metrics import DEFAULT_MAX_FPR, BinaryCase, binary_metrics
+from reportgen.tasks.binary.miscalibration import miscalibrated
 from reportgen.tasks.binary.named_checks import coarse_targets, refuse_idle_settings
 from reportgen.tasks.binary.prevalence import at_prevalence
+from reportgen.tasks.binary.prevalence_section import aupr_by_prevalence
 from reportgen.tasks.binary.read import read_binary
 from reportgen.tasks.binary.summary import ScoreSummary, summarise_scores
 from reportgen.tasks.recommendation import for_two_classes
@@ -173,6 +175,9 @@ class Binary(Task[BinaryCase, ScoreSummary | None]):
         yield from notes.too_good(board, self.compared[0])
         yield from notes.few_cases(board, self.dataset.unit_name("in the rarer class"))
         yield from coarse_targets(board, self.positives, self.data.rows - self.positives)
+        if leading := summaries[board.order[0]]:
+            reweighted = self.data.assumed_prevalence is not None
+            yield from miscalibrated(board.order[0], leading.miscalibration, reweighted=reweighted)
         area = "aupr_negative" if self.recommendation.metric == "aupr_negative" else "aupr"
         why = "AUPR dwells on the most confident rows, while AUROC weighs the whole ranking."
         yield from notes.ranking_differs(board, "auroc", area, why)
@@ -202,7 +207,7 @@ class Binary(Task[BinaryCase, ScoreSummary | None]):
         negatives = self.data.rows - self.positives
         share = f"{percent(self.data.prevalence or 0)}{when(self.data.weighted, ' by weight')}"
         assumed = when(self.config.prevalence, f"reweighted to {level(self.prevalence)} positive")
-        overview = sections.binary_overview(board, drawn, self.prevalence, self.recommendation.metric)
+        overview = curve_sections.binary_overview(board, drawn, self.prevalence, self.recommendation.metric)
         return Outline(
             facts=[f"positive class “{named(self.classes[1])}”", *filter(None, [assumed])],
             balance=Balance(
@@ -224,6 +229,7 @@ class Binary(Task[BinaryCase, ScoreSummary | None]):
                 ),
                 sections.calibration(board, drawn, self.prevalence),
                 sections.distributions(board, drawn, self.classes),
+                aupr_by_prevalence(board, drawn, self.data, self.recommendation.metric),
             ],
         )
 
