@@ -13,7 +13,8 @@ from sklearn import datasets
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import LogisticRegression, RidgeCV
 from sklearn.model_selection import KFold, cross_val_predict
-from sklearn.neighbors import KNeighborsRegressor
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
@@ -142,6 +143,26 @@ def scores():
         save("scores", name, pd.DataFrame({"digit": half_digits()[1], "dice": dice.round(3)})[:600])
 
 
+def several_sets():
+    """Six small problems that share no rows. The easy ones keep only a few of their features."""
+    cancer, wine, iris = datasets.load_breast_cancer(), datasets.load_wine(), datasets.load_iris()
+    (patients, progression), (pixels, digit) = datasets.load_diabetes(return_X_y=True), half_digits()
+    problems = {
+        "cancer": (cancer.data[:, [1, 4, 5, 8]], cancer.target == 0),
+        "diabetes": (patients, progression > np.median(progression)),
+        "wine": (wine.data[:, 1:5], wine.target == 1),
+        "iris": (iris.data[:, :2], iris.target == 1),
+        "eights": (pixels[:500], digit[:500] == 8),
+        "odd-digits": (pixels[500:1000], digit[500:1000] % 2 == 1),
+    }
+    models = {"boosting": boosting(), "forest": forest(), "logistic": logistic(), "naive-bayes": GaussianNB()}
+    models["neighbours"] = make_pipeline(StandardScaler(), KNeighborsClassifier(15))
+    for problem, (features, labels) in problems.items():
+        save("several-sets/truth", problem, {"y_true": labels.astype(int)})
+        for name, model in models.items():
+            save(f"several-sets/{name}", problem, {"y_score": probabilities(model, features, labels)[:, 1].round(3)})
+
+
 def synthetic_maps():
     """Made-up anomaly maps in MVTec AD's layout: one sharp and noisy, one so smooth that small defects fade."""
     rng = np.random.default_rng(0)
@@ -180,6 +201,7 @@ if __name__ == "__main__":
         decisions,
         nightly,
         scores,
+        several_sets,
         synthetic_maps,
     ):
         example()

@@ -88,13 +88,6 @@ def _jobs(job: Job, files: Files) -> dict[str | None, Job]:
             "`datasets: [NAME, ...]`. To break one test set down by a column, use `slices`.",
         )
     jobs: dict[str | None, Job] = {printable(name): set_job(job, name) for name in names}
-    if 0 < len(held) < len(sources):
-        # A file without the column has to follow the others' rows, as it does under `where`.
-        columns = {source.setting("dataset") for source in held}
-        for name in map(printable, names):
-            each = jobs[name]
-            where = (each.config.where or {}) | {column: [name] for column in columns}
-            jobs[name] = replace(each.with_config(where=where), dataset=None)
     for source, own in held.items():
         for name in (name for name in names if name not in own and source.file in jobs[name].config.paths):
             if source.model is None or "model" in source.roles:
@@ -106,7 +99,7 @@ def _jobs(job: Job, files: Files) -> dict[str | None, Job]:
 def _values(files: Files, source: Source, role: str, dataset: str | None = None) -> list[str]:
     """Those of a model or dataset column that `where` allows, in one test set's rows or in all."""
     within = source.roles.get("dataset", ()) if dataset else ()
-    parts = files.parts(source, (*source.roles[role], *within))
+    parts = files.splitter.parts(source, (*source.roles[role], *within))
     values = [key[0] for key in parts if not within or key[1] == dataset]
     for column, wanted in (files.job.config.where or {}).items():
         if values and source.look_up(column) == source.at(role):

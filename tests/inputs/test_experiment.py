@@ -105,6 +105,14 @@ LAYOUTS = {
         "truth: truth.csv\nmodels: [a.csv, b.csv]\ncolumns: {dataset: site}",
         spread("{model}.csv", SCORES) | spread("truth.csv", ("site", *LABELS)),
     ),
+    "a long truth, and a long table of models": (
+        f"truth: truth.csv\nmodels: all.csv\n{SPLIT}",
+        {"all.csv": LONG.drop(columns=["site", "y_true"])} | spread("truth.csv", ("site", *LABELS)),
+    ),
+    "long with a truth of all sets, by position": (
+        f"truth: truth.csv\nmodels: all.csv\n{SPLIT}",
+        {"all.csv": LONG.drop(columns=["id", "y_true"]), "truth.csv": LONG[LONG.method == "a"][["y_true"]]},
+    ),
     "a long truth and a pattern": (
         'truth: truth.csv\nmodels: "{model}/{dataset}.csv"\ncolumns: {dataset: site}',
         spread("{model}/{dataset}.csv", SCORES) | spread("truth.csv", ("site", *LABELS)),
@@ -132,6 +140,23 @@ def test_a_model_that_lacks_a_test_set_is_named_with_it(project, layout):
         with experiment.blaming("set10"):
             evaluated(experiment, "set10")
     assert "set10" in str(error.value)
+
+
+@pytest.mark.parametrize("ids", [["id"], []])
+def test_one_truth_serves_test_sets_of_the_same_rows(project, ids):
+    clean = LONG[LONG.site == "set2"]
+    rows = pd.concat([clean, clean.assign(site="turned", y_score=clean.y_score**2)])[
+        ["method", "site", "y_score", *ids]
+    ]
+    files = {"all.csv": rows, "truth.csv": clean[clean.method == "a"][["y_true", *ids]]}
+    found = values(opened(project, f"truth: truth.csv\nmodels: all.csv\n{SPLIT}", files))
+    assert found == dict.fromkeys(["set2", "turned"], EXPECTED["set2"])
+
+
+def test_a_labelled_row_that_no_test_set_has_is_missed(project):
+    config, files = LAYOUTS["long with a truth of all sets"]
+    with pytest.raises(InputError, match=r"lacks 1 id of truth.csv: '7'"):
+        values(opened(project, config, files | {"all.csv": files["all.csv"].query("id != 7")}))
 
 
 def test_a_long_table_is_read_and_hashed_once_and_let_go(project, monkeypatch):

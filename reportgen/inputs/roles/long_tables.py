@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import cache
 from threading import RLock
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +14,7 @@ from reportgen.inputs.columns.labels import read_labels
 from reportgen.inputs.formats.paths import Input
 from reportgen.inputs.table import Column, Table, encode
 
+Kept = TypeVar("Kept")
 Parts = dict[tuple[str, ...], Ints]
 """The rows that hold each combination of some columns' values, in the order in which they first appear."""
 
@@ -63,11 +65,31 @@ class SharedTables:
         """As configured."""
         self.columns = list(columns)
         """The names that any test set gives to columns."""
-        self._tables: dict[object, LongTable] = {}
+        self._kept: dict[object, Any] = {}
         self._lock = RLock()
 
-    def get(self, key: object, read: Callable[[], LongTable]) -> LongTable:
+    def get(self, key: object, make: Callable[[], Kept]) -> Kept:
+        """A table, or what was worked out from some."""
         with self._lock:
-            if key not in self._tables:
-                self._tables[key] = read()
-            return self._tables[key]
+            if key not in self._kept:
+                self._kept[key] = make()
+            kept: Kept = self._kept[key]
+            return kept
+
+
+def parts_by_id(parts: Parts, ids: Ints, others: Ints, kinds: int) -> Parts:
+    """For each part of one table, the rows of another that have its ids, which are given as codes below `kinds`.
+
+    Every part gets the rows whose id is in none, so that they are missed.
+
+    >>> parts_by_id({("a",): np.array([0]), ("b",): np.array([1])}, np.array([2, 0]), np.array([0, 1, 2, 0]), 3)
+    {('a',): array([1, 2]), ('b',): array([0, 1, 3])}
+    """
+    counts, order = np.bincount(others, minlength=kinds), np.argsort(others, kind="stable")
+    ends, strays = counts.cumsum(), np.flatnonzero(np.bincount(ids, minlength=kinds)[others] == 0)
+
+    def having(own: Ints) -> Ints:
+        places = np.repeat(ends[own] - counts[own].cumsum(), counts[own]) + np.arange(counts[own].sum())
+        return np.sort(np.append(order[places], strays))
+
+    return {key: having(np.unique(ids[rows])) for key, rows in parts.items()}

@@ -9,12 +9,12 @@ from typing import Literal
 
 from reportgen.config.job import Job
 from reportgen.config.schema import Columns, File
-from reportgen.errors import InputError, suggest
+from reportgen.errors import InputError
 from reportgen.inputs.columns.cells import unwrapped
 from reportgen.inputs.formats.files import read_table
 from reportgen.inputs.formats.paths import last_opened, note_opened
-from reportgen.inputs.roles.long_tables import LongTable, Parts, SharedTables
-from reportgen.inputs.roles.selection import some_rows, with_labelled_rows, with_rows_where
+from reportgen.inputs.roles.long_tables import LongTable, SharedTables
+from reportgen.inputs.roles.selection import with_labelled_rows, with_rows_where
 from reportgen.inputs.roles.source import (
     LESSER_NAMES,
     OUTPUT_ROLES,
@@ -25,6 +25,7 @@ from reportgen.inputs.roles.source import (
     Sources,
     column_names,
 )
+from reportgen.inputs.roles.splitting import Splitter
 from reportgen.inputs.roles.unused import refuse_training_rows, refuse_unused_weights, weight_columns
 from reportgen.inputs.table import Table, plain
 from reportgen.parallel import Progress
@@ -38,7 +39,7 @@ class Files:
 
     def __init__(self, job: Job, progress: Progress, shared: SharedTables | None = None) -> None:
         self.job, self.progress, self.shared = job, progress, shared or SharedTables()
-        self._long: dict[Table, LongTable] = {}
+        self.splitter = Splitter(job, self.shared)
         self._tables: dict[tuple[object, ...], Table] = {}
 
     @cached_property
@@ -56,7 +57,7 @@ class Files:
                 outputs = {role: getattr(model.columns, role) for role in ("label", *OUTPUT_ROLES)}
                 inherited = {"columns": Columns(**outputs | own), "encoding": held_out.encoding or model.encoding}
                 validation[name] = self._open(held_out.model_copy(update=inherited), "validation", name)
-        sources = with_common_roles(Sources(job, truth, models, validation))
+        sources = self.splitter.following(with_common_roles(Sources(job, truth, models, validation)))
         refuse_unused_weights(sources)
         sources = with_rows_where(sources)
         # A multilabel task has yet to say which columns are labels.
@@ -73,7 +74,7 @@ class Files:
             raise
 
     def _open(self, file: File, part: Part, model: str | None = None) -> Source:
-        job, source = self.job, self._own_rows(self.whole(file, model, part))
+        job, source = self.job, self.splitter.own_rows(self.whole(file, model, part))
         if model is None:
             return source
         scale, lower = job.setting(model, "scale"), job.setting(model, "direction") == "lower"
@@ -89,27 +90,6 @@ class Files:
         for role in PART_ROLES if model else ["dataset"]:
             source = source.with_named(role, required=False)
         return replace(source, ignore=config.ignore or ())
-
-    def parts(self, source: Source, columns: tuple[int, ...]) -> Parts:
-        if source.table not in self._long:
-            self._long[source.table] = LongTable(source.table)
-        return self._long[source.table].parts(columns)
-
-    def _own_rows(self, source: Source) -> Source:
-        """In a long table, those of this model and this test set."""
-        wanted = {"model": source.model, "dataset": self.job.dataset}
-        own = {source.roles[role][0]: name for role, name in wanted.items() if name and role in source.roles}
-        if not own:
-            return source
-        table, parts = source.table, self.parts(source, tuple(own))
-        said = " and ".join(f"{table.names[at] or f'column {at + 1}'} is {quoted(name)}" for at, name in own.items())
-        if (rows := parts.get(tuple(own.values()))) is None:
-            advice = suggest(next(iter(own.values())), (key[0] for key in parts)) if len(own) == 1 else "Add them."
-            raise table.error(f"there is no row where {said}. {advice}")
-        if (key := (table, *own.items())) not in self._tables:
-            part = some_rows(self._long[table].whole(), rows)
-            self._tables[key] = replace(part, name=f"{table.name} (where {printable(said)})")
-        return replace(source, table=self._tables[key], places=rows)
 
     def _plain(self, table: Table) -> Table:
         """A list of one value is that value, except where lists have an entry for each label."""
@@ -140,7 +120,7 @@ class Files:
             if long.opened:
                 note_opened(long.opened)
             table = long.whole()
-            self._long[table] = long
+            self.splitter.long[table] = long
         else:
             table = read()
             table.share_columns(next(iter(self._tables.values()), table))
