@@ -2,6 +2,7 @@
 
 import math
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from reportgen.content import Balance, Chart, ChartSize, Panels, Section, TableBlock
@@ -29,6 +30,12 @@ class Page:
     notes: list[str]
     overview: Section
     sections: list[Section]
+    more: Sequence[TableBlock] = ()
+    """The metrics that were asked for, and do not fit in the leaderboard."""
+    beyond: tuple[str, str] | None = None
+    """The headline and the rest of the verdict on new test sets."""
+    conclusion: str = ""
+    """The author's own, as safe markup."""
     fits: bool = True
     """Whether page one has room for its figures. If not, what follows them does not wait for a new page."""
 

@@ -53,7 +53,7 @@ class Html:
 
     def _plain(self, value: Any) -> Any:
         """Text, numbers, lists and namespaces. The methods of an array or a model would let a template run any code."""
-        if value is None or type(value) in (str, int, float, bool):
+        if value is None or type(value) in (str, Markup, int, float, bool):
             return value
         if isinstance(value, np.generic):
             return value.item()
