@@ -68,10 +68,15 @@ def test_the_chart_fills_only_the_dots_that_stay_clear():
 def test_of_many_classes_the_listed_ones_have_areas_that_allow_for_all():
     report = compare(*multiclass(60, 3000))
     classes, (chart,) = report.results.models["b"].classes, Page(report.to_html()).bars("Results by class")
-    assert all("f1" in own.differences for own in classes.values())
-    assert {name for name, own in classes.items() if "auroc" in own.differences} == set(chart.rows)
+    for key in ("auroc", "f1"):
+        assert {name for name, own in classes.items() if key in own.differences} == set(chart.rows)
     pair = classes["1"].differences["auroc"]
     assert (len(chart.rows), pair.p_holm / pair.p) == (20, pytest.approx(60))
+
+
+def test_every_class_is_compared_on_a_named_metric_of_the_counts():
+    classes = compare(*multiclass(60, 3000), metrics=["f1"]).results.models["b"].classes
+    assert all("f1" in own.differences for own in classes.values())
 
 
 def test_a_large_test_set_is_sorted_again_only_for_a_named_metric(monkeypatch):

@@ -63,12 +63,11 @@ class ByClass(Task[ClassesCaseT, CurvesByClass]):
         return None if predictions is None else of_class(predictions, place, rows)
 
     def _compared_classes(self, board: Leaderboard, key: str) -> list[str]:
-        """Every class on one metric of the counts, which is quick. Scores must be sorted again for each class."""
-        counted = [own for own in sections.class_keys(board) if own in DECISIONS]
-        if key in counted[:1] and len(self.rows_by_class) <= _MOST_COMPARED:
+        """Those that the report lists, or all on a named metric of the counts. Scores must be sorted again for each."""
+        named_in_config = key in (self.config.metric, *(self.config.metrics or ()))
+        if named_in_config and key in DECISIONS and len(self.rows_by_class) <= _MOST_COMPARED:
             return list(self.rows_by_class)
         listed = sections.listed_classes(board)
-        named_in_config = key in (self.config.metric, *(self.config.metrics or ()))
         return listed if key in DECISIONS or named_in_config or len(listed) * self.data.rows <= _MOST_SCORES else []
 
     def with_differences(self, board: Leaderboard) -> dict[str, ModelResult]:
