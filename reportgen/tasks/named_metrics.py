@@ -38,11 +38,11 @@ def metrics_of(task: "Task[CaseT, Any]") -> dict[str, Metric[CaseT]]:
             if name.key in task.catalogue(job.config) or task.named_metric(job.config, name):
                 raise job.error(place, f"{quoted(key)} is the name of a built-in metric. Give yours another.")
             metrics[key] = _of_function(task, own[key])
-        elif key not in metrics:
-            if (found := task.named_metric(job.config, parse_metric(key))) is None:
-                known = [*metrics, *task.nameable, *own]
-                raise job.error(place, f"this task has no metric {quoted(key)}. {suggest(key, known)}")
+        elif found := task.named_metric(job.config, parse_metric(key)):
             metrics[key] = found
+        elif key not in metrics:
+            known = [*metrics, *task.nameable, *own]
+            raise job.error(place, f"this task has no metric {quoted(key)}. {suggest(key, known)}")
     return metrics
 
 
@@ -57,11 +57,15 @@ def _of_function(task: "Task[CaseT, Any]", metric: own_metric.Metric) -> Metric[
         arguments = [None if each is None else np.array(each) for each in task.arguments(case)]
         try:
             with turn:
-                return float(metric.function(*arguments, **weights))
+                value = metric.function(*arguments, **weights)
         except MemoryError:
             raise
         except Exception as error:  # Its message may quote the data, so the outputs give only its kind.
             raise Undefined(f"its function raised {type(error).__name__}") from error
+        try:
+            return float(value)
+        except (TypeError, ValueError, OverflowError):
+            raise Undefined(f"its function gave a value of type {type(value).__name__}, and not one number") from None
 
     def compute(case: CaseT) -> Statistic:
         """On the whole test set a failure is a mistake to fix. On a part of it, a class may just be missing."""

@@ -106,6 +106,12 @@ def test_each_task_passes_the_truth_and_the_output_as_documented():
     assert given(np.eye(3, dtype=int), scores, task="multilabel") == [np.eye(3).tolist(), scores.tolist()]
 
 
+def test_a_scores_task_gives_it_no_truth():
+    median = Metric("median", lambda y_true, y_score: np.median(y_score) if y_true is None else 0, better="higher")
+    found = compare(None, MODELS, task="scores", metric=median).results.models["a"].metrics["median"]
+    assert found.low < found.value == np.median(MODELS["a"]) < found.high
+
+
 def test_run_takes_it_too(project):
     project.write("a.csv", "y_true,y_score\n1,0.9\n0,0.6\n0,0.1\n")
     assert reportgen.run("a.csv", metrics=[PROFIT], formats=["csv"], output="out").to_frame()["Profit"]["a"] == 3
@@ -121,7 +127,7 @@ def test_run_takes_it_too(project):
         (lambda: Metric("gain", profit, better="up"), "better='higher'"),
         (lambda: Metric("gain", 3, better="higher"), "needs a function"),
         (lambda: Metric("gain", profit, better="higher", range=(0, 1)), "outside its range"),
-        (lambda: Metric("gain", lambda y_true, y_score: y_score, better="higher"), "cannot be computed"),
+        (lambda: Metric("gain", lambda y_true, y_score: y_score, better="higher"), "ndarray, and not one number"),
     ],
 )
 def test_what_cannot_be_used_is_refused(make, said):

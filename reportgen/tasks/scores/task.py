@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from reportgen.arrays import Ints, pick
+from reportgen.arrays import Floats, Ints, pick
 from reportgen.comparison import notes
 from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.config.privacy import shown_paths
@@ -53,6 +53,9 @@ class Scores(Task[ScoresCase, None]):
         scores = self.dataset.models[model][run].scores
         assert scores is not None
         return ScoresCase(pick(scores, rows), self.dataset.sample_of(rows))
+
+    def arguments(self, case: ScoresCase) -> tuple[None, Floats]:
+        return None, case.scores
 
     def details(self, model: str, case: ScoresCase) -> tuple[ModelResult, None]:
         return ModelResult(), None
