@@ -20,10 +20,13 @@ def profit(y_true, y_score, sample_weight=None):
     return np.average((4 * y_true - 1) * (y_score >= 0.5), weights=sample_weight)
 
 
+CALIBRATION = ["calibration_slope", "calibration_intercept", "observed_expected"]
+MOVED = ["aupr", "aupr_negative", "precision", "f1"]
+"""Metrics that are always computed, and that `prevalence` moves."""
 BINARY = [
     *("recall@fpr=0.01", "recall@specificity=0.9", "recall@precision=0.8", "recall@top=10%", "fpr@recall=0.95"),
     *("precision@recall=0.8", "precision@top=5%", "amount_recall", "amount_recall@fpr=0.05", "amount_recall@top=10%"),
-    *("ks", "gini", "lr_positive", "lr_negative", "calibration_slope", "calibration_intercept", "observed_expected"),
+    *("ks", "gini", "lr_positive", "lr_negative", *CALIBRATION),
     reportgen.Metric("own", profit, better="higher"),
 ]
 MEANS = [f"{key}_{average}" for key in ("auroc", "aupr", "precision", "f1") for average in ("micro", "weighted")]
@@ -35,7 +38,9 @@ STUDIES = {
     "300 positives of 600, AUROC 0.86": {"metrics": BINARY},
     "Weights, 60 positives": {"metrics": BINARY},
     "100 groups of 6": {"metrics": BINARY},
-    "300 positives of 600, AUROC 0.86; prevalence": {"metrics": [*BINARY, "precision", "f1"], "prevalence": 0.05},
+    "300 positives of 600, AUROC 0.86; prevalence 5%": {"metrics": [*BINARY, *MOVED], "prevalence": 0.05},
+    "300 positives of 600, AUROC 0.86; prevalence 1%": {"metrics": [*CALIBRATION, *MOVED], "prevalence": 0.01},
+    "300 positives of 600, AUROC 0.86; prevalence 99%": {"metrics": [*CALIBRATION, *MOVED], "prevalence": 0.99},
     "4 classes, 30 of the rarest": {"metrics": MULTICLASS},
     "4 classes, weights": {"metrics": MULTICLASS},
     "4 labels, 30 of the rarest": {"metrics": MEANS},
@@ -58,14 +63,10 @@ def simulate(name, trials):
     covered = coverage(
         runs, [trial(name, 0, min(SCENARIOS[name.partition(";")[0]].scale, 600_000 / runs[0].data.rows))]
     )
-    keys = [getattr(key, "name", key) for key in STUDIES[name]["metrics"]] + ["aupr"] * ("prevalence" in name)
+    keys = [getattr(key, "name", key) for key in STUDIES[name]["metrics"]]
     tests = {key: [pair.p or 1 for run in runs for pair in run.comparisons if pair.metric == key] for key in keys}
     return {
-        key + " at a prevalence" * (key in ("aupr", "precision", "f1")): (
-            covered[key],
-            np.mean(np.less(tests[key], 0.05)),
-        )
-        for key in keys
+        key + " at a prevalence" * (key in MOVED): (covered[key], np.mean(np.less(tests[key], 0.05))) for key in keys
     }
 
 

@@ -1,11 +1,11 @@
 """How well probabilities match what happened."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
-from reportgen.arrays import Floats, Ints, dot, exceeds, totals
+from reportgen.arrays import Bools, Floats, Ints, dot, exceeds, look_up, totals
 from reportgen.kernels.ranking import POSITIVE, Ranking
 from reportgen.kernels.scale import Scale
 from reportgen.stats.chain import mean
@@ -61,6 +61,15 @@ def _bin_ends(ranking: Ranking) -> Ints:
     middles = (np.add(*ranking.above(starts)) + np.add(*ranking.above(ends))) / 2
     edges = np.unique(np.append(np.where(exceeds(tenths, middles), ends, starts), ranking.sample.rows))
     return edges[edges > 0]
+
+
+def linear_error(bins: Bins, probabilities: Floats, positive: Bools) -> Statistic:
+    """ECE, with the derivatives that it has while no bin's gap changes sign. Where one might, they are too large.
+
+    The bins' edges matter only where the sign changes between two bins, and there the gap is near 0.
+    """
+    signs = look_up(np.tile(np.sign(bins.predicted - bins.observed), 2), bins.cells.index)
+    return replace(mean(bins.cells.sample, signs * (probabilities - positive)), value=bins.expected_error)
 
 
 def observed_share(bins: Bins, places: list[int], size: float) -> Estimate:

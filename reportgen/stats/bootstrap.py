@@ -12,7 +12,7 @@ from reportgen.stats.sample import Sample
 
 _RESAMPLES = 200
 _FEWEST_RESAMPLES = 30
-_MOST_ROWS = 50_000
+MOST_ROWS = 50_000
 _FEWEST_UNITS = 100
 _MOST_UNDEFINED = 0.2
 
@@ -23,10 +23,10 @@ def bootstrapped(estimate: Estimate, value_on: Callable[[Ints], float], sample: 
     A large test set has fewer units drawn than it holds, and the variance is scaled down to match. That is wrong for a
     total, so with `full_size` it has fewer resamples instead, and the degrees of freedom allow for that.
     """
-    drawn, count = min(sample.units, max(sample.units * _MOST_ROWS // sample.rows, _FEWEST_UNITS)), _RESAMPLES
+    drawn, count = min(sample.units, max(sample.units * MOST_ROWS // sample.rows, _FEWEST_UNITS)), _RESAMPLES
     if full_size:
-        drawn, count = sample.units, min(max(_RESAMPLES * _MOST_ROWS // sample.rows, _FEWEST_RESAMPLES), _RESAMPLES)
-    resamples = _resamples(sample, drawn, count, math.inf if full_size else _MOST_ROWS)
+        drawn, count = sample.units, min(max(_RESAMPLES * MOST_ROWS // sample.rows, _FEWEST_RESAMPLES), _RESAMPLES)
+    resamples = _resamples(sample, drawn, count, math.inf if full_size else MOST_ROWS)
     values = np.array([value_on(rows) for rows in resamples])
     known = np.isfinite(values)
     if known.mean() < 1 - _MOST_UNDEFINED:

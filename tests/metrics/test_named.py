@@ -319,3 +319,20 @@ def test_the_metrics_module_takes_the_names_too():
     y, scores, _, _ = binary(1)
     keys = ["recall@fpr=0.1", "calibration_slope", "lr_positive"]
     assert {key: each.value for key, each in metrics.score_binary(y, scores, keys).items()} == values(y, scores, keys)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_ece_on_many_rows_is_tested_without_resampling_and_to_the_same_effect(classes, monkeypatch):
+    rng = np.random.default_rng(0)
+    y = rng.integers(classes, size=4000)
+    logits = {name: rng.normal(size=(4000, classes)) + np.eye(classes)[y] for name in "ab"}
+    models = {name: softmax(sharpness * logits[name], axis=1) for name, sharpness in (("a", 3), ("b", 0.4))}
+    models = {name: own[:, 1] if classes == 2 else own for name, own in models.items()}
+
+    def pair():
+        return next(each for each in compare(y, models, metric="ece").results.comparisons if each.metric == "ece")
+
+    resampled = pair()
+    monkeypatch.setattr("reportgen.tasks.binary.metrics.MOST_ROWS", 100)
+    monkeypatch.delattr("reportgen.measure.bootstrapped")
+    assert (pair().difference, pair().se) == (resampled.difference, pytest.approx(resampled.se, rel=0.12))

@@ -34,7 +34,7 @@ def test_the_recommendation_follows_it_and_page_one_says_so():
     plain, rare = compare(y, {"a": scores}), compare(y, {"a": scores}, prevalence=0.005)
     assert (plain.verdict.metric, rare.verdict.metric) == ("auroc", "aupr")
     assert "reweighted to 0.5% positive" in rare.to_html()
-    assert "reweighted" not in plain.to_html()
+    assert "reweighted to" not in plain.to_html()
     assert rare.to_frame(intervals=True).query("metric == 'auroc'").se.item() == pytest.approx(
         plain.to_frame(intervals=True).query("metric == 'auroc'").se.item()
     )
@@ -80,3 +80,10 @@ def test_intervals_hold_when_each_negative_stands_for_many():
         for seed in range(1, 81)
     ]
     assert np.mean(held, axis=0).min() >= 0.9
+
+
+def test_heavy_positives_get_the_allowance_that_heavy_negatives_do():
+    y, scores = draw(0)
+    one = compare(y, {"a": scores}, prevalence=0.98).results.models["a"].metrics["aupr_negative"]
+    other = compare(~y, {"a": 1 - scores}, prevalence=0.02).results.models["a"].metrics["aupr"]
+    assert (one.value, one.low, one.high) == pytest.approx((other.value, other.low, other.high))

@@ -13,6 +13,7 @@ from reportgen.kernels.confusion import FN, FP, TN, TP, Confusion, largest_step
 from reportgen.kernels.ranking import NEGATIVE, POSITIVE, Ranking, Tally
 from reportgen.kernels.scale import Scale
 from reportgen.parallel import once
+from reportgen.stats.bootstrap import MOST_ROWS
 from reportgen.stats.chain import differentiate
 from reportgen.stats.metric import LOSS, SIGNED_UNIT, UNIT, Better, Metric, catalogue
 from reportgen.stats.sample import Cells, Sample, Statistic, Undefined
@@ -21,6 +22,8 @@ DEFAULT_MAX_FPR = 0.1
 NO_SCORES = "the model gives no scores"
 NO_THRESHOLD = "raw scores have no default threshold"
 
+_HEAVY = 1.5
+"""Positives that weigh so many times a negative are worth a second sort, for the allowance that AUPR makes."""
 _PROPORTIONS = {
     "accuracy": ("there are no rows", [TP, FP, FN, TN], None),
     "precision": ("no row is flagged", [TP, FP], "positive"),
@@ -108,6 +111,12 @@ class BinaryCase:
     def bins(self) -> calibration.Bins:
         return calibration.reliability(self.ranking, self.scale)
 
+    def ece_to_test(self) -> Statistic:
+        """With a gradient, where the rows are too many to resample."""
+        if self.scores is None or self.sample.rows <= MOST_ROWS:
+            return Statistic(self.bins.expected_error)
+        return calibration.linear_error(self.bins, self.scale.probabilities(self.scores), self.positive)
+
     def auroc(self) -> Statistic:
         value, gradient = areas.roc_area(self.tally)
         positives = int(np.count_nonzero(self.positive))
@@ -129,6 +138,8 @@ class BinaryCase:
 
     def aupr_negative(self) -> Statistic:
         areas.require_both_classes(self.tally)
+        if self.sample.weights is not None and np.divide(*self.tally.row_weights) < 1 / _HEAVY:
+            return BinaryCase(self.negative, self.sample, -np.asarray(self.scores)).aupr()
         area = replace(areas.average_precision_of_negatives(self.ranking), basis=self.negative)
         rows = int(np.count_nonzero(self.negative))
         return areas.leaving_one_out(

@@ -17,7 +17,7 @@ from reportgen.kernels.confusion import TP
 from reportgen.stats.chain import chain, mean
 from reportgen.stats.metric import LOSS, SIGNED_UNIT, UNBOUNDED, UNIT, Better, Metric, catalogue
 from reportgen.stats.sample import Sample, Statistic, Undefined
-from reportgen.tasks.binary.metrics import NO_SCORES, NO_THRESHOLD, BinaryCase
+from reportgen.tasks.binary.metrics import NO_SCORES, NO_THRESHOLD, BinaryCase, binary_metrics
 
 AMOUNT = "amount_recall"
 POINTS = (
@@ -38,6 +38,8 @@ _RATES = {
 
 
 def named_metric(name: MetricName) -> Metric[BinaryCase] | None:
+    if name.key == "ece":
+        return replace(binary_metrics()["ece"], compute=BinaryCase.ece_to_test)
     if not any(example.startswith(f"{name.base}@{name.condition}=") for example in POINTS) or name.average:
         return OTHERS.get(name.key)
     rate, condition = (_TERMS.get(word, word) for word in (name.base, name.condition))
@@ -50,7 +52,7 @@ def named_metric(name: MetricName) -> Metric[BinaryCase] | None:
         top = f"top {name.target:,f}" if name.counted else f"top {name.percent}"
         term, where = (
             f"{rate} in the {top}",
-            f"when the {top} of the scores are. Ties at the edge share the places left",
+            f"if the {top} by score are flagged. Ties at the edge share the places left",
         )
     better: Better = "lower" if name.base == "fpr" else "higher"
     return Metric(name.key, term, f"{_RATES[name.base]}, {where}.", partial(_at_condition, name), better, UNIT)

@@ -100,7 +100,7 @@ class MulticlassCase:
         self.probability_of_truth()
         assert self.scores is not None
         top = BinaryCase(self.scores.argmax(axis=1) == self.truth, self.sample, self.scores.max(axis=1), self.scale)
-        return Statistic(top.bins.expected_error)
+        return top.ece_to_test()
 
     def quadratic_kappa(self) -> Statistic:
         """One minus the mean squared distance, over what it would be if the predictions were shuffled."""
