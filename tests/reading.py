@@ -13,6 +13,8 @@ from matplotlib.colors import to_hex
 from pypdf import PdfReader
 from scipy.integrate import trapezoid
 
+from reportgen.report.figure_files import file_stem
+
 _NUMBER = re.compile(r"[+−]?\d+(?:,\d{3})*(?:\.\d+)?%?")
 _KEYS = {
     "aupr (negatives)": "aupr_negative",
@@ -21,6 +23,8 @@ _KEYS = {
     "largest error": "max_error",
     "au-pro": "aupro",
     "score": "mean",
+    "recall at 90% specificity": "recall@specificity=0.9",
+    "lr+": "lr_positive",
 }
 
 
@@ -218,7 +222,7 @@ class Outputs:
         return [page.extract_text() for page in PdfReader(self.folder / "report.pdf").pages]
 
     def plot(self, name):
-        return Plot(self.report.figures[name])
+        return Plot(self.report.figures[file_stem(name, ())])
 
     def pair(self, key, a, b):
         """The comparison of a minus b in results.json, whichever way round it is stored."""

@@ -62,22 +62,23 @@ class Example(Outputs):
         )
 
 
-def calibration_bins(y, scores):
-    """Tenths of the rows from the top. Equal scores go where their middle falls."""
-    tenth = np.floor((pd.Series(scores).rank(ascending=False).to_numpy() - 0.5) * 10 / len(y))
-    frame = pd.DataFrame({"predicted": scores, "observed": y, "share": 1 / len(y)})
-    return frame.groupby(tenth).agg({"predicted": "mean", "observed": "mean", "share": "sum"})
+def calibration_bins(y, scores, weights=None):
+    """Tenths of the weight from the top. Equal scores go where their middle falls."""
+    w = np.ones(len(y)) if weights is None else weights
+    tenth = [(w[scores > own].sum() + w[scores == own].sum() / 2) * 10 // w.sum() for own in scores]
+    sums = pd.DataFrame({"predicted": w * scores, "observed": w * y, "share": w}).groupby(np.array(tenth)).sum()
+    return sums.div(sums.share, axis=0).assign(share=sums.share / w.sum())
 
 
-def binary_values(y, scores, threshold):
-    flagged, bins = scores >= threshold, calibration_bins(y, scores)
-    tn, fp, fn, tp = sk.confusion_matrix(y, flagged).ravel()
+def binary_values(y, scores, threshold, w=None):
+    flagged, bins = scores >= threshold, calibration_bins(y, scores, w)
+    tn, fp, fn, tp = sk.confusion_matrix(y, flagged, sample_weight=w).ravel()
     return {
-        "auroc": sk.roc_auc_score(y, scores),
-        "aupr": sk.average_precision_score(y, scores),
-        "aupr_negative": sk.average_precision_score(~y, -scores),
-        "partial_auroc": sk.roc_auc_score(y, scores, max_fpr=0.1),
-        "accuracy": (tp + tn) / len(y),
+        "auroc": sk.roc_auc_score(y, scores, sample_weight=w),
+        "aupr": sk.average_precision_score(y, scores, sample_weight=w),
+        "aupr_negative": sk.average_precision_score(~y, -scores, sample_weight=w),
+        "partial_auroc": sk.roc_auc_score(y, scores, max_fpr=0.1, sample_weight=w),
+        "accuracy": (tp + tn) / (tp + tn + fp + fn),
         "balanced_accuracy": (tp / (tp + fn) + tn / (tn + fp)) / 2,
         "precision": tp / (tp + fp),
         "recall": tp / (tp + fn),
@@ -85,10 +86,10 @@ def binary_values(y, scores, threshold):
         "fpr": fp / (tn + fp),
         "npv": tn / (tn + fn),
         **dict.fromkeys(["f1", "fbeta"], 2 * tp / (2 * tp + fp + fn)),
-        "mcc": sk.matthews_corrcoef(y, flagged),
-        "kappa": sk.cohen_kappa_score(y, flagged),
-        "brier": np.mean((scores - y) ** 2),
-        "log_loss": sk.log_loss(y, scores),
+        "mcc": sk.matthews_corrcoef(y, flagged, sample_weight=w),
+        "kappa": sk.cohen_kappa_score(y, flagged, sample_weight=w),
+        "brier": np.average((scores - y) ** 2, weights=w),
+        "log_loss": sk.log_loss(y, scores, sample_weight=w),
         "ece": bins.share @ (bins.predicted - bins.observed).abs(),
     }
 
@@ -138,6 +139,18 @@ def decisions():
     data = binary("auroc", "malignant", rows.label, scores, thresholds, baseline="logistic", rows=rows)
     for model in models:
         data["values"][model]["cost"] = cost(data["truth"], data["outputs"][model], thresholds[model])
+    return data
+
+
+def screening():
+    scores = {model: read("decisions", model).p_malignant for model in ("logistic", "forest")}
+    data = binary("aupr", "malignant", read("decisions", "truth").label, scores)
+    y = data["truth"]
+    for model, own in data["outputs"].items():
+        values = binary_values(y, own, 0.5, np.where(y, 0.05 / y.sum(), 0.95 / (~y).sum()))
+        fpr, recall, _ = sk.roc_curve(y, own, drop_intermediate=False)
+        named = {"recall@specificity=0.9": recall[fpr <= 0.1].max(), "lr_positive": values["recall"] / values["fpr"]}
+        data["values"][model] = values | named
     return data
 
 
@@ -261,6 +274,7 @@ DATA = {
     "nightly": nightly,
     "regression": regression,
     "scores": scores,
+    "screening": screening,
     "synthetic-segmentation": segmentation,
 }
 
