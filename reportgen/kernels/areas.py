@@ -10,6 +10,8 @@ from reportgen.kernels.ranking import NEGATIVE, POSITIVE, Counts, Ranking, Tally
 from reportgen.stats.sample import Statistic, Undefined
 
 _MANY_POSITIVES = 10_000
+_UNSEEN_BIAS = 0.8
+"""The share of an unseen negative's cost that the interval allows for. With half, it covers 71% at 500 to one."""
 _UNSEEN_STEP = 0.2
 """The share of an unseen negative's cost that the paired test allows for. With none, false positives reach 8%."""
 _ALONE = 1e-9
@@ -102,7 +104,7 @@ def leaving_one_out(area: Statistic, rows: int, left_out: Callable[[], Statistic
 def with_heavy_negatives(area: Statistic, tally: Tally) -> Statistic:
     """Where a negative stands for many, the top of the list rests on few, and a test set that lacks one looks better.
 
-    The bias is half of what one more at the top would cost, and the offsets are those of leaving each out.
+    The bias is most of what one more at the top would cost, and the offsets are those of leaving each out.
     """
     if tally.cells.sample.weights is None or not exceeds(*tally.row_weights):
         return area
@@ -112,7 +114,7 @@ def with_heavy_negatives(area: Statistic, tally: Tally) -> Statistic:
     offset[NEGATIVE] = -np.cumsum(gains[::-1])[::-1]
     unseen = dot(terms, excess / (flagged + excess))
     offset += 0 if area.offset is None else area.offset
-    return replace(area, offset=offset, bias=area.bias + unseen / 2, step=_UNSEEN_STEP * unseen)
+    return replace(area, offset=offset, bias=area.bias + _UNSEEN_BIAS * unseen, step=_UNSEEN_STEP * unseen)
 
 
 def average_precision(counts: Counts, square_mass: Floats | None = None) -> Statistic:

@@ -67,7 +67,9 @@ def test_multiclass_gradients_are_derivatives_by_row_weight(key):
     p, binary = softmax(logits, axis=1), binary_metrics(2)
 
     def estimate(weights):
-        case = MulticlassCase(y, p.argmax(axis=1), 3, Sample(24, weights, np.arange(24)), binary, p, Scale("probability"))
+        case = MulticlassCase(
+            y, p.argmax(axis=1), 3, Sample(24, weights, np.arange(24)), binary, p, Scale("probability")
+        )
         return multiclass_metrics(binary)[key].compute(case)
 
     expected = [(estimate(w + step).value - estimate(w - step).value) / 2e-6 for step in np.eye(24) * 1e-6]

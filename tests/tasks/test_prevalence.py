@@ -65,13 +65,14 @@ def test_it_needs_two_classes():
         compare([1.5, 2.5], {"a": [0.2, 0.4]}, task="regression", prevalence=0.1)
 
 
-def test_intervals_hold_when_each_negative_stands_for_many():
+@pytest.mark.parametrize("prevalence", [0.02, 0.002])
+def test_intervals_hold_when_each_negative_stands_for_many(prevalence):
     """The top of the list then rests on a few negatives, and most test sets look better than the truth."""
 
     def measured(seed, rows):
         keys = ["aupr", "recall@precision=0.8"]
         y, scores = draw(seed, rows)
-        found = compare(y, {"a": scores}, prevalence=0.02, metrics=keys).results.models["a"].metrics
+        found = compare(y, {"a": scores}, prevalence=prevalence, metrics=keys).results.models["a"].metrics
         return [found[key] for key in keys]
 
     truth = measured(0, 500_000)
