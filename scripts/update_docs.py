@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal, get_args, get_origin
 
 from reportgen.config import schema
+from reportgen.config.metric_names import parse_metric
 from reportgen.tasks.start import task_class
 
 DOCS = Path(__file__).parent.parent / "docs"
@@ -34,24 +35,31 @@ def metrics_table(metrics):
         yield f"| `{key}` | {metric.better} | {meaning} |"
 
 
+def nameable(task):
+    return {key: task.named_metric(DEFAULTS, parse_metric(key)) for key in task.nameable}
+
+
 def options_table():
     yield "| Task | Further keys |\n|---|---|"
     for name, task in TASKS.items():
         yield f"| `{name}` | {', '.join(f'`{key}`' for key in task.options)} |"
 
 
-def updated(text):
-    def table(match):
-        rows = (
-            options_table()
-            if match[1] == "options"
-            else metrics_table(TASKS[match[1]].catalogue(DEFAULTS))
-            if match[1] in TASKS
-            else keys_table(getattr(schema, match[1]))
-        )
-        return "\n".join([f"<!-- {match[1]} -->", *rows, "<!-- end -->"])
+def table(marker):
+    if marker == "options":
+        return options_table()
+    if marker in TASKS:
+        return metrics_table(TASKS[marker].catalogue(DEFAULTS))
+    if marker.startswith("named_"):
+        return metrics_table(nameable(TASKS[marker.removeprefix("named_")]))
+    return keys_table(getattr(schema, marker))
 
-    return re.sub(r"(?s)<!-- (\w+) -->.*?<!-- end -->", table, text)
+
+def updated(text):
+    def between_markers(match):
+        return "\n".join([f"<!-- {match[1]} -->", *table(match[1]), "<!-- end -->"])
+
+    return re.sub(r"(?s)<!-- (\w+) -->.*?<!-- end -->", between_markers, text)
 
 
 if __name__ == "__main__":

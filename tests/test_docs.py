@@ -1,3 +1,4 @@
+import json
 import re
 import shlex
 import shutil
@@ -21,6 +22,11 @@ def write_the_guides_files(project):
     """The guide speaks of the reader's own files, with columns that no example under configs/ has."""
     ids = np.arange(400)
     about = {"patient": ids // 4, "fold": ids // 4 % 5, "region": np.where(ids % 3, "north", "south")}
+    about |= {
+        "amount": 10 + ids % 90,
+        "day": (np.datetime64("2027-01-01") + ids // 4).astype(str),
+        "age": 20 + ids % 60,
+    }
     for model, separation in {"old": 1, "new": 2}.items():
         y, *runs = binormal(*[separation] * 4, rows=len(ids))
         for ending, scores in zip(["", "-seed1", "-seed2", "-seed3"], runs, strict=True):
@@ -29,6 +35,19 @@ def write_the_guides_files(project):
         project.write(f"{model}-repeated.csv", repeats | {"y_true": np.tile(y, 2), "y_score": np.concatenate(runs[:2])})
         y, scores = binormal(separation, seed=1)
         project.write(f"{model}-validation.csv", {"y_true": y, "y_score": scores})
+        project.write(f"{model}-dice.csv", {"id": np.arange(len(scores)), "dice": scores})
+        project.write(f"results/{model}/samples_gsm8k_2027-01-0{separation}T10-11-12.5.jsonl", harness_samples(scores))
+
+
+def harness_samples(scores):
+    """As lm-evaluation-harness logs them: every example once for each filter."""
+    lines = [
+        {"doc_id": place, "doc": {"question": "?", "answer": "3"}, "target": "3", "resps": [["3"]], "filter": name}
+        | {"metrics": ["exact_match"], "doc_hash": f"h{place}", "exact_match": float(score > 0.5)}
+        for name in ("strict-match", "flexible-extract")
+        for place, score in enumerate(scores)
+    ]
+    return "\n".join(map(json.dumps, lines))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
