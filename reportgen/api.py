@@ -5,7 +5,6 @@ import os
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import astuple
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,7 +15,6 @@ from reportgen.errors import InputError
 from reportgen.own_metric import Metric
 from reportgen.parallel import unwatched
 from reportgen.report.failure import errors_posted
-from reportgen.report.folder import CSV_HEADER
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -52,16 +50,32 @@ class Report:
     def gate(self) -> "Gate | None":
         return self.results.gate
 
-    def to_frame(self, *, intervals: bool = False) -> "pd.DataFrame":
-        """One row a model, best first, and one column a metric. With `intervals`, the rows of metrics.csv."""
+    @property
+    def datasets(self) -> dict[str, "Results"]:
+        """Each test set's own results, if there are several."""
+        return self.results.datasets
+
+    def to_frame(self, *, intervals: bool = False, datasets: bool = False) -> "pd.DataFrame":
+        """One row a model, best first, and one column a metric. With `intervals`, the rows of metrics.csv.
+
+        With `datasets`, there is a row for each test set and model, in place of the means.
+        """
         import pandas as pd
 
-        models = {name: self.results.models[name].metrics for name in self._evaluation.board.order}
+        from reportgen.report.spreadsheet import metric_rows
+
+        order = self._evaluation.board.order
         if intervals:
-            rows = [(name, key, *astuple(each)[:5]) for name, own in models.items() for key, each in own.items()]
-            return pd.DataFrame(rows, columns=CSV_HEADER).astype(dict.fromkeys(["value", "se", "low", "high"], float))
-        values = [{key: each.value for key, each in own.items()} for own in models.values()]
-        return pd.DataFrame(values, pd.Index(models, name="model"), dtype=float)
+            header, rows = metric_rows(self.results, order)
+            return pd.DataFrame(rows, columns=header).astype(dict.fromkeys(["value", "se", "low", "high"], float))
+
+        def frame(results: "Results") -> "pd.DataFrame":
+            values = [{key: each.value for key, each in results.models[name].metrics.items()} for name in order]
+            return pd.DataFrame(values, pd.Index(order, name="model"), dtype=float)
+
+        if datasets and self.datasets:
+            return pd.concat({name: frame(own) for name, own in self.datasets.items()}, names=["dataset"])
+        return frame(self.results)
 
     @cached_property
     def figures(self) -> dict[str, "Figure"]:

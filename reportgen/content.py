@@ -122,7 +122,8 @@ class TableBlock:
     header: Sequence[Cell]
     rows: Sequence[Sequence[Cell]]
     caption: str = ""
-    style: Literal["plain", "dense", "matrix", "prose"] = "plain"
+    style: Literal["plain", "dense", "matrix", "prose", "grid"] = "plain"
+    """A grid has an even column for each model."""
     model: str | None = None
     """The one model that it is about, named above it."""
     size: Literal["half", "third", "full"] = "full"
@@ -132,6 +133,8 @@ class TableBlock:
     totals: tuple[float, float] = (0, 0)
     """Its positives and negatives."""
     one_metric_a_row: bool = False
+    summary_rows: int = 0
+    """How many of the last rows sum up the others."""
 
     @property
     def sortable(self) -> bool:
@@ -206,6 +209,21 @@ class Intervals:
 
 
 @dataclass(frozen=True)
+class Ranks:
+    """A critical-difference diagram."""
+
+    name: str
+    caption: str
+    models: Sequence[tuple[str, float]]
+    """With their mean ranks, best first."""
+    ticks: Sequence[int]
+    """The first and the last are its limits."""
+    difference: float
+    cliques: Sequence[Limits]
+    """The runs of mean ranks that lie within the critical difference."""
+
+
+@dataclass(frozen=True)
 class Folded:
     """Tables that the screen opens on request, and that paper leaves out."""
 
@@ -222,7 +240,7 @@ class Panels:
     legend: Sequence[Key] = ()
 
 
-Block = str | TableBlock | Forest | Intervals | Panels | Folded
+Block = str | TableBlock | Forest | Intervals | Ranks | Panels | Folded
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import os
 import platform
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -22,17 +22,18 @@ from reportgen.comparison.pairs import compare_all
 from reportgen.comparison.verdict import decide
 from reportgen.config.job import Job
 from reportgen.config.privacy import shown_config, shown_paths, without_folders
+from reportgen.content import Outline
 from reportgen.errors import InputError
 from reportgen.evaluation import Evaluation
 from reportgen.inputs.dataset import Dataset
 from reportgen.inputs.formats.paths import Input, as_opened
 from reportgen.measure import Estimates, measure
 from reportgen.parallel import Progress, in_parallel
-from reportgen.results import Note, Provenance, Results
+from reportgen.results import InputFile, Note, Provenance, Results
 from reportgen.sections.trend import Timeline
 from reportgen.slice_gaps import slice_gaps
 from reportgen.slicing import measure_slices
-from reportgen.stats.difference import paired
+from reportgen.stats.difference import Difference, paired
 from reportgen.stats.estimate import Estimate, with_borrowed_run_variance
 from reportgen.stats.intervals import interval
 from reportgen.tasks.task import Task
@@ -55,12 +56,20 @@ class Findings:
 
     def evaluation(self, judged: Results, timeline: Timeline | None) -> Evaluation:
         """The figures wait for the gate, since a model that fails it is always drawn."""
-        failures = judged.gate.failures if judged.gate else []
-        board = replace(self.board, failing=[check.model for check in failures if check.model])
-        outline = self.task.outline(board, self.summaries)
+        board = self.board.after(judged.gate)
+        return self._evaluation(judged, board, self.task.outline(board, self.summaries), timeline)
+
+    def as_one_of_several(self) -> Evaluation:
+        """Only its overview is kept, with every model, since the mean has yet to say which are drawn."""
+        overview = self.task.overview(replace(self.board, chosen=self.board.order), self.summaries)
+        return self._evaluation(self.results, self.board, Outline(overview), None)
+
+    def _evaluation(
+        self, results: Results, board: Leaderboard, outline: Outline, timeline: Timeline | None
+    ) -> Evaluation:
         for file in self.inputs:
             file.check()
-        return Evaluation(self.task.job.without_rows(), judged, board, outline, timeline)
+        return Evaluation(self.task.job.without_rows(), results, board, outline, timeline)
 
 
 def evaluate(name: str, task: Task[Any, Any], ranked_by: str, gated: list[str], progress: Progress) -> Findings:
@@ -78,12 +87,7 @@ def evaluate(name: str, task: Task[Any, Any], ranked_by: str, gated: list[str], 
         estimates[model], (result, summaries[model]) = each.estimates, each.details
         values = {key: interval(own, task.metrics[key], config.confidence) for key, own in each.estimates.items()}
         models[model] = result.model_copy(update={"metrics": values, "runs": len(dataset.models[model])})
-    differences = {
-        key: paired(
-            with_borrowed_run_variance({model: own[key] for model, own in estimates.items()}), combinations(models, 2)
-        )
-        for key in shown
-    }
+    differences = {key: every_pair(estimates, key) for key in shown}
     size = next((own[ranked_by].size for own in estimates.values() if not own[ranked_by].undefined), measured[0].size)
     columns = _columns(task, ranked_by, estimates.values())
     board = Leaderboard(task.metrics, ranked_by, models, differences, config.confidence, size, config.baseline, columns)
@@ -113,6 +117,11 @@ def evaluate(name: str, task: Task[Any, Any], ranked_by: str, gated: list[str], 
     return Findings(task, results, board, estimates, summaries, inputs)
 
 
+def every_pair(estimates: Mapping[str, Estimates], key: str) -> dict[tuple[str, str], Difference]:
+    own = with_borrowed_run_variance({model: each[key] for model, each in estimates.items()})
+    return paired(own, combinations(own, 2))
+
+
 def _columns(task: Task[Any, Any], ranked_by: str, estimates: Collection[Estimates]) -> list[str]:
     if task.config.metrics is not None:
         return [key for key in dict.fromkeys(task.config.metrics) if key != ranked_by]
@@ -138,13 +147,17 @@ def _provenance(job: Job, dataset: Dataset, digests: Iterable[str]) -> Provenanc
     paths = list(map(printable, job.input_paths))
     shown = shown_paths(paths)
     files = {path: {"path": shown[path], "sha256": digest} for path, digest in zip(paths, digests, strict=True)}
+    return provenance(job, [file.model_copy(update=files.get(file.path)) for file in dataset.inputs], dataset.matching)
+
+
+def provenance(job: Job, inputs: list[InputFile], matching: str) -> Provenance:
     config = job.config.model_dump(mode="json", exclude_none=True, exclude={"output", "formats"})
     return Provenance(
         time=_now().strftime("%Y-%m-%dT%H:%M:%SZ"),
         versions=_versions(),
-        config=shown_config(config, shown),
-        inputs=[file.model_copy(update=files.get(file.path)) for file in dataset.inputs],
-        matching=dataset.matching,
+        config=shown_config(config, shown_paths(map(printable, job.input_paths))),
+        inputs=inputs,
+        matching=matching,
     )
 
 

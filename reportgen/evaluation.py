@@ -1,6 +1,7 @@
 """A finished comparison, from which every output is made."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.config.job import Job
@@ -18,3 +19,7 @@ class Evaluation:
     board: Leaderboard
     outline: Outline
     timeline: Timeline | None = None
+    sets: Mapping[str, "Evaluation"] = field(default_factory=dict)
+    """Each test set's own, if there are several. The rest is then of their mean."""
+    beyond: Leaderboard | None = None
+    """The mean, with its differences as they may be on new test sets."""

@@ -1,13 +1,12 @@
 """A run, in order. The numerical libraries are imported late, so that a config error does not wait for them."""
 
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reportgen.config.job import Job
-from reportgen.errors import InputError
 from reportgen.parallel import Progress, unwatched
 from reportgen.report.folder import FILE_NAMES, check_folder
 from reportgen.report.printer import Printer, printer_for
@@ -81,16 +80,23 @@ def _evaluated(
     if check and experiment.job.input_paths != job.input_paths:
         check(experiment.job)
     job = experiment.job
-    if experiment.sets:
-        raise InputError("several test sets cannot be compared yet.")
     night = Night(job)
-    name, task = start_task(experiment.files())
-    del experiment
-    ranked_by = ranking_metric(job, task)
-    found = evaluate(name, task, ranked_by, night.tested(task.metrics, ranked_by), progress)
-    with night.alone() if record else nullcontext():
-        evaluation = found.evaluation(*night.judge(found.results, night.parts(task, found.board, found.estimates)))
-        del task, found  # The rows are let go before the report is made.
+    with ExitStack() as stack:
+        alone = night.alone() if record else nullcontext()
+        if experiment.sets:
+            from reportgen.several.whole import evaluate_several
+
+            stack.enter_context(alone)  # Each set is held to the pinned run before its rows are let go.
+            evaluation = evaluate_several(experiment, night)
+            del experiment
+        else:
+            name, task = start_task(experiment.files())
+            del experiment
+            ranked_by = ranking_metric(job, task)
+            found = evaluate(name, task, ranked_by, night.tested(task.metrics, ranked_by), progress)
+            stack.enter_context(alone)
+            evaluation = found.evaluation(*night.judge(found.results, night.parts(task, found.board, found.estimates)))
+            del task, found  # The rows are let go before the report is made.
         yield evaluation
         if record:
             night.record()

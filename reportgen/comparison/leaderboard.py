@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from typing import Any
 
 from reportgen.arrays import exceeds, without_rounding_error
 from reportgen.comparison.pairs import compare_pair
-from reportgen.results import Change, Comparison, ModelResult
+from reportgen.results import Change, Comparison, Gate, ModelResult
 from reportgen.stats.difference import Difference
 from reportgen.stats.intervals import Value
 from reportgen.stats.metric import Metric
@@ -33,8 +33,15 @@ class Leaderboard:
     """The metrics on page one, after the one that ranks."""
     failing: Sequence[str] = ()
     """The models that failed the gate."""
-    _decimals: dict[str, int] = field(default_factory=dict)
-    _winners: dict[str, str | None] = field(default_factory=dict)
+    chosen: Sequence[str] | None = None
+    """The models to draw, where the mean over several test sets settles that."""
+    noise: str = "the noise of this test set"
+    """What its tests allow for, in words."""
+    _decimals: dict[str, int] = field(default_factory=dict, init=False)
+    _winners: dict[str, str | None] = field(default_factory=dict, init=False)
+
+    def after(self, gate: Gate | None) -> "Leaderboard":
+        return replace(self, failing=[check.model for check in gate.failures if check.model] if gate else [])
 
     def value(self, model: str, key: str) -> Value:
         return self.models[model].metrics[key]
@@ -69,7 +76,7 @@ class Leaderboard:
         """Those that failed the gate and the contenders, then the best of the rest, and the baseline."""
         failing = [name for name in self.order if name in self.failing]
         wanted = [*failing[: MOST_DRAWN // 2], *self.contenders, *failing, *self.order]
-        chosen = {*list(dict.fromkeys(wanted))[:MOST_DRAWN], self.baseline}
+        chosen = self.chosen or {*list(dict.fromkeys(wanted))[:MOST_DRAWN], self.baseline}
         return [name for name in self.order if name in chosen]
 
     def reference(self, key: str) -> str | None:
@@ -108,9 +115,10 @@ class Leaderboard:
     def differ(self, key: str, a: str, b: str) -> bool:
         return self.significant(self.p_value(key, a, b, self.comparisons(key, a, b)))
 
-    def pair(self, key: str, a: str, b: str) -> Comparison:
+    def pair(self, key: str, a: str, b: str, *, adjusted: bool = True) -> Comparison:
         """As the report shows it. The p-value and the interval allow for `comparisons`, so both agree with `differ`."""
-        pair = compare_pair(key, a, b, self.difference(key, a, b), self.confidence, self.comparisons(key, a, b))
+        comparisons = self.comparisons(key, a, b) if adjusted else 1
+        pair = compare_pair(key, a, b, self.difference(key, a, b), self.confidence, comparisons)
         # Where no difference could be shown, Student's interval might seem to show one.
         return pair if pair.p is not None else pair.model_copy(update={"low": None, "high": None})
 

@@ -8,11 +8,12 @@ _POWER = 0.8
 _QUOTED = 2
 
 
-def decide(board: Leaderboard, data: Data, margin: float | None) -> Verdict:
+def decide(board: Leaderboard, data: Data | None, margin: float | None) -> Verdict:
+    """Without `data`, it does not say what would settle a close call."""
     key = board.ranked_by
     ranking, winner = board.ranking(key), board.winner(key)
     as_good = None if margin is None else [name for name in ranking if _within(board, name, margin)]
-    rows_needed = None if winner or len(ranking) < 2 else _rows_needed(board, data.rows)
+    rows_needed = None if winner or len(ranking) < 2 or not data else _rows_needed(board, data.rows)
     if not ranking:
         headline = f"No verdict: {board.metrics[key].term} is undefined."
         details = [sentence(str(board.value(board.order[0], key).undefined))]
@@ -22,7 +23,7 @@ def decide(board: Leaderboard, data: Data, margin: float | None) -> Verdict:
         headline, *details = _won(board, ranking)
     else:
         headline, *details = _undecided(board)
-        details += [_to_settle(board, data, rows_needed), *_ruled_out(board)]
+        details += [_to_settle(board, data, rows_needed) if data else "", *_ruled_out(board)]
     if margin is not None and as_good and len(ranking) > 1:
         details.append(_as_good(board, as_good, margin))
     return Verdict(
@@ -86,8 +87,8 @@ def _won(board: Leaderboard, ranking: list[str]) -> list[str]:
     key, (winner, second, *rest) = board.ranked_by, ranking
     return [
         f"{named(winner)} is the best model on {board.metrics[key].term}.",
-        f"It leads {named(second)} by {_gap(board, board.pair(key, winner, second))}, more than the noise of this test "
-        "set explains.",
+        f"It leads {named(second)} by {_gap(board, board.pair(key, winner, second))}, more than {board.noise} "
+        "explains.",
         when(rest, f"It also beats {_brief(rest, f'the other {len(rest)}')}."),
     ]
 
@@ -107,9 +108,9 @@ def _undecided(board: Leaderboard) -> list[str]:
         detail = f"{lead}, but {why}."
     elif board.significant(p):
         rivals = count(board.comparisons(key, leader, rival), "rival")
-        detail = f"{lead}, which is within the noise of this test set once its {rivals} are allowed for."
+        detail = f"{lead}, which is within {board.noise} once its {rivals} are allowed for."
     else:
-        detail = f"{lead}, which is within the noise of this test set."
+        detail = f"{lead}, which is within {board.noise}."
     return [headline, detail if difference.value else f"{names([leader, rival])} score the same on {term}."]
 
 

@@ -73,6 +73,12 @@ class Dataset:
     def group_names(self) -> list[str] | None:
         return None if self.groups is None else list(map(str, self.groups.to_pylist()))
 
+    @property
+    def cells(self) -> int:
+        """How many scores and predictions it holds."""
+        outputs = (each for runs in self.models.values() for run in runs for each in (run.scores, run.predictions))
+        return sum(each.size for each in outputs if each is not None)
+
     def row_id(self, row: int) -> str | None:
         return None if self.ids is None else printable(str(self.ids[row].as_py()))[:200]
 

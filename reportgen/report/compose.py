@@ -7,7 +7,7 @@ from reportgen.evaluation import Evaluation
 from reportgen.report import first_page
 from reportgen.report.figures.style import Pen, pens_for
 from reportgen.report.first_page import Page
-from reportgen.results import Gate
+from reportgen.results import Gate, Results
 from reportgen.sections import appendix
 from reportgen.sections.differences import paired_differences
 from reportgen.sections.disagreements import fixed_and_broken
@@ -15,6 +15,7 @@ from reportgen.sections.gate import gate_checks, gate_summary
 from reportgen.sections.leaderboard import every_metric, leaderboard
 from reportgen.sections.slices import by_slice
 from reportgen.sections.trend import recent_changes, trend_charts
+from reportgen.stats.over_sets import FEWEST_SETS
 from reportgen.wording import count, day, when
 
 
@@ -27,8 +28,10 @@ def facts(evaluation: Evaluation) -> list[str]:
         *([count(data.repeats, "repeat")] if data.repeats else []),
     ]
     rows = count(data.rows, f"test {data.unit}")
+    sets = [count(len(results.datasets), "test set")] if results.datasets else []
     return [
         count(len(results.models), "model"),
+        *sets,
         rows,
         *drawn,
         *evaluation.outline.facts,
@@ -57,13 +60,28 @@ def _second_opinion(evaluation: Evaluation) -> str:
     return f" {board.metrics[key].label} puts the same model first{doubt}."
 
 
-def full_leaderboard(evaluation: Evaluation) -> TableBlock:
-    table = leaderboard(evaluation.board, evaluation.board.order)
+def full_leaderboard(evaluation: Evaluation, others: int = 5) -> TableBlock:
+    table = leaderboard(evaluation.board, evaluation.board.order, others=others)
     return replace(table, caption=f"{table.caption} {evaluation.outline.footnote}".strip())
 
 
 def pens_of(evaluation: Evaluation) -> dict[str, Pen]:
     return pens_for(name for name in evaluation.results.models if name in evaluation.board.drawn)
+
+
+def beyond(results: Results) -> tuple[str, str] | None:
+    """With several test sets, the headline and the rest of the verdict on new ones."""
+    if verdict := results.verdict.beyond:
+        return verdict.headline, verdict.detail
+    return ("No verdict.", f"It takes {FEWEST_SETS} test sets to say how they vary.") if results.datasets else None
+
+
+def verdicts(results: Results) -> list[tuple[str, str, str]]:
+    """For running text: what each is about, its headline and the rest."""
+    first, second = (results.verdict.headline, results.verdict.detail), beyond(results)
+    if second is None:
+        return [("", *first)]
+    return [(f"On these {results.data.datasets} test sets: ", *first), ("On new test sets like these: ", *second)]
 
 
 def _gate_line(gate: Gate) -> tuple[str, str]:
@@ -81,7 +99,7 @@ def compose(evaluation: Evaluation, *, printed: bool = False) -> Page:
     notes = [note.text for note in first_notes]
     if later_notes and notes:
         notes[-1] += f" ({count(len(later_notes), 'more note')} under “Further notes”.)"
-    table = first_page.short_leaderboard(evaluation)
+    table, *more = first_page.results_tables(evaluation)
     recommended = board.metrics[results.recommendation.metric]
     trend = trend_charts(board, evaluation.timeline)
     page = Page(
@@ -96,13 +114,15 @@ def compose(evaluation: Evaluation, *, printed: bool = False) -> Page:
         notes,
         Section("", []) if trend.blocks else outline.overview,
         [],
+        more,
+        beyond(results),
     )
-    everyone = [full_leaderboard(evaluation)] if len(table.rows) < len(board.order) else []
+    everyone = [full_leaderboard(evaluation)] if len(board.drawn) < len(board.order) else []
     sections = [
         gate_checks(results.gate),
         recent_changes(board, results.history),
         *([outline.overview] if trend.blocks else []),
-        paired_differences(board),
+        paired_differences(board, evaluation.beyond),
         Section("All models", everyone),
         appendix.further_notes(later_notes),
         *outline.sections,

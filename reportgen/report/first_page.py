@@ -8,7 +8,9 @@ from dataclasses import dataclass, replace
 from reportgen.content import Balance, Chart, ChartSize, Panels, Section, TableBlock
 from reportgen.evaluation import Evaluation
 from reportgen.results import Note, Results
-from reportgen.sections.leaderboard import leaderboard
+from reportgen.sections.cells import metric_label
+from reportgen.sections.leaderboard import further_metrics, leaderboard
+from reportgen.sections.set_tables import listed, sets_by_models
 from reportgen.wording import names, when
 
 _NOTES_ON_PAGE_ONE = 3
@@ -31,7 +33,7 @@ class Page:
     overview: Section
     sections: list[Section]
     more: Sequence[TableBlock] = ()
-    """The metrics that were asked for, and do not fit in the leaderboard."""
+    """Further tables of results."""
     beyond: tuple[str, str] | None = None
     """The headline and the rest of the verdict on new test sets."""
     conclusion: str = ""
@@ -54,7 +56,21 @@ def _width(text: str) -> int:
     return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in text)
 
 
-def short_leaderboard(evaluation: Evaluation) -> TableBlock:
+def results_tables(evaluation: Evaluation) -> list[TableBlock]:
+    """The table of test sets if there are several, the leaderboard, and any metrics that it lacks room for."""
+    board, first = evaluation.board, _short_leaderboard(evaluation)
+    headings = {cell.text for cell in first.header}
+    asked = board.columns if evaluation.job.config.metrics else []
+    rest = [key for key in asked if metric_label(board, key) not in headings]
+    return [*by_test_set(evaluation, listed(board)), first, *further_metrics(board, board.drawn, rest)]
+
+
+def by_test_set(evaluation: Evaluation, models: Sequence[str]) -> list[TableBlock]:
+    boards = {name: own.board for name, own in evaluation.sets.items()}
+    return [sets_by_models(evaluation.board, boards, models)] if boards else []
+
+
+def _short_leaderboard(evaluation: Evaluation) -> TableBlock:
     board, outline = evaluation.board, evaluation.outline
     longest, dense = max(map(_width, board.drawn)), len(board.drawn) > _ROOMY_ROWS
     # Long names and intervals set on one line take their room from the lesser metrics.
@@ -83,6 +99,8 @@ def _millimetres(page: Page, results: Results, paper: str) -> float:
         + sum(2.2 + 3.9 * (each if table.style == "dense" else max(each, 2)) for each in name_lines)
         + 4.2 * sum(lines(note, 108) for note in page.notes)
         + 3.9 * (lines(table.caption, 118) - 1)
+        + sum(9 + 5.6 * len(each.rows) for each in page.more)
+        + (12 + 4.7 * lines(" ".join(page.beyond), 95) if page.beyond else 0)
         + 18 * (paper == "letter")
         + 9 * bool(page.notes)
         + (8 + 4.7 * lines(" ".join(page.gate), 95) if page.gate else 0)

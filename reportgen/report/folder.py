@@ -21,13 +21,14 @@ FILE_NAMES = {
 SIGNATURE = "<!-- Made by reportgen -->"
 PDF_IDENTIFIER = "reportgen-"
 CSV_HEADER = ("model", "metric", "value", "se", "low", "high", "undefined")
+CSV_SETS = "dataset"
 
 # Each output says near its start or its end that it is ours, so that this survives copying and checking out.
 _MARKS = {
     "html": rf"{SIGNATURE}\s*\Z",
     "pdf": rf"/ID \[\({PDF_IDENTIFIER}",
     "json": r'\A\{\s*"generator": "reportgen"',
-    "csv": rf"\A{','.join(CSV_HEADER)}\r?\n",
+    "csv": rf"\A{','.join(CSV_HEADER)}(,{CSV_SETS})?\r?\n",
     "md": rf"{SIGNATURE}\s*\Z",
     "junit": '<testsuites name="reportgen"',
 }

@@ -2,8 +2,9 @@
 
 from reportgen.content import Cell, TableBlock
 from reportgen.evaluation import Evaluation
-from reportgen.report.compose import facts, full_leaderboard, reason
+from reportgen.report.compose import facts, full_leaderboard, reason, verdicts
 from reportgen.report.escaping import escaped
+from reportgen.report.first_page import by_test_set
 from reportgen.report.folder import SIGNATURE
 from reportgen.results import Gate
 from reportgen.sections.gate import gate_summary
@@ -35,14 +36,15 @@ def _gate(gate: Gate, moment: str) -> list[str]:
 
 
 def render_markdown(evaluation: Evaluation) -> str:
-    results, table = evaluation.results, full_leaderboard(evaluation)
-    verdict, changes = results.verdict, recent_changes(evaluation.board, results.history)
+    results, table = evaluation.results, full_leaderboard(evaluation, len(evaluation.board.columns))
+    changes = recent_changes(evaluation.board, results.history)
     parts = [
         f"# {escaped(results.title)}",
         *(_gate(results.gate, results.provenance.moment) if results.gate else []),
-        f"**{escaped(verdict.headline)}** {escaped(verdict.detail)}",
+        *(f"{scope}**{escaped(headline)}** {escaped(detail)}" for scope, headline, detail in verdicts(results)),
         escaped(" · ".join(facts(evaluation))),
         escaped(results.description or ""),
+        *(f"{_table(each)}\n\n{escaped(each.caption)}" for each in by_test_set(evaluation, evaluation.board.order)),
         _table(table),
         escaped(table.caption.replace("Small figures", "Figures in brackets")),
         *(_table(block) for block in changes.blocks if isinstance(block, TableBlock)),

@@ -2,8 +2,9 @@
 
 import csv
 import io
+from collections.abc import Callable, Iterable
 
-from reportgen.report.folder import CSV_HEADER
+from reportgen.report.folder import CSV_HEADER, CSV_SETS
 from reportgen.results import Results
 from reportgen.wording import printable
 
@@ -14,11 +15,21 @@ def _as_text(name: str) -> str:
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
+def metric_rows(
+    results: Results, models: Iterable[str], text: Callable[[str], str] = str
+) -> tuple[tuple[str, ...], list[tuple[object, ...]]]:
+    """The header and the rows. With several test sets, a last column names each, and is empty for the mean."""
+    sets = [(None, results), *((text(name), own) for name, own in results.datasets.items())]
+    header, models = (*CSV_HEADER, CSV_SETS) if results.datasets else CSV_HEADER, list(models)
+    return header, [
+        (text(model), text(key), each.value, each.se, each.low, each.high, each.undefined, name)[: len(header)]
+        for name, own in sets
+        for model in models
+        for key, each in own.models[model].metrics.items()
+    ]
+
+
 def render_csv(results: Results) -> str:
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(CSV_HEADER)
-    for name, model in results.models.items():
-        for key, each in model.metrics.items():
-            writer.writerow([_as_text(name), key, each.value, each.se, each.low, each.high, each.undefined])
+    text, (header, rows) = io.StringIO(), metric_rows(results, results.models, _as_text)
+    csv.writer(text, lineterminator="\n").writerows([header, *rows])
     return text.getvalue()

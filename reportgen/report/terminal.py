@@ -10,7 +10,9 @@ from rich.text import Text
 
 from reportgen.content import Cell, TableBlock
 from reportgen.evaluation import Evaluation
-from reportgen.report.compose import facts, reason
+from reportgen.report.compose import facts, reason, verdicts
+from reportgen.report.first_page import by_test_set
+from reportgen.results import Results
 from reportgen.sections.appendix import column_roles, reading, used_as
 from reportgen.sections.gate import gate_summary
 from reportgen.sections.leaderboard import leaderboard
@@ -47,7 +49,11 @@ def print_summary(
 ) -> None:
     results, board = evaluation.results, evaluation.board
     console.print(Text.assemble((printable(results.title), "bold"), "\n", (" · ".join(facts(evaluation)), "dim"), "\n"))
-    console.print(Text.assemble((results.verdict.headline, "bold"), " ", results.verdict.detail))
+    for scope, headline, detail in verdicts(results):
+        console.print(Text.assemble(scope, (headline, "bold"), " ", detail))
+    for table in by_test_set(evaluation, board.order):
+        if _width(table) <= console.width:
+            console.print(_table(table), Text(table.caption, "dim"))
     tables = [leaderboard(board, board.order, others=others, roomy=False) for others in range(5, -1, -1)]
     console.print(_table(next((table for table in tables if _width(table) <= console.width), tables[-1])))
     console.print(Text(reason(evaluation)))
@@ -68,7 +74,16 @@ def print_summary(
 
 
 def print_reading(console: Console, evaluation: Evaluation) -> None:
-    results = evaluation.results
+    for name, own in (evaluation.sets or {"": evaluation}).items():
+        if name:
+            console.print(Text(f"Test set {printable(name)}", "bold underline"))
+        _print_files(console, own.results)
+        console.print(Text(f"\n{reading(own.results)}" + when(name, "\n")))
+    _print_notes(console, evaluation)
+    console.print("The config and its inputs are valid.", style="bold")
+
+
+def _print_files(console: Console, results: Results) -> None:
     for file in results.provenance.inputs:
         heading = Text.assemble(
             (printable(used_as(file)), "bold"), f": {file.path}, {count(file.rows, results.data.unit)}"
@@ -76,9 +91,6 @@ def print_reading(console: Console, evaluation: Evaluation) -> None:
         console.print(heading, Text(f"  {column_roles(file)}"), sep="\n", soft_wrap=True)
         if file.unused:
             console.print(Text(f"  not used: {names(file.unused, most=12)}", "dim"))
-    console.print(Text(f"\n{reading(results)}"))
-    _print_notes(console, evaluation)
-    console.print("The config and its inputs are valid.", style="bold")
 
 
 def _print_notes(console: Console, evaluation: Evaluation) -> None:

@@ -1,5 +1,7 @@
 """Notes, definitions and provenance."""
 
+from collections.abc import Mapping
+
 from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.content import Block, Cell, Section, TableBlock
 from reportgen.results import InputFile, Note, Results
@@ -98,8 +100,20 @@ def provenance(results: Results) -> Section:
         f"Made at {record.time} with {versions}. results.json, which is attached to the PDF, holds every value at "
         "full precision, the resolved config and each file’s full digest."
     )
+    if results.datasets:
+        return Section("Provenance", [record.matching, _by_test_set(results.datasets, made)])
     header = [words("Used as"), words("File"), Cell(f"{results.data.unit.title()}s"), words("Columns")]
     width = 4 if any(file.columns for file in record.inputs) else 3
     return Section(
         "Provenance", [reading(results), TableBlock(header[:width], [row[:width] for row in rows], made, "prose")]
     )
+
+
+def _by_test_set(sets: Mapping[str, Results], caption: str) -> TableBlock:
+    """Test sets that were read alike share a row."""
+    alike: dict[tuple[str, str], list[str]] = {}
+    for name, own in sets.items():
+        roles = dict.fromkeys(filter(None, map(column_roles, own.provenance.inputs)))
+        alike.setdefault((reading(own), listing(list(roles), "or", most=3)), []).append(name)
+    rows = [[words(names(own, most=len(own))), *map(words, key)] for key, own in alike.items()]
+    return TableBlock([words("Test sets"), words("Read as"), words("Columns")], rows, caption, "prose")

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 from reportgen.arrays import Limits
 from reportgen.comparison.leaderboard import Leaderboard
@@ -11,6 +11,8 @@ from reportgen.content import Block, Cell, Key, TableBlock
 from reportgen.results import Comparison
 from reportgen.stats.intervals import Value
 from reportgen.wording import when
+
+Item = TypeVar("Item")
 
 _ARROWS = {"higher": "\u00a0↑", "lower": "\u00a0↓"}
 
@@ -47,13 +49,21 @@ def compared_cells(
     return {model: replace(cell, strong=cell.text == best) for model, cell in cells.items()}
 
 
+def even_batches(items: Sequence[Item], most: int) -> list[Sequence[Item]]:
+    """
+    >>> even_batches("abcdef", 5), even_batches("", 5)
+    (['abc', 'def'], [])
+    """
+    width = math.ceil(len(items) / math.ceil(len(items) / most)) if items else 1
+    return [items[start : start + width] for start in range(0, len(items), width)]
+
+
 def across_models(
     models: Sequence[str], header: list[Cell], rows: Sequence[tuple[list[Cell], Mapping[str, Cell]]], **details: Any
 ) -> list[Block]:
     """Tables with a column for each model, in even batches of up to five. A row is its first cells, then by model."""
-    width = math.ceil(len(models) / math.ceil(len(models) / 5)) if models else 1
     tables: list[Block] = []
-    for batch in (models[start : start + width] for start in range(0, len(models) if rows else 0, width)):
+    for batch in even_batches(models, 5) if rows else ():
         body = [[*first, *(cells[model] for model in batch)] for first, cells in rows]
         table = TableBlock([*header, *(Cell(model, model=model) for model in batch)], body)
         tables.append(replace(replace(table, style="dense" if len(batch) <= 3 else "plain"), **details))

@@ -1,5 +1,7 @@
 """Paired differences, as forest plots."""
 
+from dataclasses import replace
+
 from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.content import Block, Cell, Forest, Section, Whisker
 from reportgen.results import Comparison
@@ -7,7 +9,8 @@ from reportgen.sections.cells import span_of, widening, words
 from reportgen.wording import level, named, p_value
 
 
-def paired_differences(board: Leaderboard) -> Section:
+def paired_differences(board: Leaderboard, beyond: Leaderboard | None = None) -> Section:
+    """`beyond` is for new test sets, and is shown for the ranking metric."""
     keys = [key for key in board.differences if len(board.values(key)) > 1]
     if not keys:
         return Section("Paired differences", [])
@@ -16,6 +19,9 @@ def paired_differences(board: Leaderboard) -> Section:
         f"intervals suggest. Bars are {level(board.confidence)} intervals."
     )
     blocks: list[Block] = [introduction, *(_forest(board, key) for key in keys)]
+    if beyond and board.ranked_by in keys:
+        new = _forest(beyond, board.ranked_by)
+        blocks.insert(2, replace(new, name=f"{new.name}-beyond", label=f"{new.label}, on new test sets"))
     return Section("Paired differences", blocks)
 
 

@@ -1,14 +1,16 @@
 """The gate's outcome and its checks."""
 
+from collections import Counter
 from typing import Literal
 
 from reportgen.content import Cell, Section, TableBlock
 from reportgen.results import Gate
 from reportgen.sections.cells import words
-from reportgen.wording import count, day
+from reportgen.wording import count, day, listing, when
 
 _TONES: dict[str, Literal["good", "bad"]] = {"pass": "good", "fail": "bad"}
 _GRAVEST_FIRST = ["fail", "inconclusive", "pass"]
+_MOST_LISTED = 30
 
 
 def gate_summary(gate: Gate) -> tuple[str, list[str]]:
@@ -23,6 +25,11 @@ def gate_summary(gate: Gate) -> tuple[str, list[str]]:
 
 
 def gate_checks(gate: Gate | None) -> Section:
+    """Every failure, and as many of the rest as make a page."""
+    checks = sorted(gate.checks if gate else [], key=lambda check: _GRAVEST_FIRST.index(check.status))
+    shown = max(len(gate.failures if gate else []), _MOST_LISTED)
+    rest = Counter(check.status for check in checks[shown:])
+    unlisted = listing([f"{amount:,} {'passed' if status == 'pass' else status}" for status, amount in rest.items()])
     rows = [
         [
             Cell(
@@ -33,6 +40,7 @@ def gate_checks(gate: Gate | None) -> Section:
             ),
             words(check.text),
         ]
-        for check in sorted(gate.checks if gate else [], key=lambda check: _GRAVEST_FIRST.index(check.status))
+        for check in checks[:shown]
     ]
-    return Section("Gate", [TableBlock([words("Outcome"), words("Check")], rows, style="prose")] if rows else [])
+    caption = when(rest, f"results.json lists the other checks: {unlisted}.")
+    return Section("Gate", [TableBlock([words("Outcome"), words("Check")], rows, caption, "prose")] if rows else [])

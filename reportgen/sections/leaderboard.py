@@ -5,8 +5,19 @@ from dataclasses import replace
 
 from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.content import Cell, Section, TableBlock
-from reportgen.sections.cells import across_models, compared_cells, metric_label, model_cell, widening, words
+from reportgen.sections.cells import (
+    across_models,
+    compared_cells,
+    even_batches,
+    metric_label,
+    model_cell,
+    widening,
+    words,
+)
 from reportgen.wording import level, listing, names, when
+
+_MOST_FURTHER = 7
+_MOST_INTERVALS = 3
 
 
 def leaderboard(board: Leaderboard, models: Sequence[str], *, others: int = 5, roomy: bool = True) -> TableBlock:
@@ -42,6 +53,16 @@ def leaderboard(board: Leaderboard, models: Sequence[str], *, others: int = 5, r
     )
     caption += when(pooled, f" “Pooled” is {board.metrics[key].term} on the rows of all folds together.")
     return TableBlock(header, [row(model) for model in models], caption)
+
+
+def further_metrics(board: Leaderboard, models: Sequence[str], keys: Sequence[str]) -> list[TableBlock]:
+    tables = []
+    for batch in even_batches(keys, _MOST_FURTHER):
+        columns = [compared_cells(board, key, interval=len(batch) <= _MOST_INTERVALS) for key in batch]
+        rows = [[model_cell(model), *(column[model] for column in columns)] for model in models]
+        header = [words("Model"), *(Cell(metric_label(board, key)) for key in batch)]
+        tables.append(TableBlock(header, rows, style="dense"))
+    return tables
 
 
 def shown_metrics(board: Leaderboard) -> list[str]:

@@ -29,12 +29,6 @@ class Overlap:
     def shared(self) -> bool:
         return self.units < sum(map(len, self.places))
 
-    def among(self, sets: Sequence[int]) -> "Overlap":
-        if len(sets) == len(self.places):
-            return self
-        used, places = np.unique(np.concatenate([self.places[at] for at in sets]), return_inverse=True)
-        return Overlap(np.split(places, np.cumsum([len(self.places[at]) for at in sets])[:-1]), len(used))
-
     def of_stand_ins(self, lengths: Sequence[int]) -> "Overlap":
         """For the influences of folds or resamples. Sets that share rows are taken to share those, in order."""
         starts = np.zeros(len(lengths), int) if self.shared else np.cumsum([0, *lengths[:-1]])
@@ -45,7 +39,7 @@ class Overlap:
         total = np.zeros(self.units)
         for places, part, factor in zip(self.places, parts, factors, strict=True):
             if part is not None:
-                total[places] += factor * part
+                np.add.at(total, places, factor * part)
         return total
 
 

@@ -15,7 +15,7 @@ from reportgen.comparison.disagreements import Decisions
 from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.config.metric_names import MetricName
 from reportgen.config.schema import Config
-from reportgen.content import Outline
+from reportgen.content import Outline, Section
 from reportgen.inputs.dataset import Dataset
 from reportgen.inputs.roles.opening import Files
 from reportgen.results import Data, ModelResult, Note, Recommendation, Slice
@@ -43,6 +43,8 @@ class Task(ABC, Generic[CaseT, SummaryT]):
     """The metrics that are always tested in pairs. The first ranks the models unless `metric` is set."""
     columns: Sequence[str] = ()
     """The metrics for page one, unless `metrics` is set. It shows the first few that some model has."""
+    share: float | None = None
+    """The class balance that the recommendation follows, if it follows one, as the positives' share of two classes."""
 
     def __init__(self, files: Files) -> None:
         """A subclass goes on to read the files, and to set the four attributes above."""
@@ -74,6 +76,10 @@ class Task(ABC, Generic[CaseT, SummaryT]):
     @abstractmethod
     def outline(self, board: Leaderboard, summaries: dict[str, SummaryT]) -> Outline:
         """Its part of the report, which must hold no array as long as the rows."""
+
+    def overview(self, board: Leaderboard, summaries: dict[str, SummaryT]) -> Section:
+        """Its first chart stands for the test set when there are several. Override it to save the outline's time."""
+        return self.outline(board, summaries).overview
 
     def review(self, board: Leaderboard, summaries: dict[str, SummaryT]) -> Iterable[Note]:
         """What to be wary of, the gravest first. It raises if the results show that the input was misread."""

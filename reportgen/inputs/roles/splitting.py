@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from reportgen.arrays import Ints
 from reportgen.config.job import Job
 from reportgen.errors import suggest
 from reportgen.inputs.roles.long_tables import LongTable, Parts, SharedTables, parts_by_id
@@ -81,7 +82,7 @@ class Splitter:
         if self.job.config.rows != "position" and "id" in leader.roles and "id" in source.roles:
             (ids, others), kinds = id_codes([whole, source])
             return parts_by_id(parts, ids, others, kinds)
-        own = np.arange(whole.table.rows)
+        own: Ints = np.arange(whole.table.rows)
         if "model" in leader.roles:
             own = self.parts(whole, leader.roles["model"])[str(leader.model),]
         if len(own) != source.table.rows:

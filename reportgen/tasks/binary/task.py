@@ -86,6 +86,7 @@ class Binary(Task[BinaryCase, ScoreSummary | None]):
         if config.prevalence is not None:
             self.prevalence = config.prevalence
             self.dataset, held_out = at_prevalence(self.job, self.dataset, held_out)
+        self.share = self.prevalence
         self.costs = config.costs.pair if config.costs else None
         self.recommendation = for_two_classes(
             self.prevalence, config.focus, config.imbalance, assumed=config.prevalence is not None
@@ -202,12 +203,16 @@ class Binary(Task[BinaryCase, ScoreSummary | None]):
             return notes.order_alike(a.scores, b.scores)
         return self.dataset.predict_alike(one, other)
 
+    def overview(self, board: Leaderboard, summaries: Summaries) -> Section:
+        drawn = {name: summary for name in board.drawn if (summary := summaries[name])}
+        charts = curve_sections.binary_overview(board, drawn, self.prevalence, self.recommendation.metric)
+        return Section("Curves", [Panels(charts)] if charts else [])
+
     def outline(self, board: Leaderboard, summaries: Summaries) -> Outline:
         drawn = {name: summary for name in board.drawn if (summary := summaries[name])}
         negatives = self.data.rows - self.positives
         share = f"{percent(self.data.prevalence or 0)}{when(self.data.weighted, ' by weight')}"
         assumed = when(self.config.prevalence, f"reweighted to {level(self.prevalence)} positive")
-        overview = curve_sections.binary_overview(board, drawn, self.prevalence, self.recommendation.metric)
         return Outline(
             facts=[f"positive class “{named(self.classes[1])}”", *filter(None, [assumed])],
             balance=Balance(
@@ -216,7 +221,7 @@ class Binary(Task[BinaryCase, ScoreSummary | None]):
                 + when(assumed, f" · results {assumed}"),
             ),
             footnote=self._flagging_rule(board),
-            overview=Section("Curves", [Panels(overview)] if overview else []),
+            overview=self.overview(board, summaries),
             sections=[
                 threshold_sections.operating_points(board, drawn, self.prevalence, self.config.beta),
                 threshold_sections.sweeps(drawn, self.config.beta, self.costs),

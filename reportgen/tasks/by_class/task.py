@@ -7,6 +7,7 @@ from reportgen.arrays import Bools, Ints
 from reportgen.comparison import notes
 from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.comparison.pairs import compare_pair, holm
+from reportgen.content import Section
 from reportgen.inputs.roles.opening import Files
 from reportgen.results import ClassResult, ModelResult, Note
 from reportgen.stats.estimate import Estimate
@@ -91,6 +92,9 @@ class ByClass(Task[ClassesCaseT, CurvesByClass]):
                 differences = own.differences | {key: pair.model_copy(update={"p_holm": p})}
                 by_model[pair.a][name] = own.model_copy(update={"differences": differences})
         return {model: board.models[model].model_copy(update={"classes": own}) for model, own in by_model.items()}
+
+    def overview(self, board: Leaderboard, summaries: dict[str, CurvesByClass]) -> Section:
+        return sections.mean_curves(board, summaries, self.recommendation.metric)
 
     def score_notes(self, board: Leaderboard, cases: str) -> Iterator[Note]:
         cause = f"the scores and the {self.units} probably do not line up. Check `classes`"

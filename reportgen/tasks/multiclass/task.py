@@ -53,6 +53,7 @@ class Multiclass(ByClass[MulticlassCase]):
         shares = (totals(truth, sample.weights, len(classes)) / sample.weight).tolist()
         self.shares = {name: share for name, share in zip(self.classes, shares, strict=True) if share}
         self.data = self.dataset.summary(classes=self.rows_by_class)
+        self.share = min(self.shares.values()) * len(self.shares) / 2
         self.recommendation = for_many_classes(self.shares, self.config.focus, self.config.imbalance)
         self.compared = self.dataset.comparable_by([self.recommendation.metric, "auroc", "aupr"], "balanced_accuracy")
         self._grades = self._order() if "quadratic_kappa" in self.metrics else None
@@ -133,7 +134,7 @@ class Multiclass(ByClass[MulticlassCase]):
             facts=[count(len(self.classes), "class", "classes")],
             balance=Balance(parts if len(parts) <= _PARTS_OF_THE_BAR else [], ends),
             footnote="Means count each class alike.",
-            overview=sections.mean_curves(board, summaries, self.recommendation.metric),
+            overview=self.overview(board, summaries),
             sections=[
                 sections.by_class(board, self.rows_by_class, "class", "classes"),
                 confusion_matrices(board, self.classes),

@@ -56,6 +56,7 @@ class Multilabel(ByClass[MultilabelCase]):
         self._reweighting: list[tuple[Ints | None, Floats]] = []
         self._partly_known = self.dataset.truth.dtype != bool
         self.data = self.dataset.summary(classes=self.rows_by_class)
+        self.share = min(float(np.median(self.shares)), 0.5)
         self.recommendation = for_many_labels(self.shares, self.config.focus, self.config.imbalance)
         self.compared = self.dataset.comparable_by([self.recommendation.metric, "auroc", "aupr"], "f1")
         self.thresholds = {name: self._thresholds(name, held_out.get(name)) for name in self.dataset.models}
@@ -162,7 +163,7 @@ class Multilabel(ByClass[MultilabelCase]):
             facts=[count(len(self.classes), "label")],
             balance=Balance([typical, 1 - typical], spread),
             footnote=f"Means count each label alike.{rule}",
-            overview=sections.mean_curves(board, summaries, self.recommendation.metric),
+            overview=self.overview(board, summaries),
             sections=[
                 sections.by_class(board, self.rows_by_class, "label", "labels"),
                 sections.label_thresholds(board),

@@ -8,7 +8,7 @@ from reportgen.arrays import Floats, Ints, pick
 from reportgen.comparison import notes
 from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.config.schema import Config
-from reportgen.content import Outline
+from reportgen.content import Outline, Section
 from reportgen.inputs.roles.opening import Files
 from reportgen.results import ModelResult, Note, Recommendation
 from reportgen.stats.metric import Metric
@@ -77,6 +77,12 @@ class Regression(Task[RegressionCase, tuple[int, float]]):
                 yield Note(code="dominated_loss", model=name, text=text)
         yield from notes.identical_models(board, ("rmse", "mae"), self.dataset.predict_alike, "predict the same values")
 
+    def _drawn(self, board: Leaderboard) -> dict[str, RegressionCase]:
+        return {name: self.case(name, 0, self.dataset.each_once()) for name in board.drawn}
+
+    def overview(self, board: Leaderboard, summaries: dict[str, tuple[int, float]]) -> Section:
+        return sections.errors(self._drawn(board))
+
     def outline(self, board: Leaderboard, summaries: dict[str, tuple[int, float]]) -> Outline:
-        cases = {name: self.case(name, 0, self.dataset.each_once()) for name in board.drawn}
+        cases = self._drawn(board)
         return Outline(sections.errors(cases), sections.scatters(cases))

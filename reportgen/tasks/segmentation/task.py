@@ -13,7 +13,7 @@ from reportgen.comparison import notes
 from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.config.metric_names import MetricName, parse_metric
 from reportgen.config.schema import Config
-from reportgen.content import Balance, Outline
+from reportgen.content import Balance, Outline, Section
 from reportgen.errors import InputError
 from reportgen.inputs.dataset import Dataset, Output
 from reportgen.inputs.roles.opening import Files
@@ -182,6 +182,9 @@ class Segmentation(Task[SegmentationCase, None]):
 
         return Slice(rows=len(regions), models={name: scores(cases) for name, cases in self.cases.items()})
 
+    def overview(self, board: Leaderboard, summaries: dict[str, None]) -> Section:
+        return sections.overview(board, {name: self.cases[name][0] for name in board.drawn}, self.max_fpr)
+
     def outline(self, board: Leaderboard, summaries: dict[str, None]) -> Outline:
         cases = {name: self.cases[name][0] for name in board.drawn}
         defective = int(np.count_nonzero(self.defects.per_image))
@@ -193,7 +196,7 @@ class Segmentation(Task[SegmentationCase, None]):
             facts=[count(len(self.defects.region_images), "defect region")],
             balance=Balance([self.defect_share, 1 - self.defect_share], balance),
             footnote="They treat the image as the unit, never the pixel.",
-            overview=sections.overview(board, cases, self.max_fpr),
+            overview=self.overview(board, summaries),
             sections=[
                 sections.example_maps(cases, self.defects, self.images, self._map, show_ids=self.config.show_ids),
                 sections.roc_curves(board, cases),

@@ -1,0 +1,1 @@
+"""A comparison over several test sets: each evaluated alone, and then their mean."""
