@@ -14,7 +14,7 @@ from reportgen.nightly.parts import Portion
 from reportgen.nightly.record import place_of
 from reportgen.results import Beyond, Comparison, ModelResult
 from reportgen.several.each import OneSet
-from reportgen.several.units import overlap_of
+from reportgen.several.units import matched_by_place, overlap_of
 from reportgen.stats.difference import Difference
 from reportgen.stats.estimate import Estimate
 from reportgen.stats.intervals import interval
@@ -36,7 +36,9 @@ class Mean:
     @cached_property
     def overlap(self) -> Overlap:
         orders = [own.parts.identity.units if own.parts.identity else None for own in self.sets.values()]
-        return overlap_of([own.units for own in self.sets.values()], orders)
+        key = self._boards[0].ranked_by
+        estimates = [[each[key] for each in own.estimates.values()] for own in self.sets.values()]
+        return overlap_of(matched_by_place([own.units for own in self.sets.values()], estimates), orders)
 
     @cached_property
     def _metrics(self) -> dict[str, Metric[Any]]:

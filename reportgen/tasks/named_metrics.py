@@ -1,6 +1,7 @@
 """The metrics that are computed only when `metric`, `metrics` or a gate rule names them."""
 
 import math
+import weakref
 from collections.abc import Iterator
 from threading import Lock
 from typing import TYPE_CHECKING, Any
@@ -37,7 +38,8 @@ def metrics_of(task: "Task[CaseT, Any]") -> dict[str, Metric[CaseT]]:
             name = parse_metric(key)
             if name.key in task.catalogue(job.config) or task.named_metric(job.config, name):
                 raise job.error(place, f"{quoted(key)} is the name of a built-in metric. Give yours another.")
-            metrics[key] = _of_function(task, own[key])
+            # The record outlives the task, and must not keep its rows.
+            metrics[key] = _of_function(weakref.proxy(task), own[key])
         elif key not in metrics:
             if (found := task.named_metric(job.config, parse_metric(key))) is None:
                 known = [*metrics, *task.nameable, *own]

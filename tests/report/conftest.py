@@ -289,8 +289,9 @@ def built(tmp_path_factory):
     return build
 
 
-@pytest.fixture(params=sorted(path.stem for path in CONFIGS.glob("*.yaml")))
+@pytest.fixture(params=sorted({path.stem for path in CONFIGS.glob("*.yaml")} - {"several-sets"}))
 def example(request, built):
+    """Each that has one test set. tests/several reads the other."""
     return built(request.param)
 
 

@@ -60,6 +60,7 @@ def standalone(item: Chart | Forest, shared_legend: Sequence[Key], pens: Mapping
 def standalone_bars(chart: Intervals, column: BarColumn, pens: Mapping[str, Pen]) -> Figure:
     """One metric of a chart of intervals."""
     models, names = [key.model for key in chart.legend], [_wrapped(cell.text, 45) for cell in chart.names]
+    models = models or [column.rows[0][0].model]
     step, limits = 0.8 / len(models), (0.5 - len(names), 0.5)
     placed = [
         (bar, bar.value, 0.4 - place - step * (models.index(bar.model) + 0.5))

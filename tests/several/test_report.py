@@ -1,0 +1,136 @@
+"""What the reader of the example of several test sets sees, against its data files."""
+
+import re
+from itertools import permutations
+
+import numpy as np
+import pandas as pd
+import pytest
+from project import ROOT, binormal
+from reading import Outputs, Page, numbers, text_of
+from sklearn.metrics import roc_auc_score
+
+import reportgen
+
+DATA = ROOT / "configs/data/several-sets"
+TRUTH = {path.stem: pd.read_csv(path).y_true for path in sorted(DATA.glob("truth/*.csv"))}
+AUROC = pd.DataFrame(
+    {
+        model.name: {name: roc_auc_score(y, pd.read_csv(model / f"{name}.csv").y_score) for name, y in TRUTH.items()}
+        for model in DATA.iterdir()
+        if model.name != "truth"
+    }
+)
+ORDER = list(AUROC.mean().sort_values(ascending=False).index)
+RANKS = AUROC.rank(axis=1, ascending=False).mean()
+
+
+@pytest.fixture(scope="module")
+def example(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("several")
+    return Outputs(reportgen.run(ROOT / "configs/several-sets.yaml", output=folder), folder)
+
+
+def test_page_one_has_both_verdicts_under_their_own_labels(example):
+    verdict = example.results["verdict"]
+    assert [text_of(each) for each in example.page.soup.select(".verdict")] == [
+        f"On these 6 test sets {verdict['text']}",
+        f"On new test sets like these {verdict['beyond']['text']}",
+    ]
+    assert verdict["contenders"] != verdict["beyond"]["contenders"]
+    assert all(text in example.pdf[0] for text in ("On new test sets", "odd-digits", "Mean rank"))
+    assert f"On new test sets like these: **{verdict['beyond']['headline']}**" in example.read("summary.md")
+
+
+def test_the_table_marks_each_sets_contenders_and_has_the_mean_below(example):
+    table = example.page.table("Results")
+    assert (table.header[1:], table.names) == (ORDER, [*TRUTH, "Mean", "Mean rank"])
+    for name, values in [*AUROC.iterrows(), ("Mean", AUROC.mean()), ("Mean rank", RANKS)]:
+        assert [cell.numbers[0] for cell in table[name].values()] == list(values[ORDER])
+    for name, own in (example.results["datasets"] | {"Mean": example.results}).items():
+        assert {model for model, cell in table[name].items() if cell.bold} == set(own["verdict"]["contenders"])
+
+
+def test_the_forest_shows_each_model_minus_the_leader_on_each_set(example):
+    (forest,) = example.page.bars("Across test sets")
+    gaps = AUROC.sub(AUROC[ORDER[0]], axis=0)
+    for model in ORDER[1:]:
+        for name, gap in [*gaps[model].items(), ("Mean, on these", gaps[model].mean())]:
+            assert forest.figures(name, model)[0].numbers == [gap]
+    assert "Right of the line is better" in forest.caption
+    figure = example.report.figures["across-test-sets-naive-bayes"]
+    dots = [line.get_xdata()[0] for line in figure.axes[0].lines if line.get_marker() == "o"]
+    assert dots == pytest.approx([*gaps["naive-bayes"], *[gaps["naive-bayes"].mean()] * 2])
+
+
+def test_wins_are_those_of_the_rows_model(example):
+    table = example.page.table("Wins, ties and losses")
+    for a, b in permutations(ORDER, 2):
+        assert table[a][b].text == f"{sum(AUROC[a] > AUROC[b])}–0–{sum(AUROC[a] < AUROC[b])}"
+
+
+def test_the_diagram_puts_each_model_at_its_mean_rank(example):
+    diagram = example.page.sections["Mean ranks"]
+
+    def place(element):
+        side, share = re.search(r"(left|right): ([\d.]+)%", element["style"]).groups()
+        return float(share) if side == "left" else 100 - float(share)
+
+    ticks = diagram.select("small.rank")
+    scale = [*map(place, ticks)], [float(tick.text) for tick in ticks]
+    for elbow in diagram.select(".elbow"):
+        label = elbow.find_next_sibling("p")
+        assert np.interp(place(elbow), *scale) == pytest.approx(RANKS[label.bdi.text], abs=0.01)
+        assert numbers(label.b.text) == [RANKS[label.bdi.text]]
+    assert len(diagram.select(".elbow")) == len(ORDER)
+
+
+def test_each_set_has_its_leaderboard_and_the_curve_that_ranks(example):
+    for place, (name, values) in enumerate(AUROC.iterrows(), 1):
+        table = example.page.table("Each test set", name)
+        assert table.names == list(values.sort_values(ascending=False).index)
+        assert [row[1].numbers[0] for row in table.rows] == list(values[table.names])
+        axes = example.report.figures[f"test-set-{place}-{name}"].axes[0]
+        areas = [np.trapezoid(line.get_ydata(), line.get_xdata()) for line in axes.lines if len(line.get_xdata()) > 2]
+        assert sorted(areas) == pytest.approx(sorted(values), abs=0.005)
+
+
+def test_the_csv_has_the_mean_and_each_set_and_is_replaced_next_time(example):
+    rows = pd.read_csv(example.folder / "metrics.csv").query("metric == 'auroc'").fillna({"dataset": "mean"})
+    found = rows.pivot(index="dataset", columns="model", values="value")
+    assert found.loc[list(TRUTH), ORDER].to_numpy() == pytest.approx(AUROC[ORDER].to_numpy())
+    assert list(found.loc["mean", ORDER]) == pytest.approx(list(AUROC.mean()[ORDER]))
+    assert len(example.report.to_frame(intervals=True)) == len(pd.read_csv(example.folder / "metrics.csv"))
+    folder = example.folder / "again"
+    assert example.report.save(folder, "csv") == example.report.save(folder, "csv")
+
+
+def test_a_test_sets_name_stays_text(tmp_path):
+    y, a, b = binormal(1, 2, rows=60)
+    names = ["<b>x</b> | *y*", "=1+1", "../é"]
+    report = reportgen.compare(dict.fromkeys(names, y), {"a": dict.fromkeys(names, a), "b": dict.fromkeys(names, b)})
+    files = report.save(tmp_path, ["html", "csv", "md", "figures"])
+    assert Page(report.to_html()).table("Results").names[:3] == names
+    assert "'=1+1" in set(pd.read_csv(tmp_path / "metrics.csv").dataset)
+    assert "<b>" not in (tmp_path / "summary.md").read_text("utf-8").replace("\\<", "")
+    assert {path.parent for path in files} == {tmp_path, tmp_path / "figures"}
+
+
+def test_check_says_how_each_set_is_read(project):
+    assert project.command("check", str(ROOT / "configs/several-sets.yaml")) == 0
+    assert re.findall(r"^Test set (\S+)$", project.out, re.MULTILINE) == list(TRUTH)
+
+
+@pytest.mark.parametrize("models", [2, 8])
+def test_page_one_shows_every_metric_that_is_asked_for(models):
+    y, *outputs = binormal(*np.linspace(1, 2, models))
+    asked = ["aupr", "f1", "brier", "mcc", "ks", "gini", "npv", "recall@fpr=0.1", "calibration_slope"]
+    report = reportgen.compare(
+        y, {f"a model with a long name, {at}": own for at, own in enumerate(outputs)}, metrics=asked
+    )
+    first, *others = Page(report.to_html()).tables("Results")
+    shown = [
+        *(cell.numbers[0] for cell in first.rows[0][3:]),
+        *(cell.numbers[0] for own in others for cell in own.rows[0][1:]),
+    ]
+    assert shown == list(report.to_frame().iloc[0][asked])
