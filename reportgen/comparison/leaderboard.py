@@ -37,6 +37,8 @@ class Leaderboard:
     """The models to draw, where the mean over several test sets settles that."""
     noise: str = "the noise of this test set"
     """What its tests allow for, in words."""
+    geometric: Sequence[str] = ()
+    """The metrics whose values are geometric means over test sets. Only their ratios mean much."""
     _decimals: dict[str, int] = field(default_factory=dict, init=False)
     _winners: dict[str, str | None] = field(default_factory=dict, init=False)
 

@@ -2,7 +2,7 @@
 
 from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.results import Comparison, Data, Verdict
-from reportgen.wording import count, level, named, names, sentence, when
+from reportgen.wording import count, level, named, names, percent, sentence, when
 
 _POWER = 0.8
 _QUOTED = 2
@@ -58,14 +58,18 @@ def _brief(models: list[str], otherwise: str) -> str:
     return names(models) if len(models) <= 3 and sum(map(len, models)) <= 60 else otherwise
 
 
+def _as_share(board: Leaderboard, leader: str, rival: str) -> str:
+    values = board.values(board.ranked_by)
+    return f", or {percent(1 - values[leader] / values[rival])}" if board.ranked_by in board.geometric else ""
+
+
 def _gap(board: Leaderboard, pair: Comparison) -> str:
     """A difference that is beyond the noise, with its interval."""
     key, text = pair.metric, board.show_gap(pair.metric, pair.difference or 0)
     low, high = sorted([abs(pair.low or 0), abs(pair.high or 0)])
     adjusted = when(board.comparisons(key, pair.a, pair.b) > 1, "adjusted ")
-    return (
-        f"{text} ({adjusted}{level(board.confidence)} interval {board.show_gap(key, low)} to {board.show(key, high)})"
-    )
+    interval = f"{adjusted}{level(board.confidence)} interval {board.show_gap(key, low)} to {board.show(key, high)}"
+    return f"{text} ({interval}){_as_share(board, pair.a, pair.b)}"
 
 
 def _alone(board: Leaderboard, name: str) -> list[str]:
@@ -101,7 +105,8 @@ def _undecided(board: Leaderboard) -> list[str]:
     assert difference is not None
     headline = f"Too close to call between {_brief(contenders, count(len(contenders), 'model'))}."
     over = when(_brief([leader, rival], "") or rival != board.order[1], f" {named(rival)}")
-    lead = f"{named(leader)} leads{over} on {term} by {board.show_gap(key, difference.value)}"
+    gap = board.show_gap(key, difference.value) + _as_share(board, leader, rival)
+    lead = f"{named(leader)} leads{over} on {term} by {gap}"
     if p is None:
         headline = "No winner: the lead is untested."
         why = f"{term} has no test" if board.metrics[key].extreme else "there are too few independent cases for a test"

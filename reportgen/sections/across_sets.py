@@ -22,7 +22,7 @@ def differences_by_set(board: Leaderboard, beyond: Leaderboard | None, sets: Map
     rivals = [model for model in board.ranking(key) if model != reference]
     if reference is None or not rivals:
         return Section("Across test sets", [])
-    relative = metric.in_units and board.values(key)[reference]
+    relative = key in board.geometric
 
     def bar(own: Leaderboard, model: str, *, alone: bool) -> Bar:
         pair = own.pair(key, model, reference, adjusted=not alone)

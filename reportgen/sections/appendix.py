@@ -115,5 +115,5 @@ def _by_test_set(sets: Mapping[str, Results], caption: str) -> TableBlock:
     for name, own in sets.items():
         roles = dict.fromkeys(filter(None, map(column_roles, own.provenance.inputs)))
         alike.setdefault((reading(own), listing(list(roles), "or", most=3)), []).append(name)
-    rows = [[words(names(own, most=len(own))), *map(words, key)] for key, own in alike.items()]
-    return TableBlock([words("Test sets"), words("Read as"), words("Columns")], rows, caption, "prose")
+    rows = [[*map(words, key), words(names(own, most=len(own)))] for key, own in alike.items()]
+    return TableBlock([words("Read as"), words("Columns"), words("Test sets")], rows, caption, "prose")

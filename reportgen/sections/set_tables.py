@@ -44,7 +44,7 @@ def sets_by_models(board: Leaderboard, sets: Boards, models: Sequence[str]) -> T
 
     ranks = [board.models[model].mean_rank for model in models]
     summary = [
-        [words("Geometric mean" if board.metrics[key].in_units else "Mean"), *cells(board, board)],
+        [words("Geometric mean" if key in board.geometric else "Mean"), *cells(board, board)],
         [words("Mean rank"), *(Cell("—" if rank is None else number(rank, 1), order=rank) for rank in ranks)],
     ][: 1 + (len(board.models) > 1)]
     rows = [[words(name), *cells(own, shown[name])] for name, own in sets.items()]

@@ -89,6 +89,7 @@ class Mean:
             self.estimates[ranked[0]][key].size if ranked else 0.0,
             first.baseline,
             noise="the noise of these test sets",
+            geometric=[key for key, metric in metrics.items() if metric.in_units],
         )
         # Errors of both signs, in different units, have no mean that is worth a place on page one.
         asked = next(iter(self.sets.values())).evaluation.job.config.metrics is not None

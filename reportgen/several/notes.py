@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.evaluation import Evaluation
 from reportgen.results import Note
-from reportgen.wording import listing, named, names, rounded, when
+from reportgen.wording import count, listing, named, names, rounded, when
 
 _SCALES_APART = 20
 _OF_ONE_RANKING = ("ranking_differs", "accuracy_paradox", "single_run", "unranked")
@@ -31,7 +31,7 @@ def left_out(sets: Mapping[str, Evaluation]) -> Iterator[Note]:
 
 def scales_differ(board: Leaderboard, sets: Mapping[str, Evaluation]) -> Iterator[Note]:
     metric = board.metrics[board.ranked_by]
-    if metric.in_units or math.isfinite(metric.range[1] - metric.range[0]):
+    if metric.key in board.geometric or math.isfinite(metric.range[1] - metric.range[0]):
         return
     sizes = {name: max(map(abs, own.board.values(metric.key).values()), default=0) for name, own in sets.items()}
     least, most = min(sizes, key=sizes.__getitem__), max(sizes, key=sizes.__getitem__)
@@ -53,6 +53,8 @@ def gathered(sets: Mapping[str, Evaluation], leader: str) -> Iterator[Note]:
                 found.setdefault(note.code, []).append((name, note))
     for (first, note), *others in found.values():
         models = list(dict.fromkeys(each.model for _, each in others if each.model))
-        places = _quoted(list(dict.fromkeys(name for name, _ in others)))
-        more = f" results.json has {len(others):,} more like this, on {places}{when(models, f', for {names(models)}')}."
+        places = list(dict.fromkeys(name for name, _ in others))
+        where = _quoted(places) if len(places) <= 2 else count(len(places), "test set")
+        whom = when(models, f", for {names(models) if len(models) <= 2 else count(len(models), 'model')}")
+        more = f" results.json has {len(others):,} more like this, on {where}{whom}."
         yield note.model_copy(update={"text": f"Test set {_quoted([first])}: {note.text}{when(others, more)}"})

@@ -21,7 +21,7 @@ def outline_of(whole: Evaluation) -> Outline:
     board, results = whole.board, whole.results
     boards = {name: own.board for name, own in whole.sets.items()}
     counted = {name: own for name, own in boards.items() if own.values(board.ranked_by)}
-    geometric = [board.metrics[key].term for key in (board.ranked_by, *board.columns) if board.metrics[key].in_units]
+    geometric = [board.metrics[key].term for key in (board.ranked_by, *board.columns) if key in board.geometric]
     return Outline(
         footnote="Each test set counts alike in the means."
         + when(geometric, f" Those of {listing(geometric)} are geometric, since the units may differ."),

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from reportgen.comparison.notes import single_runs, unranked
+from reportgen.comparison.notes import ranking_differs, single_runs, unranked
 from reportgen.comparison.verdict import decide
 from reportgen.config.job import Job
 from reportgen.content import Outline
@@ -19,6 +19,8 @@ from reportgen.several.mean import Mean
 from reportgen.several.outline import outline_of
 from reportgen.several.ranking import recommended
 from reportgen.wording import listing, when
+
+_WHICH = "Set metric to the one that matters."
 
 
 def evaluate_several(experiment: Experiment, night: Night) -> Evaluation:
@@ -67,6 +69,11 @@ def _results(job: Job, sets: Mapping[str, OneSet], mean: Mean) -> Results:
         notes=[
             *notes.left_out({name: own.evaluation for name, own in sets.items() if name not in counted}),
             *unranked(board),
+            *(
+                note
+                for key in list(board.differences)[1:2]
+                for note in ranking_differs(board, board.ranked_by, key, _WHICH)
+            ),
             *notes.scales_differ(board, counted),
             *single_runs(board),
             *notes.gathered(counted, board.order[0]),

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from project import binormal, codes
+from reading import numbers
 from scipy import stats
 from several_verdicts import simulate
 from sklearn import metrics as sk
@@ -122,6 +123,7 @@ def test_errors_in_different_units_are_compared_as_ratios():
     assert results.models["a"].metrics["rmse"].value == pytest.approx(stats.gmean(errors[0]))
     assert pair(results).ratio == pytest.approx(stats.gmean(errors[0] / errors[1]))
     assert pair(results).beyond.p == pytest.approx(stats.ttest_rel(*np.log(errors)).pvalue)
+    assert 1 - pair(results).ratio in numbers(results.verdict.text)
     for own in (truth, *models.values()):
         own[0] = own[0] * 1e6
     rescaled = compare(truth, models).results
