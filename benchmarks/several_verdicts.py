@@ -4,6 +4,7 @@
 
 Two models, which is the hardest case, are equally good in the mean. For the verdict on these test sets, their leads in
 single sets cancel exactly. For the verdict on new ones, each set's lead is drawn anew, and is 0 on average.
+Fewer than eight sets are quick, and get twice the trials.
 """
 
 import sys
@@ -85,6 +86,7 @@ def trial(scenario, seed, *, on_new, lead=0.0):
 def simulate(name, trials):
     """For each verdict, how often it names a false winner, and how often it finds a true lead."""
     scenario = SCENARIOS[name]
+    trials *= 2 if scenario.sets < 8 else 1
     false = [np.mean([bool(trial(scenario, seed, on_new=new)) for seed in range(trials)]) for new in (False, True)]
     led = range(trials, trials + trials // 10)
     found = [np.mean([trial(scenario, seed, on_new=new, lead=0.3) == "a" for seed in led]) for new in (False, True)]

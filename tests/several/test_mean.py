@@ -230,6 +230,6 @@ def test_the_critical_difference_is_nemenyis():
 
 @pytest.mark.parametrize("name", ["3 sets, right or wrong", "6 targets of the same rows, RMSE"])
 def test_equal_models_seldom_win(name):
-    on_these, on_new, power, _ = simulate(name, 60)
+    on_these, on_new, power, _ = simulate(name, 30)
     assert max(on_these, on_new) <= 0.12
     assert power >= 0.5
