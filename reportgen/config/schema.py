@@ -27,6 +27,8 @@ from reportgen.wording import printable, quoted
 
 MAX_MODELS = 200
 MAX_DATASETS = 200
+MAX_PAIRS = 300_000
+"""Of models, in all test sets together. Each is tested and stored."""
 MAX_RUNS = 100
 MAX_CLASSES = 25_000
 NO_COLUMN = "none"

@@ -1,5 +1,6 @@
 """A comparison's test sets and models, once the paths and the long tables have said what they are."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -8,7 +9,7 @@ from dataclasses import dataclass, replace
 import pyarrow as pa
 
 from reportgen.config.job import Job, check_baseline
-from reportgen.config.schema import DATA_KEYS, MAX_DATASETS, MAX_MODELS, Model
+from reportgen.config.schema import DATA_KEYS, MAX_DATASETS, MAX_MODELS, MAX_PAIRS, Model
 from reportgen.config.sets import files_named, lacking, set_job
 from reportgen.errors import InputError, blaming_no_file_for_memory, suggest
 from reportgen.inputs.columns.cells import holding
@@ -60,6 +61,12 @@ def open_experiment(job: Job, progress: Progress) -> Experiment:
     sets = {str(name): each for name, each in jobs.items()}
     whole = next(iter(jobs.values())) if len(jobs) == 1 else _whole(job, _with_the_same_models(sets))
     check_baseline(whole)
+    if (pairs := len(sets) * math.comb(len(whole.config.models), 2)) > MAX_PAIRS:
+        raise job.error(
+            "models",
+            f"{len(whole.config.models)} models on {len(sets)} test sets make {pairs:,} pairs to test, and the limit is "
+            f"{MAX_PAIRS:,}. Compare fewer models.",
+        )
     return Experiment(whole, progress, shared)
 
 

@@ -73,7 +73,8 @@ def beyond(results: Results) -> tuple[str, str] | None:
     """With several test sets, the headline and the rest of the verdict on new ones."""
     if verdict := results.verdict.beyond:
         return verdict.headline, verdict.detail
-    return ("No verdict.", f"It takes {FEWEST_SETS} test sets to say how they vary.") if results.datasets else None
+    few = (results.data.datasets or FEWEST_SETS) < FEWEST_SETS and len(results.models) > 1
+    return ("No verdict.", f"It takes {FEWEST_SETS} test sets to say how they vary.") if few else None
 
 
 def verdicts(results: Results) -> list[tuple[str, str, str]]:

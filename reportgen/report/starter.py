@@ -2,12 +2,13 @@
 
 import math
 import textwrap
+from typing import get_args
 
 import yaml
 
 from reportgen.config.advice import settings_in
 from reportgen.config.job import IN_EACH_SET, Job
-from reportgen.config.schema import Columns, Config, File, Model
+from reportgen.config.schema import Columns, Config, File, Model, TaskName
 from reportgen.config.sets import files_named
 from reportgen.errors import InputError
 from reportgen.evaluation import Evaluation
@@ -37,7 +38,11 @@ def _file(file: File, read: list[InputFile], indent: str) -> list[str]:
 
 def starter_config(evaluation: Evaluation) -> str:
     results, config, inputs = evaluation.results, evaluation.job.config, evaluation.results.provenance.inputs
-    inferred = {"title": results.title, "task": results.task, "positive": results.data.positive}
+    inferred = {
+        "title": results.title,
+        "task": results.task if results.task in get_args(TaskName) else None,
+        "positive": results.data.positive,
+    }
     settings = inferred | config.model_dump(exclude_unset=True, exclude={"models", "truth"})
     lines = [_HEADING]
     lines += [f"{key}: {_flow(value)}" for key, value in settings.items() if value is not None]

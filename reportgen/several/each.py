@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from reportgen.comparison.leaderboard import Leaderboard
+from reportgen.config.job import Job
 from reportgen.evaluate import evaluate, ranking_metric
 from reportgen.evaluation import Evaluation
 from reportgen.inputs.experiment import Experiment
@@ -15,6 +17,7 @@ from reportgen.several.ranking import Profile, default_metric, refuse_mixed_task
 from reportgen.several.units import UnitNames, unit_names
 from reportgen.tasks.start import start_task
 from reportgen.tasks.task import Task
+from reportgen.wording import quoted
 
 _MOST_KEPT = 20_000_000
 """Scores that wait in memory while the ranking metric is chosen. Further test sets are read twice."""
@@ -36,10 +39,22 @@ def evaluate_each(experiment: Experiment, night: Night) -> dict[str, OneSet]:
         with experiment.blaming(name):
             ranked_by = ranking_metric(task.job, task)
             found = evaluate(profile.task, task, ranked_by, night.tested(task.metrics, ranked_by), unwatched)
+            _refuse_no_error(task.job, found.board)
             parts = night.parts(task, found.board, found.estimates, name)
             sets[name] = OneSet(profile, found.as_one_of_several(), found.estimates, unit_names(task.dataset), parts)
         del task, found
     return sets
+
+
+def _refuse_no_error(job: Job, board: Leaderboard) -> None:
+    """One value of 0 would make a geometric mean 0, however poor the model is elsewhere."""
+    metric = board.metrics[board.ranked_by]
+    for model in (model for model, value in board.values(metric.key).items() if metric.in_units and not value):
+        raise job.error(
+            ("models", model),
+            f"the {metric.term} of {quoted(model)} is 0, so it has no ratio to another's. Check that its predictions "
+            "are not the truth itself, or rank by another metric, as with `metric: r2`.",
+        )
 
 
 def _started(experiment: Experiment) -> Iterator[tuple[str, Profile, Task[Any, Any]]]:

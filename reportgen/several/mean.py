@@ -98,7 +98,7 @@ class Mean:
 
     @cached_property
     def beyond(self) -> Leaderboard | None:
-        if len(self.sets) < FEWEST_SETS:
+        if len(self.sets) < FEWEST_SETS or len(self.board.values(self.board.ranked_by)) < 2:
             return None
 
         def on_new(key: str, a: str, b: str, mean: Difference) -> Difference:

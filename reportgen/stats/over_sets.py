@@ -120,8 +120,6 @@ def on_new_sets(
 
     Noise that the sets have in common, as from shared rows, does not show in their spread, and is added to it.
     """
-    if len(pairs) < FEWEST_SETS:
-        return Difference(mean.value)
     (a, b, errors), count, unit = np.array(pairs).T, len(pairs), 1.0
     gaps = a - b
     if geometric:

@@ -233,3 +233,22 @@ def test_equal_models_seldom_win(name):
     on_these, on_new, power, _ = simulate(name, 30)
     assert max(on_these, on_new) <= 0.12
     assert power >= 0.5
+
+
+def test_a_model_with_no_error_on_one_set_is_not_passed_over():
+    truth = {name: np.arange(30) / 7 for name in "xy"}
+    models = {"a": {"x": truth["x"] + 1, "y": truth["y"]}, "b": {name: y + 2 for name, y in truth.items()}}
+    with pytest.raises(ReportgenError, match=r"RMSE of 'a' is 0.*The test set is 'y'"):
+        compare(truth, models)
+    assert compare(truth, models, metric="r2").verdict.leader == "a"
+
+
+def test_one_model_has_no_verdict_on_new_sets():
+    report = compare(None, {"a": scores(20, 30, 40)["a"]})
+    assert report.verdict.beyond is None
+    assert "new test sets" not in report.to_html()
+
+
+def test_too_many_pairs_are_refused_before_any_is_measured():
+    with pytest.raises(ReportgenError, match="318,400 pairs"):
+        compare(None, {model: dict.fromkeys(range(16), (0, 1)) for model in range(200)})
