@@ -64,8 +64,8 @@ def open_experiment(job: Job, progress: Progress) -> Experiment:
     if (pairs := len(sets) * math.comb(len(whole.config.models), 2)) > MAX_PAIRS:
         raise job.error(
             "models",
-            f"{len(whole.config.models)} models on {len(sets)} test sets make {pairs:,} pairs to test, and the limit is "
-            f"{MAX_PAIRS:,}. Compare fewer models.",
+            f"{len(whole.config.models)} models on {len(sets)} test sets make {pairs:,} pairs to test, and the limit "
+            f"is {MAX_PAIRS:,}. Compare fewer models.",
         )
     return Experiment(whole, progress, shared)
 

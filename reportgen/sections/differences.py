@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from reportgen.comparison.leaderboard import Leaderboard
-from reportgen.content import Block, Cell, Forest, Section, Whisker
+from reportgen.content import Cell, Forest, Section, Whisker
 from reportgen.results import Comparison
 from reportgen.sections.cells import span_of, widening, words
 from reportgen.wording import level, named, p_value
@@ -18,11 +18,12 @@ def paired_differences(board: Leaderboard, beyond: Leaderboard | None = None) ->
         "The models are scored on the same rows, so a difference is known more precisely than their separate "
         f"intervals suggest. Bars are {level(board.confidence)} intervals."
     )
-    blocks: list[Block] = [introduction, *(_forest(board, key) for key in keys)]
+    # Every model is listed for the ranking metric of one test set, and the drawn ones for the rest.
+    forests = [_forest(board, key, everyone=key == board.ranked_by and not beyond) for key in keys]
     if beyond and board.ranked_by in keys:
-        new = _forest(beyond, board.ranked_by)
-        blocks.insert(2, replace(new, name=f"{new.name}-beyond", label=f"{new.label}, on new test sets"))
-    return Section("Paired differences", blocks)
+        new = _forest(beyond, board.ranked_by, everyone=False)
+        forests.insert(1, replace(new, name=f"{new.name}-beyond", label=f"{new.label}, on new test sets"))
+    return Section("Paired differences", [introduction, *forests])
 
 
 def _finding(board: Leaderboard, pair: Comparison) -> Cell:
@@ -34,11 +35,10 @@ def _finding(board: Leaderboard, pair: Comparison) -> Cell:
     return Cell("better" if ahead else "worse", words=True, tone="good" if ahead else "bad")
 
 
-def _forest(board: Leaderboard, key: str) -> Forest:
+def _forest(board: Leaderboard, key: str, *, everyone: bool) -> Forest:
     reference, metric, having = board.reference(key), board.metrics[key], board.values(key)
     assert reference is not None
-    # Every model is listed for the ranking metric, and the drawn ones for the rest.
-    listed = board.order if key == board.ranked_by or len(having) <= len(board.drawn) else board.drawn
+    listed = board.order if everyone or len(having) <= len(board.drawn) else board.drawn
     rows = []
     for model in listed:
         if model != reference and model in having:

@@ -8,6 +8,7 @@ from reportgen.content import Block, Chart, Outline, Panels, Section
 from reportgen.evaluation import Evaluation
 from reportgen.results import Data
 from reportgen.sections.across_sets import differences_by_set, mean_ranks
+from reportgen.sections.cells import words
 from reportgen.sections.leaderboard import leaderboard
 from reportgen.sections.set_tables import changes_by_set, listed, wins_ties_losses
 from reportgen.sections.slices import by_slice
@@ -47,7 +48,10 @@ def _each_set(whole: Evaluation) -> Section:
         shown = {*listed(whole.board), own.board.order[0]}
         table = leaderboard(own.board, [model for model in own.board.order if model in shown], others=0)
         table = replace(
-            table, title=name, caption=f"{_facts(own.results.data)}. {own.results.verdict.headline}", style="dense"
+            table,
+            header=[replace(words(name), strong=True), *table.header[1:]],
+            caption=f"{_facts(own.results.data)}. {own.results.verdict.headline}",
+            style="dense",
         )
         chart = _chart(own, curve, "-".join([f"test-set-{place}", *re.findall(r"\w+", name, re.ASCII)]))
         blocks.append(Panels([table, chart]) if chart else table)

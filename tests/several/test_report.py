@@ -87,7 +87,8 @@ def test_the_diagram_puts_each_model_at_its_mean_rank(example):
 
 def test_each_set_has_its_leaderboard_and_the_curve_that_ranks(example):
     for place, (name, values) in enumerate(AUROC.iterrows(), 1):
-        table = example.page.table("Each test set", name)
+        table = example.page.tables("Each test set")[place - 1]
+        assert table.header[0] == name
         assert table.names == list(values.sort_values(ascending=False).index)
         assert [row[1].numbers[0] for row in table.rows] == list(values[table.names])
         axes = example.report.figures[f"test-set-{place}-{name}"].axes[0]
