@@ -2,17 +2,18 @@
 
 from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.results import Comparison, Data, Verdict
-from reportgen.wording import count, level, named, names, sentence, when
+from reportgen.wording import count, level, named, names, percent, sentence, when
 
 _POWER = 0.8
 _QUOTED = 2
 
 
-def decide(board: Leaderboard, data: Data, margin: float | None) -> Verdict:
+def decide(board: Leaderboard, data: Data | None, margin: float | None) -> Verdict:
+    """Without `data`, it does not say what would settle a close call."""
     key = board.ranked_by
     ranking, winner = board.ranking(key), board.winner(key)
     as_good = None if margin is None else [name for name in ranking if _within(board, name, margin)]
-    rows_needed = None if winner or len(ranking) < 2 else _rows_needed(board, data.rows)
+    rows_needed = None if winner or len(ranking) < 2 or not data else _rows_needed(board, data.rows)
     if not ranking:
         headline = f"No verdict: {board.metrics[key].term} is undefined."
         details = [sentence(str(board.value(board.order[0], key).undefined))]
@@ -22,7 +23,7 @@ def decide(board: Leaderboard, data: Data, margin: float | None) -> Verdict:
         headline, *details = _won(board, ranking)
     else:
         headline, *details = _undecided(board)
-        details += [_to_settle(board, data, rows_needed), *_ruled_out(board)]
+        details += [_to_settle(board, data, rows_needed) if data else "", *_ruled_out(board)]
     if margin is not None and as_good and len(ranking) > 1:
         details.append(_as_good(board, as_good, margin))
     return Verdict(
@@ -57,14 +58,18 @@ def _brief(models: list[str], otherwise: str) -> str:
     return names(models) if len(models) <= 3 and sum(map(len, models)) <= 60 else otherwise
 
 
+def _as_share(board: Leaderboard, leader: str, rival: str) -> str:
+    values = board.values(board.ranked_by)
+    return f", or {percent(1 - values[leader] / values[rival])}" if board.ranked_by in board.geometric else ""
+
+
 def _gap(board: Leaderboard, pair: Comparison) -> str:
     """A difference that is beyond the noise, with its interval."""
     key, text = pair.metric, board.show_gap(pair.metric, pair.difference or 0)
     low, high = sorted([abs(pair.low or 0), abs(pair.high or 0)])
     adjusted = when(board.comparisons(key, pair.a, pair.b) > 1, "adjusted ")
-    return (
-        f"{text} ({adjusted}{level(board.confidence)} interval {board.show_gap(key, low)} to {board.show(key, high)})"
-    )
+    interval = f"{adjusted}{level(board.confidence)} interval {board.show_gap(key, low)} to {board.show(key, high)}"
+    return f"{text} ({interval}){_as_share(board, pair.a, pair.b)}"
 
 
 def _alone(board: Leaderboard, name: str) -> list[str]:
@@ -86,8 +91,8 @@ def _won(board: Leaderboard, ranking: list[str]) -> list[str]:
     key, (winner, second, *rest) = board.ranked_by, ranking
     return [
         f"{named(winner)} is the best model on {board.metrics[key].term}.",
-        f"It leads {named(second)} by {_gap(board, board.pair(key, winner, second))}, more than the noise of this test "
-        "set explains.",
+        f"It leads {named(second)} by {_gap(board, board.pair(key, winner, second))}, more than {board.noise} "
+        "explains.",
         when(rest, f"It also beats {_brief(rest, f'the other {len(rest)}')}."),
     ]
 
@@ -100,16 +105,17 @@ def _undecided(board: Leaderboard) -> list[str]:
     assert difference is not None
     headline = f"Too close to call between {_brief(contenders, count(len(contenders), 'model'))}."
     over = when(_brief([leader, rival], "") or rival != board.order[1], f" {named(rival)}")
-    lead = f"{named(leader)} leads{over} on {term} by {board.show_gap(key, difference.value)}"
+    gap = board.show_gap(key, difference.value) + _as_share(board, leader, rival)
+    lead = f"{named(leader)} leads{over} on {term} by {gap}"
     if p is None:
         headline = "No winner: the lead is untested."
         why = f"{term} has no test" if board.metrics[key].extreme else "there are too few independent cases for a test"
         detail = f"{lead}, but {why}."
     elif board.significant(p):
         rivals = count(board.comparisons(key, leader, rival), "rival")
-        detail = f"{lead}, which is within the noise of this test set once its {rivals} are allowed for."
+        detail = f"{lead}, which is within {board.noise} once its {rivals} are allowed for."
     else:
-        detail = f"{lead}, which is within the noise of this test set."
+        detail = f"{lead}, which is within {board.noise}."
     return [headline, detail if difference.value else f"{names([leader, rival])} score the same on {term}."]
 
 
