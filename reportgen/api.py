@@ -52,6 +52,13 @@ class Report:
     def gate(self) -> "Gate | None":
         return self.results.gate
 
+    @property
+    def methods(self) -> str:
+        """A paragraph on how these results were found, to paste into a paper."""
+        from reportgen.sections.methods import methods
+
+        return methods(self._evaluation.board, self.results, self._evaluation.outline)
+
     def to_frame(self, *, intervals: bool = False) -> "pd.DataFrame":
         """One row a model, best first, and one column a metric. With `intervals`, the rows of metrics.csv."""
         import pandas as pd
@@ -118,6 +125,10 @@ def run(config: PathLike | Iterable[PathLike], /, *, output: PathLike | None = N
         sources = [os.fspath(source) for source in ([config] if isinstance(config, str | os.PathLike) else config)]
         if isinstance(slices := settings.get("slices"), Mapping):  # None would drop the column, as it does a key.
             settings["slices"] = {name: "auto" if cut is None else cut for name, cut in slices.items()}
+        if hasattr(settings.get("about"), "columns"):
+            from reportgen.arguments import about_of
+
+            settings["about"] = about_of(settings["about"])
         options, folder = plain_values(settings), None if output is None else Path(output)
     with errors_posted(sources, [], options, folder):
         with _reading_arguments():

@@ -9,9 +9,10 @@ from reportgen.config.job import Job, plain_values, validate
 from reportgen.config.schema import Model
 from reportgen.config.sets import set_job
 from reportgen.errors import InputError, suggest
+from reportgen.inputs.about import NAME_COLUMNS
 from reportgen.inputs.formats.in_memory import Parts, image_lists, is_frame, tables_of
 from reportgen.inputs.roles.source import OUTPUT_ROLES, ROW_ROLES, column_names
-from reportgen.inputs.table import Table
+from reportgen.inputs.table import Table, plain
 from reportgen.wording import quoted
 
 _TRUTH = "y_true"
@@ -28,6 +29,8 @@ def job_of(y_true: Any, models: Any, settings: dict[str, Any]) -> Job:
     for typed, meant in {"sample_weight": "weight", "weights": "weight", "groups": "group", "folds": "fold"}.items():
         if typed in settings:
             raise InputError(f"unknown key {quoted(typed)}. Did you mean {quoted(meant)}?")
+    if is_frame(settings.get("about")):
+        settings["about"] = about_of(settings["about"])
     tables: dict[str, Any] = {}
     if names := _test_sets(y_true, models):
         parts = _several(names, y_true, models, settings, tables)
@@ -45,6 +48,23 @@ def job_of(y_true: Any, models: Any, settings: dict[str, Any]) -> Job:
         else:
             tables |= tables_of(own, by_position=config.rows == "position", ids=column_names(config.columns, "id"))
     return replace(job, in_memory=tables)
+
+
+def about_of(frame: Any) -> dict[str, dict[str, Any]]:
+    """A DataFrame of facts as a mapping. An index of text names the models, or else a column such as `model`."""
+    columns = {str(name): list(frame[name]) for name in frame.columns}
+    index = list(getattr(frame, "index", range(len(frame))))
+    keys = [name for usual in NAME_COLUMNS for name in columns if plain(name) == usual]
+    keys += [name for name, values in columns.items() if _are_names(values)]
+    if keys and not _are_names(index) and getattr(getattr(frame, "index", None), "name", None) is None:
+        index = columns.pop(keys[0])
+    if len(set(names := list(map(str, index)))) < len(names):
+        raise InputError("`about` has two rows for one model. Keep one for each.")
+    return {name: {fact: values[row] for fact, values in columns.items()} for row, name in enumerate(names)}
+
+
+def _are_names(values: list[Any]) -> bool:
+    return all(isinstance(value, str) for value in values) and len(set(values)) == len(values)
 
 
 def _by_name(given: Mapping[Any, Any], what: str) -> dict[str, Any]:

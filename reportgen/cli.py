@@ -79,7 +79,7 @@ def _progress(shown: bool = True) -> Iterator[Progress]:
 @_takes_a_job
 @click.option("-o", "--output", type=Path, metavar="DIR", help="Where to write. [default: output/<config's name>]")
 @click.option(
-    "--format", "formats", metavar="LIST", help="What to write. [default: html,pdf,json,csv,md; also figures,junit]"
+    "--format", "formats", metavar="LIST", help="What to write. [default: html,pdf,json,csv,md; also tex,figures,junit]"
 )
 @click.option("--date", metavar="DAY", help="The day that the run stands for, such as 2027-01-31. [default: today]")
 @click.option("--strict", is_flag=True, help="Exit 1 when the gate is inconclusive too.")

@@ -15,6 +15,7 @@ import pyarrow
 import scipy
 
 from reportgen import __version__
+from reportgen.comparison.choice import with_about
 from reportgen.comparison.disagreements import disagreements
 from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.comparison.notes import single_runs
@@ -110,6 +111,7 @@ def evaluate(name: str, task: Task[Any, Any], ranked_by: str, gated: list[str], 
         notes=[*_without_paths(job, dataset.notes), *single_runs(board), *slice_notes, *notes],
         provenance=_provenance(job, dataset, digests),
     )
+    results, board = with_about(job, results, board)
     return Findings(task, results, board, estimates, summaries, inputs)
 
 

@@ -91,6 +91,10 @@ def _evaluated(
     with night.alone() if record else nullcontext():
         evaluation = found.evaluation(*night.judge(found.results, night.parts(task, found.board, found.estimates)))
         del task, found  # The rows are let go before the report is made.
+        if job.config.sections:
+            from reportgen.report.compose import compose
+
+            compose(evaluation)  # Only this shows a misspelt section, which is an error whatever the formats.
         yield evaluation
         if record:
             night.record()

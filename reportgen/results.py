@@ -54,6 +54,8 @@ class Verdict(Record):
     winner: str | None
     as_good: list[str] | None = None
     """The models that are shown to be within `margin` of the leader, the leader included."""
+    choice: str | None = None
+    """Among those, the one with the least of the fact that `prefer` names."""
     rows_needed: int | None = None
     """About how many test rows would settle a close call."""
     headline: str
@@ -116,6 +118,7 @@ class ClassResult(Scores):
 class ModelResult(Scores):
     metrics: dict[str, Value] = Field(default_factory=dict)
     runs: int = 1
+    about: dict[str, int | float | str] = Field(default_factory=dict)
     mean_rank: float | None = None
     threshold: float | None = None
     confusion: dict[str, Count] | dict[str, dict[str, Count]] | None = None

@@ -82,6 +82,18 @@ def rounded(value: float) -> str:
     return number(value, 0) if abs(value) >= 100 else f"{value:z.3g}".replace("-", "−")
 
 
+def amount(value: float) -> str:
+    """A fact about a model, such as its size. Years and seeds get no thousands separator.
+
+    >>> amount(2024), amount(1234567), amount(0.00123456789), amount(-12.345)
+    ('2024', '1,234,567', '0.00123', '−12.345')
+    """
+    if abs(value) >= 10_000:
+        return number(value, 0)
+    typed = float(f"{value:.5g}") == value
+    return score(value, 5 if typed or abs(value) >= 999 else 3)
+
+
 def percent(share: float) -> str:
     """
     >>> percent(0.0303), percent(0.00004), percent(0.5)

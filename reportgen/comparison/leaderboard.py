@@ -33,6 +33,9 @@ class Leaderboard:
     """The metrics on page one, after the one that ranks."""
     failing: Sequence[str] = ()
     """The models that failed the gate."""
+    prefer: str | None = None
+    choice: str | None = None
+    """The model with the least of the preferred fact, among those as good as the best."""
     _decimals: dict[str, int] = field(default_factory=dict)
     _winners: dict[str, str | None] = field(default_factory=dict)
 
@@ -66,9 +69,9 @@ class Leaderboard:
 
     @cached_property
     def drawn(self) -> list[str]:
-        """Those that failed the gate and the contenders, then the best of the rest, and the baseline."""
+        """Those that failed the gate, the choice and the contenders, then the best of the rest, and the baseline."""
         failing = [name for name in self.order if name in self.failing]
-        wanted = [*failing[: MOST_DRAWN // 2], *self.contenders, *failing, *self.order]
+        wanted = [*failing[: MOST_DRAWN // 2], *filter(None, [self.choice]), *self.contenders, *failing, *self.order]
         chosen = {*list(dict.fromkeys(wanted))[:MOST_DRAWN], self.baseline}
         return [name for name in self.order if name in chosen]
 

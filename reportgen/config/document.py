@@ -64,7 +64,7 @@ class Document:
         if keys[0] == "models" and isinstance(models := self.tree.get("models"), dict):
             ends = [end for end in range(len(keys), 1, -1) if ".".join(keys[1:end]) in models]
             keys = ("models", ".".join(keys[1 : ends[0]]), *keys[ends[0] :]) if ends else keys
-        structured = text.lstrip().startswith(("[", "{")) and keys[0] not in ("title", "description")
+        structured = text.lstrip().startswith(("[", "{")) and keys[0] not in ("title", "description", "conclusion")
         structured = structured and not PLACEHOLDER.match(text.lstrip())
         self.put(keys, _Parser(place).parse(text) if structured else text.strip(), place)
 

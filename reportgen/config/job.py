@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from reportgen.config.authoring import names_a_file, read_conclusion
 from reportgen.config.discover import discover
 from reportgen.config.document import Document, Keys, read_document
 from reportgen.config.patterns import locate, matches
@@ -30,7 +31,8 @@ from reportgen.own_metric import own_metrics
 from reportgen.wording import printable, quoted
 
 _NESTED: dict[str, type[Settings]] = {"columns": Columns, "costs": Costs, "truth": File, "validation": Validation}
-_UNION_BRANCH = re.compile(r"\[key\]|constrained-str|(function-\w+|dict|list)\[.*\]")
+_NESTED |= {"[file]": File}
+_UNION_BRANCH = re.compile(r"\[(key|file|facts)\]|constrained-str|(function-\w+|dict|list)\[.*\]")
 _NO_CONFIG = "comparison"
 IN_EACH_SET = "(in each test set)"
 """The top-level path of a model whose files are under `datasets`."""
@@ -48,6 +50,8 @@ class Job:
     """Each test set's own job, once it is known that there are several."""
     dataset: str | None = None
     """In one test set's job, what stands for it in paths and in `columns.dataset`."""
+    conclusion: str = ""
+    """The author's Markdown, from the config or its file."""
 
     @property
     def folder(self) -> Path:
@@ -75,7 +79,10 @@ class Job:
     @property
     def inputs(self) -> list[Path]:
         """What no output may replace."""
-        return [*map(self.locate, self.input_paths), *([self.path] if self.path else [])]
+        about, conclusion = self.config.about, (self.config.conclusion or "").strip()
+        paths = [*self.input_paths, *([about.path] if isinstance(about, File) else [])]
+        paths += [conclusion] if names_a_file(conclusion) else []
+        return [*map(self.locate, paths), *([self.path] if self.path else [])]
 
     def without_rows(self) -> "Job":
         sets = {name: job.without_rows() for name, job in self.sets.items()}
@@ -135,13 +142,16 @@ def load_job(sources: Sequence[str], assignments: Sequence[str] = (), options: d
 
 
 def not_predictions(document: Document, path: Path | None, **known: str) -> set[str]:
-    """The real paths that no glob or pattern of models matches: the truth, the config, and a run's own folders."""
+    """The real paths that no glob or pattern of models matches: the config, its other files and the history."""
     base, truth = path.parent if path else Path(), document.tree.get("truth")
     truth = truth.get("path") if isinstance(truth, dict) else truth
     try:
         paths = [match.path for match in matches(truth, base, **known)] if isinstance(truth, str) else []
     except ValueError as error:
         raise document.error(("truth",), str(error)) from None
+    about = document.tree.get("about")
+    others = [about.get("path") if isinstance(about, dict) else about, document.tree.get("conclusion")]
+    paths += [each for each in others if isinstance(each, str) and each.isprintable() and each.strip("./")]
     paths += [history] if isinstance(history := document.tree.get("history"), str) and history.strip("./") else []
     return {os.path.realpath(each) for each in [*(locate(base, each) for each in paths), *([path] if path else [])]}
 
@@ -177,7 +187,21 @@ def validate(document: Document, path: Path | None = None) -> Job:
         check_baseline(job)
     if job.config.templates and not job.locate(job.config.templates).is_dir():
         raise job.error("templates", f"there is no folder {quoted(job.config.templates)}. Check the path.")
-    return job
+    if job.config.prefer and job.config.margin is None:
+        raise job.error(
+            "prefer",
+            "`prefer` chooses among the models that are as good as the best, which a close call does not show. Say "
+            "what loss in the ranking metric does not matter, such as `margin: 0.01`.",
+        )
+    return replace(job, conclusion=_conclusion(job))
+
+
+def _conclusion(job: Job) -> str:
+    given = job.config.conclusion or ""
+    try:
+        return read_conclusion(job.locate(given.strip())) if names_a_file(given) else given
+    except ValueError as error:
+        raise job.error("conclusion", f"the conclusion {quoted(given.strip())} {error}") from None
 
 
 def check_baseline(job: Job) -> None:

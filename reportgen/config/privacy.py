@@ -6,6 +6,7 @@ from itertools import takewhile
 from pathlib import PureWindowsPath
 from typing import Any
 
+from reportgen.config.authoring import names_a_file
 from reportgen.config.patterns import PLACEHOLDER
 
 
@@ -54,6 +55,9 @@ def shown_config(config: dict[str, Any], inputs: Mapping[str, str]) -> dict[str,
     changes: dict[str, Any] = {
         key: shown_paths([config[key]])[config[key]] for key in ("history", "templates") if key in config
     }
+    if names_a_file(config.get("conclusion", "")):
+        changes["conclusion"] = path(config["conclusion"].strip())
+    changes |= {"about": file(config["about"])} if isinstance(config.get("about", {}).get("path"), str) else {}
     changes |= {"truth": file(config["truth"])} if "truth" in config else {}
     changes |= {"models": {name: file(own) for name, own in config["models"].items()}} if "models" in config else {}
     if isinstance(sets := config.get("datasets"), dict):

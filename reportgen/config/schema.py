@@ -12,13 +12,16 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    Discriminator,
     Field,
     PlainSerializer,
     PlainValidator,
+    Tag,
     ValidationInfo,
     model_validator,
 )
 
+from reportgen.config.authoring import MAX_CONCLUSION, MAX_FACTS, Fact, fact, inches, is_blank
 from reportgen.config.metric_names import parse_metric
 from reportgen.config.slices import Slices
 from reportgen.errors import suggest
@@ -33,12 +36,13 @@ NO_COLUMN = "none"
 """In place of a column's name, for a role that no column is to take."""
 
 TaskName = Literal["binary", "multiclass", "multilabel", "regression", "segmentation", "scores"]
-Format = Literal["html", "pdf", "json", "csv", "md", "figures", "junit"]
+Format = Literal["html", "pdf", "json", "csv", "md", "tex", "figures", "junit"]
 Rule = Literal["youden", "equal_error", "closest_corner", "best_fbeta", "min_cost"]
 TARGETS = ("min_recall", "min_precision", "max_fpr")
 DEFAULT_FORMATS: list[Format] = ["html", "pdf", "json", "csv", "md"]
 COMMON_KEYS = {"models", "path", "runs", "title", "description", "task", "metric", "baseline", "margin", "confidence"}
 COMMON_KEYS |= {"metrics"}
+COMMON_KEYS |= {"conclusion", "sections", "about", "prefer", "figure_width"}
 COMMON_KEYS |= {"history", "gate", "min_coverage", "date", "show_ids", "output", "formats", "paper", "templates"}
 """What every task takes. Any other key is refused unless the task names it in its `options`."""
 DATA_KEYS = {"models", "truth", "columns", "encoding", "sheet", "rows", "labels", "where", "ignore", "positive"}
@@ -149,6 +153,25 @@ def _duration_text(text: str) -> str:
     return text.strip()
 
 
+def _width_text(text: str) -> str:
+    inches(text)
+    return text.strip()
+
+
+def _section_list(value: Any) -> Any:
+    """A key with nothing after it is a slip, and not an empty list."""
+    return value and _as_list(value)
+
+
+def _without_blanks(facts: Any) -> Any:
+    return {name: value for name, value in facts.items() if not is_blank(value)} if isinstance(facts, dict) else facts
+
+
+def _about_kind(value: Any) -> str:
+    is_file = isinstance(value, File | str) or (isinstance(value, dict) and isinstance(value.get("path"), str))
+    return "[file]" if is_file else "[facts]"
+
+
 Text = Annotated[str, _shorthand(_as_text, str | float | bool | None)]
 Name = Annotated[Text, Field(min_length=1, max_length=4096)]
 MetricKey = Annotated[Name, AfterValidator(_metric_key), _shorthand(_metric_name, Name)]
@@ -165,6 +188,12 @@ ThresholdValue = float | Rule | dict[str, float]
 Threshold = Annotated[ThresholdValue, PlainValidator(_threshold, json_schema_input_type=ThresholdValue)]
 ScaleName = Literal["probability", "logit", "raw"]
 Direction = Literal["higher", "lower"]
+Width = Annotated[Text, AfterValidator(_width_text)]
+Facts = Annotated[
+    dict[Name, Annotated[Fact, BeforeValidator(fact, json_schema_input_type=Fact | bool | list[Any] | None)]],
+    Field(max_length=MAX_FACTS),
+    BeforeValidator(_without_blanks),
+]
 
 
 class Settings(BaseModel):
@@ -200,6 +229,9 @@ class File(Settings):
 
 
 FileOrPath = Annotated[File, _shorthand(_as_file, File | str)]
+About = Annotated[
+    Annotated[FileOrPath, Tag("[file]")] | Annotated[dict[Name, Facts], Tag("[facts]")], Discriminator(_about_kind)
+]
 
 
 class Validation(File):
@@ -217,6 +249,7 @@ class Model(File):
     threshold: Threshold | None = key("This model's `threshold`.")
     scale: ScaleName | None = key("This model's `scale`.")
     direction: Direction | None = key("This model's `direction`.")
+    about: Facts | None = key("Facts about this model, such as `{size_mb: 4}`. They win over the top-level `about`.")
 
     @property
     def paths(self) -> list[str]:
@@ -302,6 +335,11 @@ class Config(Settings):
     )
     title: Text | None = key("Shown on page one. By default, the config's name.", max_length=300)
     description: Text | None = key("Shown under the title.", max_length=5000)
+    conclusion: Text | None = key(
+        "Your own Markdown for page one, as text or as the path of a `.md` file.",
+        min_length=1,
+        max_length=MAX_CONCLUSION,
+    )
     truth: FileOrPath | None = key("A file of labels. By default, the labels are in the models' files.")
     datasets: Datasets | None = key(
         "Each test set's name to its own keys, which win over the top-level ones. Or a list of the test sets to use."
@@ -350,6 +388,10 @@ class Config(Settings):
     imbalance: float = key("The share at or under which a class is rare.", 0.2, ge=0, lt=0.5)
     baseline: Name | None = key("The model that differences are shown against. By default, the leader.")
     margin: float | None = key("The largest loss in the ranking metric that does not matter.", ge=0, le=1e100)
+    about: About | None = key("Facts about the models: a table with a row for each, or each one's name to its facts.")
+    prefer: Name | None = key(
+        "A number under `about`. Of the models within `margin` of the leader, the one with the least of it is chosen."
+    )
     max_fpr: float | None = key("The upper end of partial AUROC (by default 0.1) and of AU-PRO (0.3).", ge=1e-9, le=1)
     confidence: float = key("The level of every interval.", 0.95, ge=0.5, le=0.999999)
     repeats: int = key("How often the cross-validation was repeated, if no `repeat` column says so.", 1, ge=1)
@@ -368,6 +410,10 @@ class Config(Settings):
     formats: Annotated[list[Format], _shorthand(_as_list, list[Format] | str)] = key(
         "The outputs to write.", DEFAULT_FORMATS, min_length=1
     )
+    sections: Annotated[list[Name], _shorthand(_section_list, list[Name] | str)] | None = key(
+        "The sections to keep after page one, in order. By default, all.", max_length=100
+    )
+    figure_width: Width = key("The width of each file under `figures/`, in `in`, `cm`, `mm` or `pt`.", "3.3in")
     show_ids: bool = key("Whether listed mistakes and example images are given by their ids, and not by number.", False)
     paper: Literal["A4", "letter"] = key("The PDF's page size.", "A4")
     templates: PathText | None = key("A folder whose templates and CSS override the built-in ones.")

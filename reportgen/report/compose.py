@@ -2,17 +2,21 @@
 
 from dataclasses import replace
 
+from reportgen.config.job import Job
 from reportgen.content import Section, TableBlock
 from reportgen.evaluation import Evaluation
 from reportgen.report import first_page
+from reportgen.report.chosen_sections import chosen_sections, is_kept
 from reportgen.report.figures.style import Pen, pens_for
 from reportgen.report.first_page import Page
 from reportgen.results import Gate
 from reportgen.sections import appendix
+from reportgen.sections.about import about_the_models
 from reportgen.sections.differences import paired_differences
 from reportgen.sections.disagreements import fixed_and_broken
 from reportgen.sections.gate import gate_checks, gate_summary
 from reportgen.sections.leaderboard import every_metric, leaderboard
+from reportgen.sections.methods import methods
 from reportgen.sections.slices import by_slice
 from reportgen.sections.trend import recent_changes, trend_charts
 from reportgen.wording import count, day, when
@@ -66,9 +70,13 @@ def pens_of(evaluation: Evaluation) -> dict[str, Pen]:
     return pens_for(name for name in evaluation.results.models if name in evaluation.board.drawn)
 
 
-def _gate_line(gate: Gate) -> tuple[str, str]:
+def _found_under(job: Job, title: str) -> str:
+    return f"under “{title}”" if is_kept(job, title) else "in results.json"
+
+
+def _gate_line(job: Job, gate: Gate) -> tuple[str, str]:
     headline, checks = gate_summary(gate)
-    return headline, "".join(checks[:1]) + when(len(checks) > 1, " The rest are under “Gate”.")
+    return headline, "".join(checks[:1]) + when(len(checks) > 1, f" The rest are {_found_under(job, 'Gate')}.")
 
 
 def compose(evaluation: Evaluation, *, printed: bool = False) -> Page:
@@ -80,13 +88,13 @@ def compose(evaluation: Evaluation, *, printed: bool = False) -> Page:
     later_notes = [note for note in results.notes if note not in first_notes]
     notes = [note.text for note in first_notes]
     if later_notes and notes:
-        notes[-1] += f" ({count(len(later_notes), 'more note')} under “Further notes”.)"
+        notes[-1] += f" ({count(len(later_notes), 'more note')} {_found_under(evaluation.job, 'Further notes')}.)"
     table = first_page.short_leaderboard(evaluation)
     recommended = board.metrics[results.recommendation.metric]
     trend = trend_charts(board, evaluation.timeline)
     page = Page(
         results.verdict.detail,
-        _gate_line(results.gate) if results.gate else None,
+        _gate_line(evaluation.job, results.gate) if results.gate else None,
         trend,
         facts(evaluation),
         f"Why {recommended.term}" if recommended.key == board.ranked_by else f"Recommended: {recommended.term}",
@@ -102,6 +110,7 @@ def compose(evaluation: Evaluation, *, printed: bool = False) -> Page:
         gate_checks(results.gate),
         recent_changes(board, results.history),
         *([outline.overview] if trend.blocks else []),
+        about_the_models(board, results.verdict),
         paired_differences(board),
         Section("All models", everyone),
         appendix.further_notes(later_notes),
@@ -110,7 +119,9 @@ def compose(evaluation: Evaluation, *, printed: bool = False) -> Page:
         fixed_and_broken(board, results),
         every_metric(board, board.drawn if printed else board.order),
         appendix.definitions(board, results),
+        Section("Methods", [methods(board, results, outline)]),
         appendix.provenance(results),
     ]
+    page = first_page.with_conclusion(page, evaluation.job.conclusion)
     page = first_page.fitted(page, results, evaluation.job.config.paper)
-    return replace(page, sections=[section for section in sections if section.blocks])
+    return replace(page, sections=chosen_sections(evaluation.job, sections, [trend, outline.overview]))

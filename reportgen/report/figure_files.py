@@ -6,12 +6,13 @@ from itertools import chain, count
 
 from matplotlib.figure import Figure
 
+from reportgen.config.authoring import inches
 from reportgen.content import Block, Chart, Forest, Intervals, Panels
 from reportgen.evaluation import Evaluation
 from reportgen.report.compose import compose, pens_of
-from reportgen.report.figures.standalone import save, standalone, standalone_bars
+from reportgen.report.figures.standalone import save, standalone, standalone_bars, standalone_forest, standalone_matrix
 from reportgen.report.figures.style import Pen
-from reportgen.report.folder import figure_signature
+from reportgen.report.folder import FIGURE_KINDS, figure_signature
 
 _LONGEST_STEM = 100
 
@@ -27,14 +28,17 @@ def file_stem(name: str, taken: Collection[str]) -> str:
     return next(each for each in chain([stem], (f"{stem}-{number}" for number in count(2))) if each not in taken)
 
 
-def _figures(block: Block, pens: Mapping[str, Pen]) -> Iterator[tuple[str, Figure]]:
+def _figures(block: Block, pens: Mapping[str, Pen], width: float) -> Iterator[tuple[str, Figure]]:
     if isinstance(block, Forest):
-        yield block.name, standalone(block, (), pens)
+        yield block.name, standalone_forest(block, pens, width)
     elif isinstance(block, Intervals):
-        yield from ((column.name, standalone_bars(block, column, pens)) for column in block.columns)
+        yield from ((column.name, standalone_bars(block, column, pens, width)) for column in block.columns)
     elif isinstance(block, Panels):
-        for chart in (item for item in block.items if isinstance(item, Chart)):
-            yield chart.name, standalone(chart, () if chart.size == "strip" else block.legend, pens)
+        for item in block.items:
+            if isinstance(item, Chart):
+                yield item.name, standalone(item, () if item.size == "strip" else block.legend, pens, width)
+            elif item.style == "matrix":
+                yield f"confusion-{item.model}", standalone_matrix(item, width)
 
 
 def figures_of(evaluation: Evaluation) -> dict[str, Figure]:
@@ -44,7 +48,7 @@ def figures_of(evaluation: Evaluation) -> dict[str, Figure]:
     sections = [page.trend, overview, *(section for section in page.sections if section is not overview)]
     figures: dict[str, Figure] = {}
     for block in (block for section in sections for block in section.blocks):
-        for name, figure in _figures(block, pens):
+        for name, figure in _figures(block, pens, inches(evaluation.job.config.figure_width)):
             figures[file_stem(name, figures)] = figure
     return figures
 
@@ -53,7 +57,7 @@ def figure_files(evaluation: Evaluation) -> tuple[dict[str, bytes], set[str]]:
     """The files by name, and the characters that no font has."""
     files, missing = {}, set()
     for name, figure in figures_of(evaluation).items():
-        for kind in ("svg", "png"):
+        for kind in FIGURE_KINDS:
             path = f"figures/{name}.{kind}"
             files[path], lacking = save(figure, kind, figure_signature(path))
             missing |= lacking

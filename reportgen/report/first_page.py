@@ -7,7 +7,9 @@ from dataclasses import dataclass, replace
 
 from reportgen.content import Balance, Chart, ChartSize, Panels, Section, TableBlock
 from reportgen.evaluation import Evaluation
+from reportgen.report.chosen_sections import is_kept
 from reportgen.results import Note, Results
+from reportgen.sections.about import leading_facts, with_facts
 from reportgen.sections.leaderboard import leaderboard
 from reportgen.wording import names, when
 
@@ -36,6 +38,8 @@ class Page:
     """The headline and the rest of the verdict on new test sets."""
     conclusion: str = ""
     """The author's own, as safe markup."""
+    conclusion_lines: Sequence[str] = ()
+    """Its paragraphs, items and rows as plain text, to judge its height by."""
     fits: bool = True
     """Whether page one has room for its figures. If not, what follows them does not wait for a new page."""
 
@@ -59,13 +63,25 @@ def short_leaderboard(evaluation: Evaluation) -> TableBlock:
     longest, dense = max(map(_width, board.drawn)), len(board.drawn) > _ROOMY_ROWS
     # Long names and intervals set on one line take their room from the lesser metrics.
     others = (5 if longest <= 30 else 3) if not dense else (3 if longest <= 18 else 1)
-    table = leaderboard(board, board.drawn, others=others - bool(evaluation.results.data.folds), roomy=not dense)
+    facts = leading_facts(board)
+    others = max(others - len(facts) - bool(evaluation.results.data.folds), 0)
+    table = with_facts(leaderboard(board, board.drawn, others=others, roomy=not dense), board, facts)
+    follow = when(is_kept(evaluation.job, "All models"), f"; all {len(board.order)} follow")
     shown = "The leading models" + when(board.failing, " and some that failed the gate")
-    rest = when(len(board.drawn) < len(board.order), f"{shown} are shown; all {len(board.order)} follow.")
+    rest = when(len(board.drawn) < len(board.order), f"{shown} are shown{follow}.")
     unlisted = [name for name in board.contenders if name not in board.drawn]
     rest += when(unlisted, f" Contenders too: {names(unlisted, most=len(unlisted))}.")
     caption = " ".join(part for part in (rest, table.caption, outline.footnote) if part)
     return replace(table, caption=caption, style="dense" if dense else "plain")
+
+
+def with_conclusion(page: Page, text: str) -> Page:
+    if not text.strip():
+        return page
+    from reportgen.report.conclusion import Conclusion
+
+    conclusion = Conclusion(text)
+    return replace(page, conclusion=conclusion.as_html(), conclusion_lines=conclusion.lines())
 
 
 def _millimetres(page: Page, results: Results, paper: str) -> float:
@@ -83,6 +99,8 @@ def _millimetres(page: Page, results: Results, paper: str) -> float:
         + sum(2.2 + 3.9 * (each if table.style == "dense" else max(each, 2)) for each in name_lines)
         + 4.2 * sum(lines(note, 108) for note in page.notes)
         + 3.9 * (lines(table.caption, 118) - 1)
+        + sum(1.5 + 4.6 * max(lines(text, 98), 1) for text in page.conclusion_lines)
+        + 8 * bool(page.conclusion)
         + 18 * (paper == "letter")
         + 9 * bool(page.notes)
         + (8 + 4.7 * lines(" ".join(page.gate), 95) if page.gate else 0)

@@ -15,10 +15,13 @@ FILE_NAMES = {
     "json": "results.json",
     "csv": "metrics.csv",
     "md": "summary.md",
+    "tex": "tables.tex",
     "junit": "gate.xml",
 }
 
 SIGNATURE = "<!-- Made by reportgen -->"
+TEX_SIGNATURE = "% Made by reportgen"
+FIGURE_KINDS = ("pdf", "svg", "png")
 PDF_IDENTIFIER = "reportgen-"
 CSV_HEADER = ("model", "metric", "value", "se", "low", "high", "undefined")
 
@@ -29,6 +32,7 @@ _MARKS = {
     "json": r'\A\{\s*"generator": "reportgen"',
     "csv": rf"\A{','.join(CSV_HEADER)}\r?\n",
     "md": rf"{SIGNATURE}\s*\Z",
+    "tex": rf"\A{TEX_SIGNATURE}\r?\n",
     "junit": '<testsuites name="reportgen"',
 }
 _SIGNATURES = {name: _MARKS[kind].encode() for kind, name in FILE_NAMES.items()}
@@ -51,7 +55,10 @@ def _is_ours(folder: Path, name: str) -> bool:
     with path.open("rb") as file:
         start = file.read(_SIGNED_WITHIN)
         file.seek(max(file.tell(), path.stat().st_size - _SIGNED_WITHIN))
-        return bool(re.search(_SIGNATURES.get(name) or re.escape(figure_signature(name).encode()), start + file.read()))
+        content = start + file.read()
+    if name in _SIGNATURES:
+        return bool(re.search(_SIGNATURES[name], content))
+    return figure_signature(name).encode() in content.replace(b"\\", b"")  # A PDF escapes brackets.
 
 
 def check_folder(folder: Path, names: Iterable[str], inputs: Iterable[Path]) -> None:
@@ -83,7 +90,7 @@ def write_folder(folder: Path, files: Mapping[str, bytes], inputs: list[Path]) -
     try:
         with locked(folder):
             check_folder(folder, files, inputs)
-            figures = [f"figures/{path.name}" for kind in ("svg", "png") for path in folder.glob(f"figures/*.{kind}")]
+            figures = [f"figures/{path.name}" for kind in FIGURE_KINDS for path in folder.glob(f"figures/*.{kind}")]
             stale = [folder / name for name in [*_SIGNATURES, *figures] if name not in files and _is_ours(folder, name)]
             stale = [path for path in stale if os.path.realpath(path) not in real_inputs]
             replace_together(folder, files, stale)

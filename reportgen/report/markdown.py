@@ -6,6 +6,7 @@ from reportgen.report.compose import facts, full_leaderboard, reason
 from reportgen.report.escaping import escaped
 from reportgen.report.folder import SIGNATURE
 from reportgen.results import Gate
+from reportgen.sections.about import leading_facts, with_facts
 from reportgen.sections.gate import gate_summary
 from reportgen.sections.trend import recent_changes
 from reportgen.wording import count, day, named
@@ -34,6 +35,14 @@ def _gate(gate: Gate, moment: str) -> list[str]:
     ]
 
 
+def _conclusion(text: str) -> list[str]:
+    if not text.strip():
+        return []
+    from reportgen.report.conclusion import Conclusion
+
+    return ["## The author’s conclusion", Conclusion(text).as_markdown(), "## Results"]
+
+
 def render_markdown(evaluation: Evaluation) -> str:
     results, table = evaluation.results, full_leaderboard(evaluation)
     verdict, changes = results.verdict, recent_changes(evaluation.board, results.history)
@@ -43,7 +52,8 @@ def render_markdown(evaluation: Evaluation) -> str:
         f"**{escaped(verdict.headline)}** {escaped(verdict.detail)}",
         escaped(" · ".join(facts(evaluation))),
         escaped(results.description or ""),
-        _table(table),
+        *_conclusion(evaluation.job.conclusion),
+        _table(with_facts(table, evaluation.board, leading_facts(evaluation.board))),
         escaped(table.caption.replace("Small figures", "Figures in brackets")),
         *(_table(block) for block in changes.blocks if isinstance(block, TableBlock)),
         escaped(reason(evaluation)),

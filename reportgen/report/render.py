@@ -56,6 +56,10 @@ def write_report(
         texts["csv"] = render_csv(results)
     if "md" in formats:
         texts["md"] = render_markdown(evaluation)
+    if "tex" in formats:
+        from reportgen.report.tex import render_tex
+
+        texts["tex"] = render_tex(evaluation)
     if "junit" in formats:
         texts["junit"] = render_junit(results, strict=strict)
     figures: dict[str, bytes] = {}
@@ -64,7 +68,7 @@ def write_report(
         from reportgen.report.figure_files import figure_files
 
         figures, missing = figure_files(evaluation)
-        outcome.warn_of_glyphs(missing, "the PNG figures")
+        outcome.warn_of_glyphs(missing, "the PDF and PNG figures")
     made = {kind: text.encode() for kind, text in texts.items()}
     if printer:
         progress("Laying out the PDF", 0, None)

@@ -5,67 +5,37 @@ from reportgen.content import Block, Cell, Section, TableBlock
 from reportgen.results import InputFile, Note, Results
 from reportgen.sections.cells import metric_label, words
 from reportgen.sections.leaderboard import shown_metrics
-from reportgen.wording import count, level, listing, named, names, when
+from reportgen.wording import level, listing, named, when
 
 
 def further_notes(notes: list[Note]) -> Section:
     return Section("Further notes", [note.text for note in notes])
 
 
-def sampling(results: Results) -> list[str]:
-    """How the test set was drawn, where that is not as plain independent rows."""
-    data, said = results.data, []
-    if data.weighted:
-        said.append(
-            "Rows are weighted: every metric and interval uses the weights, and confusion counts are sums of them."
-        )
-    if data.assumed_prevalence:
-        said.append(
-            f"The classes are reweighted to {level(data.assumed_prevalence)} positive, which is taken as known. That "
-            "assumes that each class’s scores will be spread as they are here. Confusion counts are sums of weights."
-        )
-    if data.groups:
-        said.append(f"The independent units are {count(data.groups, 'group')}, not the rows within them.")
-    if data.folds:
-        said.append(
-            f"Values are means over {data.folds} folds, with intervals that allow for their overlapping training sets "
-            "(Nadeau and Bengio). Curves, counts and results by class pool the folds."
-        )
-    if data.repeats:
-        said.append(
-            f"Values use all {data.repeats} repeats. Curves, counts and results by class take each row once, from the "
-            "first."
-        )
-    if repeated := [name for name, model in results.models.items() if model.runs > 1]:
-        said.append(
-            f"Values for {names(repeated)} are means over several runs, whose spread is in the intervals. "
-            "Curves, counts and results by class are those of the first run."
-        )
-    return said
+def _what_is_drawn(results: Results) -> list[str]:
+    """Where curves and counts rest on other rows than the values do."""
+    data, drawn = results.data, "Curves, counts and results by class"
+    return [
+        when(
+            data.assumed_prevalence,
+            "Reweighting the classes assumes that each class’s scores will be spread as they are here.",
+        ),
+        when(data.weighted or data.assumed_prevalence, "Confusion counts are sums of weights."),
+        when(data.folds, f"{drawn} pool the folds."),
+        when(data.repeats, f"{drawn} take each row once, from the first repeat."),
+        when(any(model.runs > 1 for model in results.models.values()), f"{drawn} are those of each model’s first run."),
+    ]
 
 
 def definitions(board: Leaderboard, results: Results) -> Section:
     rows = [[words(metric_label(board, key)), words(board.metrics[key].meaning)] for key in shown_metrics(board)]
-    delong = ", which for AUROC is DeLong’s method" if results.data.positive is not None else ""
-    test = "a paired t-test over the folds" if results.data.folds else "a paired sign-flip test"
-    ranking = board.metrics[board.ranked_by]
-    test = "a paired bootstrap" if (ranking.biased or ranking.own) and not results.data.folds else test
-    method = (
-        f"A {level(board.confidence)} interval says how far a value could move on another test set drawn the same way. "
-        f"Its variance comes from each case’s influence on the metric{delong}. Two models are compared by {test}. "
-        "The leader wins if it beats every rival. Otherwise a model stays a contender unless another beats it after "
-        "Bonferroni’s adjustment for the number of rivals. "
-        "Retraining a model adds variation that one run cannot show."
-    )
-    method += when(
-        any("@" in key for key in board.metrics) and results.data.positive is not None,
-        " The interval of a point on a curve allows for its threshold being estimated.",
-    )
-    method += when(
-        any(each.own for each in board.metrics.values()), " The author’s own metric gets its variance from a bootstrap."
-    )
+    said = [
+        f"A {level(board.confidence)} interval says how far a value could move on another test set drawn the same way.",
+        when(len(board.models) > 1, "A contender is a model that no other has been shown to beat."),
+        *_what_is_drawn(results),
+    ]
     blocks: list[Block] = [TableBlock([], rows, style="prose")] if rows else []
-    return Section("Definitions", [*blocks, " ".join([method, *sampling(results)])])
+    return Section("Definitions", [*blocks, " ".join(filter(None, said))])
 
 
 def column_roles(file: InputFile) -> str:

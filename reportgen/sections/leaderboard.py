@@ -31,6 +31,7 @@ def leaderboard(board: Leaderboard, models: Sequence[str], *, others: int = 5, r
         shaded = [replace(cell, shaded=True) for cell in (ranked[model], *([gap(model)] if contest else []))]
         on_all_rows = [Cell(board.show(key, pooled.get(model)), order=pooled.get(model))] if pooled else []
         standing = when(len(board.contenders) > 1 and model in board.contenders, "contender")
+        standing = "choice" if model == board.choice else standing
         return [model_cell(model, standing), *shaded, *on_all_rows, *(column[model] for column in rest)]
 
     header = [words("Model"), Cell(metric_label(board, key), shaded=True)]

@@ -2,25 +2,34 @@
 
 import io
 import re
-import textwrap
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cache
+from typing import cast
 
 import matplotlib
 import numpy as np
 from matplotlib import font_manager
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.ticker import PercentFormatter
 
-from reportgen.content import BarColumn, Chart, Forest, Guide, Intervals, Key, Line, Mark
+from reportgen.content import BarColumn, Chart, Forest, Guide, Intervals, Key, Line, Mark, TableBlock
 from reportgen.report.figures.draw import MARKERS, draw, house_style, line_style
-from reportgen.report.figures.style import NEUTRAL, Pen
-from reportgen.wording import printable
+from reportgen.report.figures.fitting import extent, fit, wrapped
+from reportgen.report.figures.style import INK, NEUTRAL, Pen
+from reportgen.wording import when
 
-_DPI = 300
+_DPI, _SCREEN_DPI = 300, 180
+_LINE, _DIGIT = 0.115, 0.0089
+"""In inches: a line of a label, and a digit's width for each point of its font's size."""
+_SMALLEST_FONT = 5
+_NAMES_SHARE = 0.38
+_SHADES = LinearSegmentedColormap.from_list("shades", ["#f6f7f9", "#2e5377"])
 _OTHER_SCRIPTS = re.compile(
     r"Noto Sans( CJK (SC|JP)| Arabic| Hebrew| Devanagari| Thai| Bengali| Tamil)"
     r"|PingFang SC|Microsoft YaHei|Arial Unicode MS"
@@ -31,7 +40,7 @@ class ShownFigure(Figure):
     """A figure that a notebook shows without pyplot."""
 
     def _repr_png_(self) -> bytes:
-        return save(self, "png", dpi=150)[0]
+        return save(self, "png", dpi=_SCREEN_DPI)[0]
 
 
 @cache
@@ -41,26 +50,29 @@ def _families() -> list[str]:
     return ["DejaVu Sans", *sorted(filter(_OTHER_SCRIPTS.fullmatch, installed))]
 
 
-def _wrapped(text: str, width: int = 34) -> str:
-    return textwrap.fill(printable(text).replace("\u2068", "").replace("\u2069", ""), width)
+@contextmanager
+def _new_axes() -> Iterator[Axes]:
+    """Text is measured at the resolution of print. A missing glyph is reported when the figure is saved."""
+    with house_style(), matplotlib.rc_context({"font.family": _families()}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph |Matplotlib currently does not support")
+        figure = ShownFigure(dpi=_DPI)
+        yield figure.add_axes((0, 0, 1, 1))
+        figure.set_dpi(_SCREEN_DPI)
 
 
-def standalone(item: Chart | Forest, shared_legend: Sequence[Key], pens: Mapping[str, Pen]) -> Figure:
-    with house_style(), matplotlib.rc_context({"font.family": _families()}):
-        axes = ShownFigure().add_axes((0, 0, 1, 1))
-        if isinstance(item, Forest):
-            return _forest(item, pens, axes)
-        figure, keys = draw(item, pens, axes), [*shared_legend, *item.legend]
-        if subject := item.model or item.heading:
-            axes.set_title(_wrapped(subject), fontsize=8, y=1)
-        _legend(axes, keys, pens)
-        return figure
+def standalone(chart: Chart, shared_legend: Sequence[Key], pens: Mapping[str, Pen], width: float) -> Figure:
+    height = 1.2 if chart.size == "strip" else min(0.5 + 0.62 * width, 0.35 * width + 1.6)
+    with _new_axes() as axes:
+        draw(chart, pens, axes, (width, height))
+        rows, columns = chart.picture.scores.shape if chart.picture else (0, 1)
+        entries = _entries([*shared_legend, *chart.legend], pens)
+        return fit(axes, chart.model or chart.heading, entries, min(rows / columns, 2))
 
 
-def standalone_bars(chart: Intervals, column: BarColumn, pens: Mapping[str, Pen]) -> Figure:
+def standalone_bars(chart: Intervals, column: BarColumn, pens: Mapping[str, Pen], width: float) -> Figure:
     """One metric of a chart of intervals."""
-    models, names = [key.model for key in chart.legend], [_wrapped(cell.text, 45) for cell in chart.names]
-    step, limits = 0.8 / len(models), (0.5 - len(names), 0.5)
+    models = [key.model for key in chart.legend]
+    step, limits = 0.8 / len(models), (0.5 - len(chart.names), 0.5)
     placed = [
         (bar, bar.value, 0.4 - place - step * (models.index(bar.model) + 0.5))
         for place, row in enumerate(column.rows)
@@ -69,32 +81,94 @@ def standalone_bars(chart: Intervals, column: BarColumn, pens: Mapping[str, Pen]
     ]
     guides = [] if column.line is None else [Guide((column.line, limits[0]), (column.line, limits[1]))]
     ends = column.ticks[0], column.ticks[-1]
-    frame = Chart(column.name, "", _wrapped(column.label, 55), "", guides=guides, x_limits=ends, y_limits=limits)
-    row_height = max(0.1 + 0.07 * len(models), 0.2 + 0.12 * max(name.count("\n") for name in names))
-    with house_style(), matplotlib.rc_context({"font.family": _families()}):
-        axes = ShownFigure().add_axes((0, 0, 1, 1))
-        figure = draw(frame, pens, axes, (3.9, 0.55 + row_height * len(names)))
+    frame = Chart(column.name, "", column.label, "", guides=guides, x_limits=ends, y_limits=limits)
+    with _new_axes() as axes:
+        _draw_rows(frame, [cell.text for cell in chart.names], pens, axes, width, 0.08 + 0.06 * len(models))
         for bar, value, y in placed:
             colour = pens.get(bar.model, NEUTRAL).colour
             axes.plot(bar.span or [], [y, y] if bar.span else [], color=colour, linewidth=1)
             axes.plot(value, y, "o", color=colour, markersize=3.2, markerfacecolor="white" if bar.hollow else colour)
-        axes.set_yticks(-np.arange(len(names)), names)
-        axes.set_yticks(-0.5 - np.arange(len(names) - 1), minor=True)
+        axes.set_yticks(-0.5 - np.arange(len(chart.names) - 1), minor=True)
         axes.grid(False, axis="y")
         axes.grid(True, "minor", "y")
-        _legend(axes, chart.legend, pens)
+        return fit(axes, entries=_entries(chart.legend, pens))
+
+
+def standalone_forest(forest: Forest, pens: Mapping[str, Pen], width: float) -> Figure:
+    """A chart like any other, with a row for each model."""
+    rows = list(enumerate(forest.rows))
+    chart = Chart(
+        forest.name,
+        "",
+        f"{forest.label}\n← {forest.ends[0]}    {forest.ends[1]} →",
+        "",
+        [Line(np.array(row.span), np.full(2, -place), row.model) for place, row in rows if row.span],
+        [Mark(row.value, -place, row.model) for place, row in rows],
+        guides=[Guide((0, 0.3 - len(rows)), (0, 0.7))],
+        x_limits=forest.limits,
+        y_limits=(0.3 - len(rows), 0.7),
+    )
+    solid = {model: Pen(pen.colour) for model, pen in pens.items()}  # A dash would hide where an interval ends.
+    with _new_axes() as axes:
+        _draw_rows(chart, [row.model for row in forest.rows], solid, axes, width, 0.24 if len(rows) <= 12 else 0.14)
+        return fit(axes)
+
+
+def _draw_rows(
+    chart: Chart, names: Sequence[str], pens: Mapping[str, Pen], axes: Axes, width: float, least_height: float
+) -> None:
+    """With a name beside each row, at 0, -1 and so on."""
+    labels = wrapped(axes, names, _NAMES_SHARE * width)
+    row_height = max(least_height, *(0.03 + _LINE * (1 + label.count("\n")) for label in labels))
+    draw(chart, pens, axes, (width, 0.55 + row_height * len(names)))
+    axes.set_yticks(-np.arange(len(names)), labels)
+
+
+def standalone_matrix(table: TableBlock, width: float) -> Figure:
+    """A confusion matrix. Where its cells are too small for their counts, a scale says what the shades mean."""
+    cells, side = [row[1:] for row in table.rows], len(table.rows)
+    with _new_axes() as axes:
+        figure = cast(Figure, axes.figure)
+        figure.set_size_inches(width, width)
+        axes.set_position((0.3, 0.3, 0.6, 0.6))
+        mesh = axes.pcolormesh(
+            [[cell.heat or 0 for cell in row] for row in cells], cmap=_SHADES, vmin=0, vmax=1, ec="white", lw=0.5
+        )
+        axes.set(ylim=(side, 0), xlabel="Predicted", ylabel="Truth", frame_on=False)
+        axes.grid(False)
+        step = 0.55 * width / side  # At least so wide is a cell.
+        size, heads = min(7, max(72 * step / 1.1, _SMALLEST_FONT)), [cell.text for cell in table.header[1:]]
+        lines = max(int(step / _LINE), 1)
+        axes.set_yticks(
+            np.arange(side) + 0.5, _names(axes, [row[0].text for row in table.rows], width, lines), size=size
+        )
+        upright = _DIGIT * size * max(len(word) for head in heads for word in head.split() or [""]) < step
+        labels = wrapped(axes, heads, step) if upright else _names(axes, heads, width, lines)
+        axes.set_xticks(np.arange(side) + 0.5, labels, rotation=0 if upright else 90, size=size)
+        shape = 0.6 if side <= 3 else 1
+        fit(axes, table.model or "", shape=shape)
+        longest = max(len(cell.text) for row in cells for cell in row)
+        size = min(8, extent(axes).width / side / (_DIGIT * (longest + 0.3)))
+        if size < _SMALLEST_FONT:
+            scale = figure.colorbar(mesh, axes.inset_axes((1.03, 0, 0.03, 1)), format=PercentFormatter(1))
+            scale.ax.set(frame_on=False)
+            axes.set_xlabel("Predicted (share of the true class)")
+            return fit(axes, table.model or "", shape=shape)
+        for y, row in enumerate(cells):
+            for x, cell in enumerate(row):
+                colour, text = "white" if (cell.heat or 0) > 0.6 else INK, f"{cell.text}\n{cell.small}".strip()
+                axes.text(x + 0.5, y + 0.5, text, color=colour, size=size, ha="center", va="center_baseline")
         return figure
 
 
-def _legend(axes: Axes, keys: Sequence[Key], pens: Mapping[str, Pen]) -> None:
-    if keys:
-        handles = [_handle(key, pens.get(key.model or "", NEUTRAL)) for key in keys]
-        legend = axes.legend(
-            handles, ["-"] * len(keys), loc="upper left", bbox_to_anchor=(1.02, 1), frameon=False, handlelength=2.6
-        )
-        # Set afterwards, since matplotlib hides an entry that starts with an underscore.
-        for text, key in zip(legend.get_texts(), keys, strict=True):
-            text.set_text(_wrapped(key.text))
+def _names(axes: Axes, names: Sequence[str], width: float, most_lines: int) -> list[str]:
+    """Cut short where they would run into the next."""
+    split = [name.split("\n") for name in wrapped(axes, names, 0.3 * width)]
+    return ["\n".join(lines[:most_lines]) + when(lines[most_lines:], "…") for lines in split]
+
+
+def _entries(keys: Sequence[Key], pens: Mapping[str, Pen]) -> list[tuple[Artist, str]]:
+    return [(_handle(key, pens.get(key.model or "", NEUTRAL)), key.text) for key in keys]
 
 
 def _handle(key: Key, pen: Pen) -> Artist:
@@ -105,32 +179,17 @@ def _handle(key: Key, pen: Pen) -> Artist:
     return Line2D([], [], color=pen.colour, linestyle="", marker=MARKERS[key.shape], markersize=5)
 
 
-def _forest(forest: Forest, pens: Mapping[str, Pen], axes: Axes) -> Figure:
-    """A chart like any other, with a row for each model."""
-    rows, names = list(enumerate(forest.rows)), [_wrapped(row.model, 45) for row in forest.rows]
-    chart = Chart(
-        forest.name,
-        "",
-        f"{_wrapped(forest.label, 55)}\n← {forest.ends[0]}    {forest.ends[1]} →",
-        "",
-        [Line(np.array(row.span), np.full(2, -place), row.model) for place, row in rows if row.span],
-        [Mark(row.value, -place, row.model) for place, row in rows],
-        guides=[Guide((0, 0.3 - len(rows)), (0, 0.7))],
-        x_limits=forest.limits,
-        y_limits=(0.3 - len(rows), 0.7),
-    )
-    row_height = 0.26 + 0.12 * max(name.count("\n") for name in names)
-    figure = draw(chart, pens, axes, (3.9, 0.55 + row_height * len(rows)))
-    axes.set_yticks(-np.arange(len(rows)), names)
-    return figure
-
-
 def save(figure: Figure, kind: str, creator: str = "reportgen", dpi: int = _DPI) -> tuple[bytes, set[str]]:
-    """An SVG or PNG file, and the characters that no font has."""
+    """A PDF, SVG or PNG file of the figure's own size, and the characters that no font has."""
     content = io.BytesIO()
-    metadata = {"Creator": creator, "Date": None} if kind == "svg" else {"Software": creator}
-    with house_style(), warnings.catch_warnings(record=True) as caught:
+    metadata = {
+        "pdf": {"Creator": creator, "CreationDate": None},
+        "svg": {"Creator": creator, "Date": None},
+        "png": {"Software": creator},
+    }[kind]
+    # Publishers refuse Type 3 fonts, which are matplotlib's default. 42 is TrueType.
+    with house_style(), matplotlib.rc_context({"pdf.fonttype": 42}), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        figure.savefig(content, format=kind, dpi=dpi, bbox_inches="tight", pad_inches=0.05, metadata=metadata)
+        figure.savefig(content, format=kind, dpi=dpi, metadata=metadata)
     codes = (re.match(r"Glyph (\d+)", str(warning.message)) for warning in caught)
     return content.getvalue(), {chr(int(code[1])) for code in codes if code}
