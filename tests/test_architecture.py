@@ -107,7 +107,7 @@ def test_a_task_needs_no_truth_and_no_second_metric(project, monkeypatch):
     report = Report(pipeline.compare(replace(job, config=job.config.model_copy(update={"task": "latency"}))))
     assert (report.verdict.winner, report.gate.status) == ("quick", "pass")
     assert report.results.slices["half"]["True"].models["slow"].metrics["ms"].value == 24.5
-    assert len(report.save("out", ["html", "md", "csv", "figures"])) == 7
+    assert len(report.save("out", ["html", "md", "csv", "figures"])) == 9
 
 
 @pytest.mark.parametrize(

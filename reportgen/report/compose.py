@@ -124,4 +124,5 @@ def compose(evaluation: Evaluation, *, printed: bool = False) -> Page:
     ]
     page = first_page.with_conclusion(page, evaluation.job.conclusion)
     page = first_page.fitted(page, results, evaluation.job.config.paper)
-    return replace(page, sections=chosen_sections(evaluation.job, sections, [trend, outline.overview]))
+    kept = chosen_sections(evaluation.job, sections, [trend, outline.overview])
+    return replace(page, sections=kept, fits=page.fits and bool(kept))  # With none, a new page would be blank.

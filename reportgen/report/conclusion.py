@@ -14,6 +14,7 @@ from reportgen.wording import printable
 
 _TOP_LEVEL = 3
 """Of its headings, which stand under the report's title and the conclusion's own."""
+_DEEPEST = 20
 _LINKED = re.compile(r"(?i)https?://|mailto:")
 _ALIGNED = {"text-align:center": ":-:", "text-align:right": "--:"}
 
@@ -63,7 +64,8 @@ def _harmless(tokens: list[Token]) -> Iterator[Token]:
             token.attrs = {"href": token.attrs["href"], "rel": "noreferrer"}
         if token.type in ("text", "text_special"):  # An entity can stand for a control character.
             token.type, token.content = "text", printable(token.content)
-        if linked or not token.type.startswith("link_"):
+        too_deep = token.nesting and token.level > _DEEPEST
+        if not too_deep and (linked or not token.type.startswith("link_")):
             yield token
 
 

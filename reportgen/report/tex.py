@@ -12,12 +12,15 @@ from reportgen.sections.methods import methods
 from reportgen.sections.paper_tables import NOT_WORSE, paper_tables
 from reportgen.wording import when
 
-_ACROSS = 76
-"""How many digits fit across the text of LaTeX's article class, in a small font."""
-_DOWN = 36
+_ACROSS, _DOWN = 80, 40
+"""How many digits and rows fit a page of LaTeX's article class, in the tables' font and under a caption."""
 _LONGEST_UNWRAPPED = 26
-_DIGITS_PER_LETTER = 1.1
-_SMALL = 0.8
+_GUTTER, _SCRIPT_SIZE = 2.2, 0.95
+
+
+def _digits(text: str) -> float:
+    """About how many digits are as wide."""
+    return sum(0.62 if each in " .,()fijlrt" else 1.5 if each in "mw+−%" or each.isupper() else 1.05 for each in text)
 
 
 @dataclass(frozen=True)
@@ -35,22 +38,18 @@ class _Column:
         return not self._words and any(cell.small for cell in self.cells)
 
     @property
-    def _longest(self) -> int:
-        return max(len(cell.text) + self._words * len(cell.small) for cell in self.cells)
-
-    @property
     def _heading(self) -> list[str]:
         return textwrap.wrap(self.header.text, _LONGEST_UNWRAPPED if self._has_intervals else 14) or [""]
 
     @property
     def width(self) -> float:
-        body = min(self._longest, _LONGEST_UNWRAPPED) * (_DIGITS_PER_LETTER if self._words else 1)
-        body += self._has_intervals * (2 + _SMALL * max(len(cell.small) for cell in self.cells))
-        return 2 + max(body, _DIGITS_PER_LETTER * max(map(len, self._heading)))
+        body = max(_digits(line) for row in range(len(self.cells)) for line in self.lines(row))
+        small = max(_digits(when(cell.small, f" ({cell.small})")) for cell in self.cells)
+        return _GUTTER + max(body + _SCRIPT_SIZE * small, *map(_digits, self._heading))
 
     @property
     def spec(self) -> str:
-        return "l" if self._words else r"r@{\enspace}l" if self._has_intervals else "r"
+        return "l" if self._words else r"r@{\hspace{0.7em}}l" if self._has_intervals else "r"
 
     def heading(self) -> str:
         text = _stacked(list(map(tex_escaped, self._heading)), "b", "l" if self._words else "c")
@@ -90,7 +89,7 @@ def _tabulars(columns: list[_Column]) -> Iterator[tuple[str, int]]:
     runs: list[dict[int, int]] = [{}]
     for row in range(len(columns[0].cells)):
         height = max(len(column.lines(row)) for column in columns)
-        if runs[-1] and sum(runs[-1].values()) + height > _DOWN + 4:
+        if runs[-1] and sum(runs[-1].values()) + height > _DOWN:
             runs.append({})
         runs[-1][row] = height
     for run in runs:
@@ -116,12 +115,14 @@ def _floats(label: str, table: TableBlock) -> Iterator[str]:
         pages[-1].append(tabular)
         room -= height
     for number, tabulars in enumerate(pages, 1):
-        caption = rf"Table~\ref{{tab:{label}}}, continued." if number > 1 else tex_escaped(table.caption)
+        # A list of tables gets the short title, since it is set before this file's macro is defined.
+        first = (
+            rf"\caption[{label.replace('-', ' ').capitalize()}]{{{tex_escaped(table.caption)}}}\label{{tab:{label}}}"
+        )
         lines = [
             r"\begin{table}[htbp]",
-            rf"\caption{{{caption}}}",
-            rf"\label{{tab:{label}{when(number > 1, f'-{number}')}}}",
-            r"\centering\small\setlength{\tabcolsep}{4.5pt}\smallskip",
+            first if number == 1 else r"\addtocounter{table}{-1}\caption[Continued]{Continued.}",
+            r"\centering\footnotesize\setlength{\tabcolsep}{4.5pt}\smallskip",
             "\n\\par\\medskip\n".join(tabulars),
             r"\end{table}",
         ]

@@ -1,6 +1,5 @@
 """What the author says of each model, such as its size, beside its results."""
 
-import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,7 +14,7 @@ _TITLE = "About the models"
 _BESIDE_RESULTS = 2
 _BRIEF = 16
 _CHARACTERS_ACROSS = 70
-_LOG_RATIO = 30
+_LOG_RATIO, _LARGEST = 30, 1e50
 _AXIS_LABEL = re.compile(r"[\w .%/()-]{1,30}", re.ASCII)
 """What is sure to fit an axis and its font. Any other name is set above the chart."""
 
@@ -104,11 +103,11 @@ def _batches(board: Leaderboard, facts: Sequence[str]) -> list[list[str]]:
 
 def _chart(board: Leaderboard, verdict: Verdict, fact: str, number: int) -> Chart | None:
     key, values = board.ranked_by, board.values(board.ranked_by)
-    places = {model: float(x) for model, x in _numbers(board, fact).items() if model in values}
+    places = {model: float(x) for model, x in _numbers(board, fact).items() if model in values and abs(x) <= _LARGEST}
     if len(set(places.values())) < 2:
         return None
     low, high = min(places.values()), max(places.values())
-    log = low > 0 and _LOG_RATIO <= high / low < math.inf
+    log = low > 0 and _LOG_RATIO <= high / low <= _LARGEST
     room = 0.04 * high - 0.04 * low
     marks = [
         Mark(x, values[model], model, _shape(board, verdict, model), span_of(board.value(model, key)))
@@ -117,7 +116,7 @@ def _chart(board: Leaderboard, verdict: Verdict, fact: str, number: int) -> Char
     on_axis, lacking = bool(_AXIS_LABEL.fullmatch(fact)), len(values) - len(places)
     return Chart(
         f"about-{fact if re.fullmatch('[a-z][a-z0-9_]*', fact) else number}",
-        when(lacking, f"Without {count(lacking, 'model')} for which this is not a number."),
+        when(lacking, f"Without {count(lacking, 'model')} that cannot be placed on this axis."),
         (fact if on_axis else "Value") + when(log, " (log scale)"),
         board.metrics[key].label,
         marks=marks,

@@ -38,7 +38,8 @@ def test_two_runs_give_the_same_bytes_whatever_matplotlibrc_says(project):
     environment = os.environ | {"SOURCE_DATE_EPOCH": "1700000000"}
     for folder in ("one", "two"):
         assert (
-            project.process("run", "a.csv", "-o", folder, "--format", f"{ALL},figures", env=environment).returncode == 0
+            project.process("run", "a.csv", "-o", folder, "--format", f"{ALL},tex,figures", env=environment).returncode
+            == 0
         )
         project.write("matplotlibrc", "lines.linewidth: 9\ntext.usetex: True\nfont.size: 30")
     assert project.snapshot("one") == project.snapshot("two")
@@ -65,7 +66,7 @@ def test_users_text_stays_text_in_every_format(project):
     report = compare(
         y, dict(zip(HOSTILE, scores, strict=True)), title=HOSTILE[0], description="# " + HOSTILE[3], gate=[{"min": 1}]
     )
-    report.save("out", ["html", "csv", "md", "json", "junit", "figures"])
+    report.save("out", ["html", "csv", "md", "json", "junit", "tex", "figures"])
     written = {name: content.decode(errors="replace") for name, content in project.snapshot("out").items()}
     assert (written["report.html"].count("<script"), "{{ 7*7 }}" in written["report.html"]) == (1, True)
     rendered = MarkdownIt("commonmark").enable("table").render(written["summary.md"])
@@ -87,7 +88,7 @@ def test_users_text_stays_text_in_every_format(project):
     assert len(ElementTree.fromstring(written["gate.xml"]).findall(".//failure")) == 5
     assert "_a$x$ *b*" in "".join(ElementTree.fromstring(written["roc.svg"]).itertext())
     assert list(json.loads(written["results.json"])["models"]) == HOSTILE
-    assert not any("\x1b" in text for name, text in written.items() if not name.endswith(".png"))
+    assert not any("\x1b" in text for name, text in written.items() if not name.endswith((".png", ".pdf")))
 
 
 def test_an_earlier_runs_outputs_go_and_strangers_stay(project):

@@ -102,7 +102,7 @@ def _place_labels(axes: Axes, title: str, x_label: str, y_label: str) -> None:
 def _thin_ticks(axes: Axes) -> None:
     """Upright labels that would touch give way, counted from the last."""
     labels = [label for label in _tick_labels(axes)[0] if not label.get_rotation()]
-    boxes = [extent(label).padded(_GAP / 4) for label in labels]
+    boxes = [extent(label).padded(_GAP / 2) for label in labels]
     steps = range(1, len(labels) + 1)
     step = next((n for n in steps if not any(a.overlaps(b) for a, b in zip(boxes, boxes[n:], strict=False))), 1)
     if step > 1:

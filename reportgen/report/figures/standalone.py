@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
-from typing import cast
+from typing import Any, cast
 
 import matplotlib
 import numpy as np
@@ -28,6 +28,8 @@ _DPI, _SCREEN_DPI = 300, 180
 _LINE, _DIGIT = 0.115, 0.0089
 """In inches: a line of a label, and a digit's width for each point of its font's size."""
 _SMALLEST_FONT = 5
+_FOR_PRINT: dict[Any, Any] = {"pdf.fonttype": 42, "text.hinting": "no_hinting"}
+"""TrueType, since publishers refuse Type 3 fonts. Unhinted text is equally wide in every kind of file."""
 _NAMES_SHARE = 0.38
 _SHADES = LinearSegmentedColormap.from_list("shades", ["#f6f7f9", "#2e5377"])
 _OTHER_SCRIPTS = re.compile(
@@ -52,12 +54,10 @@ def _families() -> list[str]:
 
 @contextmanager
 def _new_axes() -> Iterator[Axes]:
-    """Text is measured at the resolution of print. A missing glyph is reported when the figure is saved."""
-    with house_style(), matplotlib.rc_context({"font.family": _families()}), warnings.catch_warnings():
+    """A missing glyph is reported when the figure is saved."""
+    with house_style(), matplotlib.rc_context(_FOR_PRINT | {"font.family": _families()}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph |Matplotlib currently does not support")
-        figure = ShownFigure(dpi=_DPI)
-        yield figure.add_axes((0, 0, 1, 1))
-        figure.set_dpi(_SCREEN_DPI)
+        yield ShownFigure(dpi=_SCREEN_DPI).add_axes((0, 0, 1, 1))
 
 
 def standalone(chart: Chart, shared_legend: Sequence[Key], pens: Mapping[str, Pen], width: float) -> Figure:
@@ -187,8 +187,7 @@ def save(figure: Figure, kind: str, creator: str = "reportgen", dpi: int = _DPI)
         "svg": {"Creator": creator, "Date": None},
         "png": {"Software": creator},
     }[kind]
-    # Publishers refuse Type 3 fonts, which are matplotlib's default. 42 is TrueType.
-    with house_style(), matplotlib.rc_context({"pdf.fonttype": 42}), warnings.catch_warnings(record=True) as caught:
+    with house_style(), matplotlib.rc_context(_FOR_PRINT), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         figure.savefig(content, format=kind, dpi=dpi, metadata=metadata)
     codes = (re.match(r"Glyph (\d+)", str(warning.message)) for warning in caught)
