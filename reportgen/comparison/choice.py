@@ -6,7 +6,8 @@ from dataclasses import replace
 from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.config.job import Job
 from reportgen.errors import suggest
-from reportgen.inputs.about import own_facts, read_facts
+from reportgen.inputs.about import Facts, own_facts, read_facts
+from reportgen.inputs.table import plain
 from reportgen.results import Results
 from reportgen.wording import amount, named, quoted
 
@@ -17,7 +18,7 @@ def with_about(job: Job, results: Results, board: Leaderboard) -> tuple[Results,
         return results, board
     facts = read_facts(job, list(results.models))
     models = {name: own.model_copy(update={"about": facts[name]}) for name, own in results.models.items()}
-    verdict, prefer = results.verdict, job.config.prefer
+    verdict, prefer = results.verdict, job.config.prefer and _fact_called(job, job.config.prefer, facts)
     if prefer and (sizes := _sizes(job, prefer, facts, verdict.as_good or [])):
         choice = min(sizes, key=sizes.__getitem__)  # They come best first, which settles a tie.
         text = f"{verdict.text} {_sentence(prefer, sizes, choice)}"
@@ -26,11 +27,17 @@ def with_about(job: Job, results: Results, board: Leaderboard) -> tuple[Results,
     return results.model_copy(update={"models": models, "verdict": verdict}), board
 
 
-def _sizes(job: Job, prefer: str, facts: Mapping[str, Mapping[str, object]], as_good: list[str]) -> dict[str, float]:
+def _fact_called(job: Job, typed: str, facts: Mapping[str, Facts]) -> str:
+    """It is found as a column is, without regard to case, spacing or punctuation."""
     known = dict.fromkeys(name for own in facts.values() for name in own)
-    if prefer not in known:
-        advice = suggest(prefer, known) if known else "Give each model one under `about`."
-        raise job.error("prefer", f"no model has a fact called {quoted(prefer)}. {advice}")
+    alike = [typed] if typed in known else [name for name in known if plain(name) == plain(typed)]
+    if len(alike) != 1:
+        advice = suggest(typed, known) if known else "Give each model one under `about`."
+        raise job.error("prefer", f"no model has a fact called {quoted(typed)}. {advice}")
+    return alike[0]
+
+
+def _sizes(job: Job, prefer: str, facts: Mapping[str, Facts], as_good: list[str]) -> dict[str, float]:
     sizes = {}
     for model in as_good:
         if not isinstance(size := facts[model].get(prefer), int | float):
@@ -38,7 +45,7 @@ def _sizes(job: Job, prefer: str, facts: Mapping[str, Mapping[str, object]], as_
             raise job.error(
                 "prefer",
                 f"choosing by {quoted(prefer)} needs it of every model that is as good as the best, and "
-                f"{quoted(model)} {fault}. Give it a number under `about`.",
+                f"{quoted(model)} {fault}. Give it one, with no unit.",
             )
         sizes[model] = size
     return sizes

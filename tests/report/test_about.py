@@ -54,6 +54,10 @@ def test_the_better_model_takes_a_tie_and_a_worse_one_needs_no_number():
     assert sized(facts, margin=0.02, prefer="size").verdict.choice == "middle"
 
 
+def test_prefer_finds_its_fact_whatever_the_case_and_spacing():
+    assert sized(margin=0.02, prefer="Size (MB)").verdict.choice == "small"
+
+
 def test_nothing_is_chosen_unasked():
     assert sized(margin=0.02).verdict.choice is None
 
@@ -143,6 +147,7 @@ def test_init_keeps_the_authors_keys(project):
     before = project.results(config, files)
     assert project.command("init", "config.yaml") == 0
     after = project.results(project.out)
+    assert after["provenance"]["config"]["figure_width"] == "85mm"
     assert (after["verdict"], about(after)) == (before["verdict"], FACTS)
 
 

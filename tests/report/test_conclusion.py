@@ -82,6 +82,10 @@ def test_nothing_in_it_fetches_or_runs(tmp_path, text):
         assert not re.search("[\x1b\u202e]|49", each.text)
 
 
+def test_emphasis_nested_without_end_is_cut_short(tmp_path):
+    assert [each.text.strip() for each in made(tmp_path, "*" * 4000 + "a" + "*" * 4000)] == ["a", "a"]
+
+
 def test_raw_html_is_shown_as_typed(tmp_path):
     assert [each.text.strip() for each in made(tmp_path, "<b>x</b> & y")] == ["<b>x</b> & y"] * 2
 

@@ -89,7 +89,7 @@ def test_the_best_is_bold_and_a_dagger_marks_the_rest_of_the_contenders(tmp_path
     assert rows[best][:2] == [rf"\textbf{{{value.value:.3f}}}", rf"{{\scriptsize({value.low:.3f}--{value.high:.3f})}}"]
     assert re.fullmatch(r"0\.\d+\\rlap\{\$\^\\dagger\$\}", rows[close][0])
     assert not re.search("dagger|textbf", " ".join(rows["c"]))
-    caption = re.search(r"\\caption\{.*", (tmp_path / "tables.tex").read_text("utf-8"))[0]
+    caption = re.search(r"\\caption.*", (tmp_path / "tables.tex").read_text("utf-8"))[0]
     assert all(each in caption for each in ("400 test rows", "not clearly worse", r"95\%", "sign-flip", "2 rivals"))
 
 
@@ -186,7 +186,7 @@ RUNS = {"a": {"runs": [A, B]}, "c": {"runs": [C, B]}}
         (THREE, {"prevalence": 0.01}, "reweighted to 1% positive", "DeLong"),
         (THREE, {"metric": "ece"}, "paired bootstrap", "sign-flip"),
         (THREE, {"margin": 0.02}, "a loss of more than 0.02", "choose"),
-        (RULED, {"threshold": "youden"}, "Youden.* validation rows", "0.5"),
+        (RULED, {"threshold": "youden"}, "threshold is chosen by .* on its validation rows", "0.5"),
         ({"a": 9 * A, "b": 9 * B}, {}, "AUROC", "threshold|flagged"),
         (THREE, {"task": "regression", "metric": "max_error"}, "could not be tested", "sign-flip|DeLong|positive"),
     ],
