@@ -109,6 +109,11 @@ def test_an_unclear_table_is_refused(project, table, fault):
     assert fault in project.refusal(CONFIG, TWO | {"about.csv": table})
 
 
+def test_millions_may_be_grouped_by_spaces(project):
+    found = about(project.results(CONFIG, TWO | {"about.csv": "model;size\na;1\u00a0250\u00a0000\nb;900\n"}))
+    assert found == {"a": {"size": 1_250_000}, "b": {"size": 900}}
+
+
 def test_a_number_that_could_be_read_two_ways_stays_text(project):
     found = about(project.results(CONFIG, TWO | {"about.csv": "model;size;depth\na;1.200;None\nb;900;8\n"}))
     assert found == {"a": {"size": "1.200", "depth": "None"}, "b": {"size": 900, "depth": 8}}

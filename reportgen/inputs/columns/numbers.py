@@ -155,7 +155,7 @@ def _typed_numbers(table: Table, at: int, column: Column, per_row: int) -> Colum
         text = pc.replace_substring_regex(text, PRINTED, r"\1")
     if not pc.all(pc.string_is_ascii(text)).as_py():
         text = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "−", "-")
-        text = pc.replace_substring_regex(text, r"(\d) (\d{3})", r"\1\2")
+        text = pc.replace_substring_regex(text, r"\b (\d{3})", r"\1")
     signed = pc.ends_with(text, "%")
     if percentages := pc.any(signed).as_py():
         if (bare := first_where(pc.and_not(pc.match_substring_regex(text, "[1-9]"), signed))) >= 0:
