@@ -21,5 +21,5 @@ def test_a_chart_is_the_same_whatever_was_drawn_before_it():
 
 def test_a_band_stops_at_a_gap():
     x, y = np.arange(5.0), np.array([0.2, 0.3, np.nan, 0.5, 0.4])
-    figure = standalone(Chart("gap", "", "x", "y", [Line(x, y, "a", band=(y - 0.1, y + 0.1))]), [], pens_for("a"))
+    figure = standalone(Chart("gap", "", "x", "y", [Line(x, y, "a", band=(y - 0.1, y + 0.1))]), [], pens_for("a"), 3.3)
     assert [set(patch.get_xy()[:, 0]) for patch in figure.axes[0].patches] == [{0, 1}, {3, 4}]
