@@ -7,6 +7,7 @@ from reportgen.report.escaping import escaped
 from reportgen.report.first_page import by_test_set
 from reportgen.report.folder import SIGNATURE
 from reportgen.results import Gate
+from reportgen.sections.about import leading_facts, with_facts
 from reportgen.sections.gate import gate_summary
 from reportgen.sections.trend import recent_changes
 from reportgen.wording import count, day, named
@@ -35,6 +36,14 @@ def _gate(gate: Gate, moment: str) -> list[str]:
     ]
 
 
+def _conclusion(text: str) -> list[str]:
+    if not text.strip():
+        return []
+    from reportgen.report.conclusion import Conclusion
+
+    return ["## The author’s conclusion", Conclusion(text).as_markdown(), "## Results"]
+
+
 def render_markdown(evaluation: Evaluation) -> str:
     results, table = evaluation.results, full_leaderboard(evaluation, len(evaluation.board.columns))
     changes = recent_changes(evaluation.board, results.history)
@@ -44,8 +53,9 @@ def render_markdown(evaluation: Evaluation) -> str:
         *(f"{scope}**{escaped(headline)}** {escaped(detail)}" for scope, headline, detail in verdicts(results)),
         escaped(" · ".join(facts(evaluation))),
         escaped(results.description or ""),
+        *_conclusion(evaluation.job.conclusion),
         *(f"{_table(each)}\n\n{escaped(each.caption)}" for each in by_test_set(evaluation, evaluation.board.order)),
-        _table(table),
+        _table(with_facts(table, evaluation.board, leading_facts(evaluation.board))),
         escaped(table.caption.replace("Small figures", "Figures in brackets")),
         *(_table(block) for block in changes.blocks if isinstance(block, TableBlock)),
         escaped(reason(evaluation)),
