@@ -266,3 +266,4 @@ class Outline:
     facts: Sequence[str] = ()
     balance: Balance | None = None
     footnote: str = ""
+    """Filled in from `Task.footnote`."""

@@ -55,6 +55,10 @@ class Findings:
     summaries: dict[str, Any]
     inputs: list[Input]
 
+    def with_about(self) -> "Findings":
+        results, board = with_about(self.task.job, self.results, self.board)
+        return replace(self, results=results, board=board)
+
     def evaluation(self, judged: Results, timeline: Timeline | None) -> Evaluation:
         """The figures wait for the gate, since a model that fails it is always drawn."""
         board = self.board.after(judged.gate)
@@ -70,6 +74,7 @@ class Findings:
     ) -> Evaluation:
         for file in self.inputs:
             file.check()
+        outline = replace(outline, footnote=self.task.footnote(board))
         return Evaluation(self.task.job.without_rows(), results, board, outline, timeline)
 
 
@@ -115,7 +120,6 @@ def evaluate(name: str, task: Task[Any, Any], ranked_by: str, gated: list[str], 
         notes=[*_without_paths(job, dataset.notes), *single_runs(board), *slice_notes, *notes],
         provenance=_provenance(job, dataset, digests),
     )
-    results, board = with_about(job, results, board)
     return Findings(task, results, board, estimates, summaries, inputs)
 
 

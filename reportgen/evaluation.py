@@ -23,3 +23,7 @@ class Evaluation:
     """Each test set's own, if there are several. The rest is then of their mean."""
     beyond: Leaderboard | None = None
     """The mean, with its differences as they may be on new test sets."""
+
+    @property
+    def boards(self) -> dict[str, Leaderboard]:
+        return {name: own.board for name, own in self.sets.items()}

@@ -93,7 +93,7 @@ def _evaluated(
             name, task = start_task(experiment.files())
             del experiment
             ranked_by = ranking_metric(job, task)
-            found = evaluate(name, task, ranked_by, night.tested(task.metrics, ranked_by), progress)
+            found = evaluate(name, task, ranked_by, night.tested(task.metrics, ranked_by), progress).with_about()
             stack.enter_context(alone)
             evaluation = found.evaluation(*night.judge(found.results, night.parts(task, found.board, found.estimates)))
             del task, found  # The rows are let go before the report is made.

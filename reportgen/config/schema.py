@@ -74,6 +74,10 @@ def _as_cells(value: Any) -> Any:
     return ["" if not isinstance(each, str) and str(each) in ("None", "nan", "<NA>") else each for each in values]
 
 
+def _as_share(value: Any) -> Any:
+    return _finite(value.strip()[:-1]) / 100 if isinstance(value, str) and value.strip().endswith("%") else value
+
+
 def _ignored(value: Any) -> Any:
     """A key with nothing after it is a slip, and not a blank to ignore."""
     return value if isinstance(value, str) and not value else _as_cells(value)
@@ -183,6 +187,7 @@ PathText = Annotated[
 Names = Annotated[list[Name], _shorthand(_as_list, list[Name] | str)]
 Ignored = Annotated[list[Text], _shorthand(_ignored, list[Text] | Text)]
 Where = dict[Name, Annotated[list[Text], Field(min_length=1), _shorthand(_as_cells, list[Text] | Text)]]
+Share = Annotated[float, _shorthand(_as_share, float | str)]
 Day = Annotated[datetime.date, BeforeValidator(_day)]
 Duration = Annotated[Text, AfterValidator(_duration_text)]
 Encoding = Annotated[str, AfterValidator(_encoding)]
@@ -383,7 +388,7 @@ class Config(Settings):
         "What page one shows after the ranking metric. Each is tested in pairs and measured in every slice.",
         max_length=20,
     )
-    prevalence: float | None = key(
+    prevalence: Share | None = key(
         "The share of positives where the model will run. The classes are reweighted to it.", ge=1e-9, le=1 - 1e-9
     )
     focus: Literal["positive", "negative", "both"] | None = key("The class that matters, for the recommendation.")
@@ -398,8 +403,7 @@ class Config(Settings):
     confidence: float = key("The level of every interval.", 0.95, ge=0.5, le=0.999999)
     repeats: int = key("How often the cross-validation was repeated, if no `repeat` column says so.", 1, ge=1)
     slices: Slices = key(
-        "Columns to break the results down by. Each may map to `day`, `week`, `month`, `year`, a list of edges, "
-        "`each` or `auto`.",
+        "Columns to break the results down by. Each may map to one of these, or to a list of edges.",
         [],
     )
     history: PathText | None = key("A folder of past runs, to which each run adds a record.")

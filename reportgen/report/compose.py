@@ -22,6 +22,9 @@ from reportgen.sections.trend import recent_changes, trend_charts
 from reportgen.stats.over_sets import FEWEST_SETS
 from reportgen.wording import count, day, when
 
+_ABOUT_A_METRIC = {"log_loss_clipped": "log_loss", "accuracy_paradox": "accuracy"}
+"""Notes that are on page one only if their metric is."""
+
 
 def facts(evaluation: Evaluation) -> list[str]:
     results, data = evaluation.results, evaluation.results.data
@@ -100,10 +103,8 @@ def _gate_line(job: Job, gate: Gate) -> tuple[str, str]:
 
 def compose(evaluation: Evaluation, *, printed: bool = False) -> Page:
     results, board, outline = evaluation.results, evaluation.board, evaluation.outline
-    shows_log_loss = "log_loss" in (board.ranked_by, *board.columns)
-    first_notes = first_page.chosen_notes(
-        [note for note in results.notes if shows_log_loss or note.code != "log_loss_clipped"]
-    )
+    shown = (None, board.ranked_by, *board.columns)
+    first_notes = first_page.chosen_notes([note for note in results.notes if _ABOUT_A_METRIC.get(note.code) in shown])
     later_notes = [note for note in results.notes if note not in first_notes]
     notes = [note.text for note in first_notes]
     if later_notes and notes:

@@ -7,10 +7,17 @@ from itertools import chain, count
 from matplotlib.figure import Figure
 
 from reportgen.config.authoring import inches
-from reportgen.content import Block, Chart, Forest, Intervals, Panels
+from reportgen.content import Block, Chart, Forest, Intervals, Panels, Ranks
 from reportgen.evaluation import Evaluation
 from reportgen.report.compose import compose, pens_of
-from reportgen.report.figures.standalone import save, standalone, standalone_bars, standalone_forest, standalone_matrix
+from reportgen.report.figures.standalone import (
+    save,
+    standalone,
+    standalone_bars,
+    standalone_forest,
+    standalone_matrix,
+    standalone_ranks,
+)
 from reportgen.report.figures.style import Pen
 from reportgen.report.folder import FIGURE_KINDS, figure_signature
 
@@ -33,6 +40,8 @@ def _figures(block: Block, pens: Mapping[str, Pen], width: float) -> Iterator[tu
         yield block.name, standalone_forest(block, pens, width)
     elif isinstance(block, Intervals):
         yield from ((column.name, standalone_bars(block, column, pens, width)) for column in block.columns)
+    elif isinstance(block, Ranks):
+        yield block.name, standalone_ranks(block, pens, width)
     elif isinstance(block, Panels):
         for item in block.items:
             if isinstance(item, Chart):

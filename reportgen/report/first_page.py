@@ -70,8 +70,7 @@ def results_tables(evaluation: Evaluation) -> list[TableBlock]:
 
 
 def by_test_set(evaluation: Evaluation, models: Sequence[str]) -> list[TableBlock]:
-    boards = {name: own.board for name, own in evaluation.sets.items()}
-    return [sets_by_models(evaluation.board, boards, models)] if boards else []
+    return [sets_by_models(evaluation.board, evaluation.boards, models)] if evaluation.sets else []
 
 
 def _short_leaderboard(evaluation: Evaluation) -> TableBlock:
@@ -81,7 +80,8 @@ def _short_leaderboard(evaluation: Evaluation) -> TableBlock:
     others = (5 if longest <= 30 else 3) if not dense else (3 if longest <= 18 else 1)
     facts = leading_facts(board)
     others = max(others - len(facts) - bool(evaluation.results.data.folds), 0)
-    table = with_facts(leaderboard(board, board.drawn, others=others, roomy=not dense), board, facts)
+    intervals = 0 if dense else others if evaluation.job.config.metrics else 1
+    table = with_facts(leaderboard(board, board.drawn, others=others, intervals=intervals), board, facts)
     follow = when(is_kept(evaluation.job, "All models"), f"; all {len(board.order)} follow")
     shown = "The leading models" + when(board.failing, " and some that failed the gate")
     rest = when(len(board.drawn) < len(board.order), f"{shown} are shown{follow}.")

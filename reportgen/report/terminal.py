@@ -54,7 +54,7 @@ def print_summary(
     for table in by_test_set(evaluation, board.order):
         if _width(table) <= console.width:
             console.print(_table(table), Text(table.caption, "dim"))
-    tables = [leaderboard(board, board.order, others=others, roomy=False) for others in range(5, -1, -1)]
+    tables = [leaderboard(board, board.order, others=others, intervals=0) for others in range(5, -1, -1)]
     console.print(_table(next((table for table in tables if _width(table) <= console.width), tables[-1])))
     console.print(Text(reason(evaluation)))
     _print_notes(console, evaluation)

@@ -131,7 +131,7 @@ def _floats(label: str, table: TableBlock) -> Iterator[str]:
 
 def render_tex(evaluation: Evaluation) -> str:
     found = evaluation.board, evaluation.results, evaluation.outline
-    return tex_of(paper_tables(*found), methods(*found))
+    return tex_of(paper_tables(*found, evaluation.boards), methods(*found))
 
 
 def tex_of(tables: Mapping[str, TableBlock], method: str) -> str:

@@ -7,7 +7,7 @@ from reportgen.content import Block, Cell, Section, TableBlock
 from reportgen.results import InputFile, Note, Results
 from reportgen.sections.cells import metric_label, words
 from reportgen.sections.leaderboard import shown_metrics
-from reportgen.wording import level, listing, named, when
+from reportgen.wording import level, listing, named, names, when
 
 
 def further_notes(notes: list[Note]) -> Section:

@@ -20,12 +20,12 @@ _MOST_FURTHER = 7
 _MOST_INTERVALS = 3
 
 
-def leaderboard(board: Leaderboard, models: Sequence[str], *, others: int = 5, roomy: bool = True) -> TableBlock:
-    """The ranking metric and the gap to the reference, then the other columns. `roomy` gives two metrics intervals."""
+def leaderboard(board: Leaderboard, models: Sequence[str], *, others: int = 5, intervals: int = 1) -> TableBlock:
+    """The ranking metric and the gap to the reference, then so many other columns, the first of them with intervals."""
     key, reference = board.ranked_by, board.reference(board.ranked_by)
     lesser = board.columns[:others]
     ranked = compared_cells(board, key)
-    rest = [compared_cells(board, other, interval=roomy and at == 0) for at, other in enumerate(lesser)]
+    rest = [compared_cells(board, other, interval=at < intervals) for at, other in enumerate(lesser)]
     contest = reference is not None and len(board.values(key)) > 1
     role = "baseline" if reference == board.baseline else "leader"
 

@@ -32,7 +32,7 @@ def rows_tested(results: Results) -> str:
     data = results.data
     rows = count(data.rows, f"test {data.unit}")
     if data.datasets:
-        return f"{rows} in {data.datasets} test sets"
+        return f"{rows} in {count(data.datasets, 'test set')}"
     if data.positives is not None:
         return f"{rows} ({data.positives:,} positive)"
     nouns = ("label", "labels") if results.task == "multilabel" else ("class", "classes")
@@ -50,7 +50,7 @@ def _sampling(results: Results) -> list[str]:
     where = results.provenance.config.get("where", {})
     kept = [f"{named(column)} is {listing(list(map(named, values)), 'or')}" for column, values in where.items()]
     repeated = {name: model.runs for name, model in results.models.items() if model.runs > 1}
-    runs = set(repeated.values())
+    runs, sets = set(repeated.values()), results.datasets.values()
     return [
         when(kept, f"These are the rows where {listing(kept)}."),
         *(text for code, text in _LEFT_OUT.items() if code in codes),
@@ -60,6 +60,19 @@ def _sampling(results: Results) -> list[str]:
             f"The classes are reweighted to {level(data.assumed_prevalence or 0)} positive, which is taken as known.",
         ),
         when(data.groups, f"The independent units are {count(data.groups or 0, 'group')}, not the rows within them."),
+        when(
+            not data.groups and any(own.data.groups for own in sets),
+            "In test sets whose rows come in groups, those are the independent units.",
+        ),
+        when(
+            not data.folds and any(own.data.folds for own in sets),
+            "In cross-validated test sets, values are means over the folds, whose spread gives the variance.",
+        ),
+        when(
+            not data.assumed_prevalence and any(own.data.assumed_prevalence for own in sets),
+            "Where a test set has a stated prevalence, its classes are reweighted to that.",
+        ),
+        when("test_sets_left_out" in codes, "Test sets on which the metric is undefined are left out."),
         when(data.folds, f"Values are means over {data.folds} folds of cross-validation."),
         when("folds_pooled" in codes, "The rows of all folds of the cross-validation are pooled."),
         when(data.repeats, f"Values use all {data.repeats} repeats of the cross-validation."),

@@ -10,14 +10,16 @@ from reportgen.sections.cells import compared_cells, metric_label, model_cell, w
 from reportgen.sections.differences import paired_differences
 from reportgen.sections.leaderboard import shown_metrics
 from reportgen.sections.methods import comparison_method, decision_method, interval_method, rows_tested
+from reportgen.sections.set_tables import Boards, sets_by_models
 from reportgen.wording import level, listing, named, when
 
 NOT_WORSE = "†"
 
 
-def paper_tables(board: Leaderboard, results: Results, outline: Outline) -> dict[str, TableBlock]:
+def paper_tables(board: Leaderboard, results: Results, outline: Outline, sets: Boards) -> dict[str, TableBlock]:
     """By label."""
-    tables = {"results": _results(board, results, outline), "differences": _differences(board, results)}
+    tables = {"test-sets": _test_sets(board, results, sets)} if sets else {}
+    tables |= {"results": _results(board, results, outline), "differences": _differences(board, results)}
     return tables | {"every-metric": _every_metric(board, results), "about": _about(board)}
 
 
@@ -65,6 +67,26 @@ def _results(board: Leaderboard, results: Results, outline: Outline) -> TableBlo
         ),
     )
     return about.with_facts(table, board, about.leading_facts(board))
+
+
+def _test_sets(board: Leaderboard, results: Results, sets: Boards) -> TableBlock:
+    """On page one every contender is bold. Here only the best is, as in the other tables."""
+    table, key = sets_by_models(board, sets, board.order), board.ranked_by
+
+    def marked(own: Leaderboard, model: str, cell: Cell) -> Cell:
+        best = cell.strong and not own.is_better(key, own.order[0], model)
+        return replace(cell, text=cell.text + when(cell.strong and not best, NOT_WORSE), strong=best)
+
+    rows = [
+        [name, *(marked(own, model, cell) for model, cell in zip(board.order, cells, strict=True))]
+        for own, (name, *cells) in zip([*sets.values(), board, board], table.rows, strict=False)
+    ]
+    caption = _caption(
+        f"{board.metrics[key].label} on each test set.",
+        when(len(board.models) > 1, f"Each row’s best is in bold, and {NOT_WORSE} marks a model not clearly worse."),
+        comparison_method(board, results),
+    )
+    return replace(table, rows=rows, caption=caption)
 
 
 def _differences(board: Leaderboard, results: Results) -> TableBlock:

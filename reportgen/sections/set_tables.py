@@ -8,7 +8,7 @@ from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.content import Cell, Section, TableBlock
 from reportgen.results import Change, Results
 from reportgen.sections.cells import metric_label, model_cell, words
-from reportgen.wording import number, when
+from reportgen.wording import listing, number, when
 
 Boards = Mapping[str, Leaderboard]
 
@@ -49,7 +49,10 @@ def sets_by_models(board: Leaderboard, sets: Boards, models: Sequence[str]) -> T
     ][: 1 + (len(board.models) > 1)]
     rows = [[words(name), *cells(own, shown[name])] for name, own in sets.items()]
     rows += [[replace(cell, shaded=True) for cell in row] for row in summary]
-    caption = when(len(board.models) > 1, "Each row’s contenders are in bold: no model is clearly better there.")
+    geometric = [board.metrics[each].term for each in (key, *board.columns) if each in board.geometric]
+    caption = "Each test set counts alike in the means."
+    caption += when(geometric, f" Those of {listing(geometric)} are geometric, since the units may differ.")
+    caption += when(len(board.models) > 1, " Each row’s contenders are in bold: no model is clearly better there.")
     caption += when(len(models) < len(board.order), f" These are the leading models of {len(board.order)}.")
     header = _header([words(metric_label(board, key))], models)
     return TableBlock(header, rows, caption, "grid", summary_rows=len(summary))

@@ -12,20 +12,18 @@ from reportgen.sections.cells import words
 from reportgen.sections.leaderboard import leaderboard
 from reportgen.sections.set_tables import changes_by_set, listed, wins_ties_losses
 from reportgen.sections.slices import by_slice
-from reportgen.wording import count, level, listing, percent, when
+from reportgen.wording import count, level, percent, when
 
 _MOST_SLICES = 60
 _CURVES = {"auroc": "roc", "aupr": "precision-recall", "aupr_negative": "precision-recall-negatives"}
 
 
 def outline_of(whole: Evaluation) -> Outline:
-    board, results = whole.board, whole.results
-    boards = {name: own.board for name, own in whole.sets.items()}
+    board, results, boards = whole.board, whole.results, whole.boards
     counted = {name: own for name, own in boards.items() if own.values(board.ranked_by)}
-    geometric = [board.metrics[key].term for key in (board.ranked_by, *board.columns) if key in board.geometric]
+    footnotes = {own.outline.footnote for own in whole.sets.values()}
     return Outline(
-        footnote="Each test set counts alike in the means."
-        + when(geometric, f" Those of {listing(geometric)} are geometric, since the units may differ."),
+        footnote=footnotes.pop() if len(footnotes) == 1 else "The test sets differ in how rows are classified.",
         sections=[
             differences_by_set(board, whole.beyond, counted),
             wins_ties_losses(board, results),

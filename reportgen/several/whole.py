@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from reportgen.comparison.choice import with_about
 from reportgen.comparison.notes import ranking_differs, single_runs, unranked
 from reportgen.comparison.verdict import decide
 from reportgen.config.job import Job
@@ -27,12 +28,12 @@ def evaluate_several(experiment: Experiment, night: Night) -> Evaluation:
     job, sets = experiment.job, evaluate_each(experiment, night)
     ranked = {name: own for name, own in sets.items() if own.evaluation.results.verdict.leader is not None}
     mean = Mean(ranked or sets)
-    results = _results(job, sets, mean)
+    results, board = with_about(job, _results(job, sets, mean), mean.board)
     parts = Parts.of_several(
         mean.portion(results.data.rows), {name: own.parts for name, own in sets.items()}, mean.sets
     )
     results, timeline = night.judge(results, parts)
-    board = mean.board.after(results.gate)
+    board = board.after(results.gate)
     evaluations = {
         name: replace(
             own.evaluation, results=results.datasets[name], board=replace(own.evaluation.board, chosen=board.drawn)
@@ -44,16 +45,24 @@ def evaluate_several(experiment: Experiment, night: Night) -> Evaluation:
     return replace(whole, outline=outline_of(whole))
 
 
+def _data(sets: list[Data], units: int) -> Data:
+    """With what holds of every test set."""
+    fields = ("unit", "folds", "repeats", "assumed_prevalence")
+    common = {field: values.pop() for field in fields if len(values := {getattr(own, field) for own in sets}) == 1}
+    return Data(
+        rows=sum(own.rows for own in sets),
+        weighted=any(own.weighted for own in sets),
+        groups=units if all(own.groups for own in sets) else None,
+        datasets=len(sets),
+        **common,
+    )
+
+
 def _results(job: Job, sets: Mapping[str, OneSet], mean: Mean) -> Results:
     config, board = job.config, mean.board
     each = {name: own.evaluation.results for name, own in sets.items()}
     counted = {name: own.evaluation for name, own in mean.sets.items()}
-    data = Data(
-        rows=sum(own.results.data.rows for own in counted.values()),
-        unit=next(iter(each.values())).data.unit,
-        weighted=any(own.data.weighted for own in each.values()),
-        datasets=len(counted),
-    )
+    data = _data([own.results.data for own in counted.values()], mean.overlap.units)
     beyond = mean.beyond and decide(mean.beyond, None, config.margin)
     shared = when(mean.overlap.shared, " The tests allow for rows or groups that may be in several.")
     return Results(

@@ -81,6 +81,10 @@ class Task(ABC, Generic[CaseT, SummaryT]):
         """Its first chart stands for the test set when there are several. Override it to save the outline's time."""
         return self.outline(board, summaries).overview
 
+    def footnote(self, board: Leaderboard) -> str:
+        """What a reader of the leaderboard must know of its metrics, such as the threshold."""
+        return ""
+
     def review(self, board: Leaderboard, summaries: dict[str, SummaryT]) -> Iterable[Note]:
         """What to be wary of, the gravest first. It raises if the results show that the input was misread."""
         return notes.few_cases(board, self.dataset.unit_name(""))

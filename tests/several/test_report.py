@@ -135,3 +135,26 @@ def test_page_one_shows_every_metric_that_is_asked_for(models):
         *(cell.numbers[0] for own in others for cell in own.rows[0][1:]),
     ]
     assert shown == list(report.to_frame().iloc[0][asked])
+
+
+def test_the_paper_gets_the_table_of_sets_and_the_diagram(example):
+    example.report.save(folder := example.folder / "paper", "tex")
+    (row,) = [line for line in (folder / "tables.tex").read_text("utf-8").splitlines() if line.startswith("diabetes &")]
+    cells = dict(zip(ORDER, row.split("&")[1:], strict=True))
+    best, contenders = AUROC.loc["diabetes"].idxmax(), example.results["datasets"]["diabetes"]["verdict"]["contenders"]
+    assert [model for model in ORDER if "textbf" in cells[model]] == [best]
+    assert {model for model in ORDER if "dagger" in cells[model]} == set(contenders) - {best}
+    axes = example.report.figures["critical-difference"].axes[0]
+    ends = {line.get_ydata()[0]: line.get_xdata()[-1] for line in axes.lines if len(line.get_xdata()) == 3}
+    assert {label.get_text(): ends[label.get_position()[1]] for label in axes.get_yticklabels()} == pytest.approx(
+        dict(RANKS)
+    )
+
+
+def test_the_choice_and_the_methods_are_those_of_the_mean():
+    y, a, b = binormal(2, 1.9, rows=300)
+    truth, first, second, groups = (dict.fromkeys("xyz", own) for own in (y, a, b, np.arange(300) // 3))
+    about = {"a": {"size": 9}, "b": {"size": 1}}
+    report = reportgen.compare(truth, {"a": first, "b": second}, group=groups, margin=0.2, about=about, prefer="size")
+    assert (report.verdict.choice, report.datasets["x"].verdict.choice) == ("b", None)
+    assert all(text in report.methods for text in ("900 test rows in 3 test sets", "100 groups", "new test sets"))

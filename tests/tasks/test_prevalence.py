@@ -88,3 +88,8 @@ def test_heavy_positives_get_the_allowance_that_heavy_negatives_do():
     one = compare(y, {"a": scores}, prevalence=0.98).results.models["a"].metrics["aupr_negative"]
     other = compare(~y, {"a": 1 - scores}, prevalence=0.02).results.models["a"].metrics["aupr"]
     assert (one.value, one.low, one.high) == pytest.approx((other.value, other.low, other.high))
+
+
+def test_it_may_be_written_as_a_percentage():
+    y, scores = draw(0)
+    assert compare(y, {"a": scores}, prevalence="0.5%").results.data.assumed_prevalence == 0.005

@@ -18,11 +18,11 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
-from reportgen.content import BarColumn, Chart, Forest, Guide, Intervals, Key, Line, Mark, TableBlock
+from reportgen.content import BarColumn, Chart, Forest, Guide, Intervals, Key, Line, Mark, Ranks, TableBlock
 from reportgen.report.figures.draw import MARKERS, draw, house_style, line_style
 from reportgen.report.figures.fitting import extent, fit, wrapped
 from reportgen.report.figures.style import INK, NEUTRAL, Pen
-from reportgen.wording import when
+from reportgen.wording import number, when
 
 _DPI, _SCREEN_DPI = 300, 180
 _LINE, _DIGIT = 0.115, 0.0089
@@ -111,6 +111,25 @@ def standalone_forest(forest: Forest, pens: Mapping[str, Pen], width: float) -> 
     solid = {model: Pen(pen.colour) for model, pen in pens.items()}  # A dash would hide where an interval ends.
     with _new_axes() as axes:
         _draw_rows(chart, [row.model for row in forest.rows], solid, axes, width, 0.24 if len(rows) <= 12 else 0.14)
+        return fit(axes)
+
+
+def standalone_ranks(ranks: Ranks, pens: Mapping[str, Pen], width: float) -> Figure:
+    """Every name is on the left, to fit a column. The axis is below, with the cliques' bars just above it."""
+    rows, (low, *_, high) = len(ranks.models), ranks.ticks
+    heights = 0.5 - rows - 0.4 * np.arange(1, len(ranks.cliques) + 2)
+    lines = [
+        Line(np.array([low - high, rank, rank]), np.array([-place, -place, heights[-1]]), model)
+        for place, (model, rank) in enumerate(ranks.models)
+    ]
+    label = f"Mean rank (critical difference {number(ranks.difference, 2)})"
+    chart = Chart(ranks.name, "", label, "", lines, x_limits=(low, high), y_limits=(heights[-1], 0.5), whole_x=True)
+    solid = {model: Pen(pen.colour) for model, pen in pens.items()}
+    with _new_axes() as axes:
+        _draw_rows(chart, [model for model, _ in ranks.models], solid, axes, width, 0.2)
+        for ends, y in zip(ranks.cliques, heights, strict=False):
+            axes.plot(ends, [y, y], color=INK, linewidth=2.2)
+        axes.grid(False)
         return fit(axes)
 
 

@@ -220,7 +220,6 @@ class Binary(Task[BinaryCase, ScoreSummary | None]):
                 f"{self.positives:,} positive ({share}) · {negatives:,} negative"
                 + when(assumed, f" · results {assumed}"),
             ),
-            footnote=self._flagging_rule(board),
             overview=self.overview(board, summaries),
             sections=[
                 threshold_sections.operating_points(board, drawn, self.prevalence, self.config.beta),
@@ -247,7 +246,7 @@ class Binary(Task[BinaryCase, ScoreSummary | None]):
         origin = f" ({rule_name(setting)} on validation rows)" if is_rule(setting) else ""
         return threshold_sections.flagging_rule(threshold, output.scale) + origin
 
-    def _flagging_rule(self, board: Leaderboard) -> str:
+    def footnote(self, board: Leaderboard) -> str:
         bases = [basis for basis in dict.fromkeys(map(self._basis, board.order)) if basis]
         if not bases:
             return "Set a threshold to see precision and recall."

@@ -7,6 +7,7 @@ from reportgen.arrays import Bools, Ints
 from reportgen.comparison import notes
 from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.comparison.pairs import compare_pair, holm
+from reportgen.config.metric_names import parse_metric
 from reportgen.content import Section
 from reportgen.inputs.roles.opening import Files
 from reportgen.results import ClassResult, ModelResult, Note
@@ -17,7 +18,7 @@ from reportgen.tasks.by_class import sections
 from reportgen.tasks.by_class.differences import ClassPairs, of_class
 from reportgen.tasks.by_class.metrics import AREAS, DECISIONS, ClassesCase, ClassesCaseT, CurvesByClass
 from reportgen.tasks.task import TABLE_OPTIONS, TRUTH_OPTIONS, Task
-from reportgen.wording import named, names
+from reportgen.wording import named, names, when
 
 _MOST_COMPARED = 1000
 _MOST_SCORES = 1_000_000
@@ -94,6 +95,10 @@ class ByClass(Task[ClassesCaseT, CurvesByClass]):
 
     def overview(self, board: Leaderboard, summaries: dict[str, CurvesByClass]) -> Section:
         return sections.mean_curves(board, summaries, self.recommendation.metric)
+
+    def footnote(self, board: Leaderboard) -> str:
+        others = any(parse_metric(key).average for key in board.metrics if not board.metrics[key].own)
+        return f"Means count each {self.unit} alike{when(others, ', unless they are called micro or weighted')}."
 
     def score_notes(self, board: Leaderboard, cases: str) -> Iterator[Note]:
         cause = f"the scores and the {self.units} probably do not line up. Check `classes`"

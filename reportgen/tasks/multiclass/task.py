@@ -133,7 +133,6 @@ class Multiclass(ByClass[MulticlassCase]):
         return Outline(
             facts=[count(len(self.classes), "class", "classes")],
             balance=Balance(parts if len(parts) <= _PARTS_OF_THE_BAR else [], ends),
-            footnote="Means count each class alike.",
             overview=self.overview(board, summaries),
             sections=[
                 sections.by_class(board, self.rows_by_class, "class", "classes"),

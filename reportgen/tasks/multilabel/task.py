@@ -151,18 +151,20 @@ class Multilabel(ByClass[MultilabelCase]):
         yield from unused_validation(self.job)
         yield from self.class_notes(board, "f1")
 
+    def footnote(self, board: Leaderboard) -> str:
+        used = {threshold for own in self.thresholds.values() for threshold in own or []}
+        rule = f" The threshold is {score(min(used))}." if len(used) == 1 else " Thresholds vary." if used else ""
+        return super().footnote(board) + rule
+
     def outline(self, board: Leaderboard, summaries: dict[str, CurvesByClass]) -> Outline:
         typical = median(self.shares)
         spread = (
             f"Labels are on {percent(min(self.shares))} to {percent(max(self.shares))} of the "
             f"{when(self._partly_known, 'known ')}rows · median {percent(typical)}"
         )
-        used = {threshold for own in self.thresholds.values() for threshold in own or []}
-        rule = f" The threshold is {score(min(used))}." if len(used) == 1 else " Thresholds vary." if used else ""
         return Outline(
             facts=[count(len(self.classes), "label")],
             balance=Balance([typical, 1 - typical], spread),
-            footnote=f"Means count each label alike.{rule}",
             overview=self.overview(board, summaries),
             sections=[
                 sections.by_class(board, self.rows_by_class, "label", "labels"),

@@ -182,6 +182,9 @@ class Segmentation(Task[SegmentationCase, None]):
 
         return Slice(rows=len(regions), models={name: scores(cases) for name, cases in self.cases.items()})
 
+    def footnote(self, board: Leaderboard) -> str:
+        return "They treat the image as the unit, never the pixel."
+
     def overview(self, board: Leaderboard, summaries: dict[str, None]) -> Section:
         return sections.overview(board, {name: self.cases[name][0] for name in board.drawn}, self.max_fpr)
 
@@ -195,7 +198,6 @@ class Segmentation(Task[SegmentationCase, None]):
         return Outline(
             facts=[count(len(self.defects.region_images), "defect region")],
             balance=Balance([self.defect_share, 1 - self.defect_share], balance),
-            footnote="They treat the image as the unit, never the pixel.",
             overview=self.overview(board, summaries),
             sections=[
                 sections.example_maps(cases, self.defects, self.images, self._map, show_ids=self.config.show_ids),
