@@ -1,13 +1,13 @@
 """Every figure of a report, on its own."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import chain, count
 
 from matplotlib.figure import Figure
 
 from reportgen.config.authoring import inches
-from reportgen.content import Block, Chart, Forest, Intervals, Panels, Ranks
+from reportgen.content import Block, Chart, Forest, Intervals, Key, Panels, Ranks, TableBlock
 from reportgen.evaluation import Evaluation
 from reportgen.report.compose import compose, pens_of
 from reportgen.report.figures.standalone import (
@@ -20,6 +20,7 @@ from reportgen.report.figures.standalone import (
 )
 from reportgen.report.figures.style import Pen
 from reportgen.report.folder import FIGURE_KINDS, figure_signature
+from reportgen.sections.cells import model_keys
 
 _LONGEST_STEM = 100
 
@@ -35,6 +36,13 @@ def file_stem(name: str, taken: Collection[str]) -> str:
     return next(each for each in chain([stem], (f"{stem}-{number}" for number in count(2))) if each not in taken)
 
 
+def _shared_legend(chart: Chart, panels: Panels) -> Sequence[Key]:
+    """On the page, a table beside a chart may serve as its legend."""
+    if any(isinstance(item, TableBlock) for item in panels.items):
+        return model_keys(dict.fromkeys(line.model for line in chart.lines if line.model))
+    return () if chart.size == "strip" else panels.legend
+
+
 def _figures(block: Block, pens: Mapping[str, Pen], width: float) -> Iterator[tuple[str, Figure]]:
     if isinstance(block, Forest):
         yield block.name, standalone_forest(block, pens, width)
@@ -45,7 +53,7 @@ def _figures(block: Block, pens: Mapping[str, Pen], width: float) -> Iterator[tu
     elif isinstance(block, Panels):
         for item in block.items:
             if isinstance(item, Chart):
-                yield item.name, standalone(item, () if item.size == "strip" else block.legend, pens, width)
+                yield item.name, standalone(item, _shared_legend(item, block), pens, width)
             elif item.style == "matrix":
                 yield f"confusion-{item.model}", standalone_matrix(item, width)
 

@@ -84,7 +84,7 @@ def _across(table: TableBlock) -> list[list[_Column]]:
     return batches
 
 
-def _tabulars(columns: list[_Column]) -> Iterator[tuple[str, int]]:
+def _tabulars(columns: list[_Column], summary_rows: int) -> Iterator[tuple[str, int]]:
     """Each with its height in lines."""
     runs: list[dict[int, int]] = [{}]
     for row in range(len(columns[0].cells)):
@@ -92,13 +92,17 @@ def _tabulars(columns: list[_Column]) -> Iterator[tuple[str, int]]:
         if runs[-1] and sum(runs[-1].values()) + height > _DOWN:
             runs.append({})
         runs[-1][row] = height
+    summary = len(columns[0].cells) - summary_rows
     for run in runs:
         lines = [
             rf"\begin{{tabular}}{{{''.join(column.spec for column in columns)}}}",
             r"\toprule",
             " & ".join(column.heading() for column in columns) + r" \\",
             r"\midrule",
-            *(" & ".join(column.cell(row) for column in columns) + r" \\" for row in run),
+            *(
+                when(row == summary, "\\midrule\n") + " & ".join(column.cell(row) for column in columns) + r" \\"
+                for row in run
+            ),
             r"\bottomrule",
             r"\end{tabular}",
         ]
@@ -108,7 +112,7 @@ def _tabulars(columns: list[_Column]) -> Iterator[tuple[str, int]]:
 def _floats(label: str, table: TableBlock) -> Iterator[str]:
     pages: list[list[str]] = []
     room = 0
-    for tabular, height in (each for columns in _across(table) for each in _tabulars(columns)):
+    for tabular, height in (each for columns in _across(table) for each in _tabulars(columns, table.summary_rows)):
         if height > room:
             pages.append([])
             room = _DOWN

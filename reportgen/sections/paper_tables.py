@@ -14,6 +14,8 @@ from reportgen.sections.set_tables import Boards, sets_by_models
 from reportgen.wording import level, listing, named, when
 
 NOT_WORSE = "†"
+_USUAL_COLUMNS = 4
+"""So many fit across a page beside the ranking metric."""
 
 
 def paper_tables(board: Leaderboard, results: Results, outline: Outline, sets: Boards) -> dict[str, TableBlock]:
@@ -53,7 +55,9 @@ def _caption(*sentences: str) -> str:
 
 
 def _results(board: Leaderboard, results: Results, outline: Outline) -> TableBlock:
-    keys = [board.ranked_by, *board.columns]
+    facts = about.leading_facts(board)
+    room = None if "metrics" in results.provenance.config else max(_USUAL_COLUMNS - len(facts), 0)
+    keys = [board.ranked_by, *board.columns[:room]]
     columns = [marked_cells(board, key, interval=key == board.ranked_by) for key in keys]
     table = TableBlock(
         [words("Model"), *(Cell(metric_label(board, key)) for key in keys)],
@@ -66,7 +70,7 @@ def _results(board: Leaderboard, results: Results, outline: Outline) -> TableBlo
             decision_method(board, outline),
         ),
     )
-    return about.with_facts(table, board, about.leading_facts(board))
+    return about.with_facts(table, board, facts)
 
 
 def _test_sets(board: Leaderboard, results: Results, sets: Boards) -> TableBlock:

@@ -91,9 +91,8 @@ def test_each_set_has_its_leaderboard_and_the_curve_that_ranks(example):
         assert table.header[0] == name
         assert table.names == list(values.sort_values(ascending=False).index)
         assert [row[1].numbers[0] for row in table.rows] == list(values[table.names])
-        axes = example.report.figures[f"test-set-{place}-{name}"].axes[0]
-        areas = [np.trapezoid(line.get_ydata(), line.get_xdata()) for line in axes.lines if len(line.get_xdata()) > 2]
-        assert sorted(areas) == pytest.approx(sorted(values), abs=0.005)
+        plot = example.plot(f"test-set-{place}-{name}")
+        assert {model: plot.area(model) for model in ORDER} == pytest.approx(dict(values), abs=0.005)
 
 
 def test_the_csv_has_the_mean_and_each_set_and_is_replaced_next_time(example):

@@ -81,7 +81,8 @@ def standalone_bars(chart: Intervals, column: BarColumn, pens: Mapping[str, Pen]
     ]
     guides = [] if column.line is None else [Guide((column.line, limits[0]), (column.line, limits[1]))]
     ends = column.ticks[0], column.ticks[-1]
-    frame = Chart(column.name, "", column.label, "", guides=guides, x_limits=ends, y_limits=limits)
+    label = column.label if chart.legend else f"{chart.title}: {column.label}"
+    frame = Chart(column.name, "", label, "", guides=guides, x_limits=ends, y_limits=limits)
     with _new_axes() as axes:
         _draw_rows(frame, [cell.text for cell in chart.names], pens, axes, width, 0.08 + 0.06 * len(models))
         for bar, value, y in placed:
