@@ -8,6 +8,16 @@ from reportgen.arrays import Bools, Floats, Limits
 
 Shape = Literal["circle", "square", "triangle", "diamond", "star", "cross", "dot"]
 ChartSize = Literal["full", "wide", "strip", "tall", "half", "low", "third", "quarter"]
+Rate = Literal["threshold", "precision", "recall", "fpr", "fbeta", "flagged"]
+
+
+@dataclass(frozen=True, eq=False)
+class Readings:
+    """Points on a curve, each with the threshold that gives it."""
+
+    x: Floats
+    y: Floats
+    thresholds: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +33,8 @@ class Line:
     """An interval around the line."""
     dotted: bool = False
     """With a dot at each point."""
+    readings: Readings | None = None
+    """What the reader finds by pointing at it. Without them, its own points."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +45,9 @@ class Mark:
     shape: Shape = "circle"
     span: Limits | None = None
     """A vertical interval."""
+    threshold: float | None = None
+    label: str = ""
+    """What the reader is told on pointing at it, where the legend's word for its shape is not enough."""
 
 
 @dataclass(frozen=True)
@@ -99,6 +114,12 @@ class Chart:
     model: str | None = None
     """The one model that it is about, named above it."""
     heading: str = ""
+    rates: tuple[Rate, Rate] | None = None
+    """What x and y are, if the threshold explorer moves a point on it."""
+    of_negatives: bool = False
+    """Whether those rates take the negatives as the class to find."""
+    fuller: "Chart | None" = None
+    """The same chart with further models, which a browser shows in its place with those switched off."""
 
 
 @dataclass(frozen=True)
@@ -127,18 +148,14 @@ class TableBlock:
     """The one model that it is about, named above it."""
     size: Literal["half", "third", "full"] = "full"
     title: str = ""
-    stops: Sequence[tuple[str, float, float]] = ()
-    """For a confusion matrix: its rule, true positives and false positives at each stop of the slider."""
-    totals: tuple[float, float] = (0, 0)
-    """Its positives and negatives."""
-    one_metric_a_row: bool = False
+    explored: bool = False
+    """Whether it is its model's confusion matrix of two classes, which follows the threshold explorer."""
+    upright: bool = False
+    """Whether the headings are turned on end, to fit narrow columns."""
 
     @property
     def sortable(self) -> bool:
-        """Whether the rows are alike, and every column has something to sort them by."""
-        columns = zip(self.header, *self.rows, strict=False)
-        keyed = all(header.words or any(cell.order is not None for cell in cells) for header, *cells in columns)
-        return len(self.rows) > 1 and self.style in ("plain", "dense") and keyed and not self.one_metric_a_row
+        return bool(self.header) and len(self.rows) > 1 and self.style != "matrix"
 
 
 @dataclass(frozen=True)
@@ -222,7 +239,33 @@ class Panels:
     legend: Sequence[Key] = ()
 
 
-Block = str | TableBlock | Forest | Intervals | Panels | Folded
+@dataclass(frozen=True, eq=False)
+class Dial:
+    """A model's true and false positives at some thresholds, from the strictest. The last flags every row."""
+
+    model: str
+    thresholds: Floats
+    tp: Floats
+    fp: Floats
+    start: float
+    in_use: bool
+    """Whether it starts at the threshold in use. Otherwise none is, and it starts at the best F-beta."""
+    lower: bool
+    """Whether low scores are flagged."""
+
+
+@dataclass(frozen=True, eq=False)
+class Explorer:
+    """Lets the reader try other thresholds. Paper leaves it out."""
+
+    dials: Sequence[Dial]
+    shared: Floats
+    """The thresholds at which all the models can be set together."""
+    beta: float
+    weighted: bool
+
+
+Block = str | TableBlock | Forest | Intervals | Panels | Folded | Explorer
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,7 @@ class Leaderboard:
     """The metrics on page one, after the one that ranks."""
     failing: Sequence[str] = ()
     """The models that failed the gate."""
+    most_drawn: int = MOST_DRAWN
     _decimals: dict[str, int] = field(default_factory=dict)
     _winners: dict[str, str | None] = field(default_factory=dict)
 
@@ -69,7 +70,7 @@ class Leaderboard:
         """Those that failed the gate and the contenders, then the best of the rest, and the baseline."""
         failing = [name for name in self.order if name in self.failing]
         wanted = [*failing[: MOST_DRAWN // 2], *self.contenders, *failing, *self.order]
-        chosen = {*list(dict.fromkeys(wanted))[:MOST_DRAWN], self.baseline}
+        chosen = {*list(dict.fromkeys(wanted))[: self.most_drawn], self.baseline}
         return [name for name in self.order if name in chosen]
 
     def reference(self, key: str) -> str | None:

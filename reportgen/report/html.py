@@ -4,34 +4,23 @@ import base64
 import hashlib
 import re
 from types import SimpleNamespace
-from typing import Any
 from urllib.parse import quote
 
 import jinja2
-import numpy as np
 from markupsafe import Markup
 
 from reportgen import __version__
 from reportgen.content import Chart
 from reportgen.errors import InputError
 from reportgen.evaluation import Evaluation
+from reportgen.report import assets
 from reportgen.report.compose import compose, pens_of
-from reportgen.report.figures.style import INCHES, NEUTRAL
+from reportgen.report.figures.style import INCHES, NEUTRAL, screen_pens
 from reportgen.report.folder import SIGNATURE
-from reportgen.report.templating import BUILT_IN, check_blocks, environment_for
-from reportgen.wording import named, when
+from reportgen.report.plain import ForPaper, ForScreen
+from reportgen.report.templating import check_blocks, environment_for
 
 _FIGURE = re.compile(r'src="figure:([\w-]+)"')
-
-
-def _alt_text(chart: Chart) -> str:
-    if chart.picture:
-        return f"The anomaly map of {named(chart.model or '')}, with the defect outlined. {chart.caption}"
-    owners = [chart.model, *(line.model for line in chart.lines), *(mark.model for mark in chart.marks)]
-    models = ", ".join(map(named, dict.fromkeys(filter(None, owners))))
-    across = "the date" if chart.dated else chart.x_label[:1].lower() + chart.x_label[1:]
-    subject = f"{chart.y_label} against {across}{when(models, f' for {models}')}"
-    return f"{subject}{when(chart.heading, f', {named(chart.heading)}')}. {chart.caption}".strip()
 
 
 class Html:
@@ -44,48 +33,39 @@ class Html:
             raise self._job.error(
                 "templates", "the folder holds no .css or .j2 file. The page's template is report.html.j2."
             )
-        self._charts: dict[str, Chart] = {}
+        self._paper, self._screen = ForPaper(), ForScreen(self._pens)
         self._svgs: dict[str, str] = {}
         self._environment = environment_for(self._own)
-        pens = {model: self._plain(pen) for model, pen in self._pens.items()}
-        results = evaluation.results.model_dump(mode="json")
-        self._environment.globals.update(results=results, pens=pens, neutral=self._plain(NEUTRAL))
-
-    def _plain(self, value: Any) -> Any:
-        """Text, numbers, lists and namespaces. The methods of an array or a model would let a template run any code."""
-        if value is None or type(value) in (str, Markup, int, float, bool):
-            return value
-        if isinstance(value, np.generic):
-            return value.item()
-        if isinstance(value, list | tuple):
-            return [self._plain(each) for each in value]
-        names = [*vars(value), *(name for name, each in vars(type(value)).items() if isinstance(each, property))]
-        shown = {"kind": type(value).__name__}
-        if isinstance(value, Chart):
-            self._charts[value.name] = value
-            names, shown = (
-                ["caption", "legend", "size", "model", "heading"],
-                shown | {"src": f"figure:{value.name}", "alt": _alt_text(value)},
-            )
-        return SimpleNamespace(**shown, **{name: self._plain(getattr(value, name)) for name in names})
+        # Imported macros keep the globals that they first saw, so these two are changed in place for each medium.
+        self._medium = SimpleNamespace(screen=False)
+        self._shown_pens: dict[str, SimpleNamespace] = {}
+        self._environment.globals.update(
+            results=evaluation.results.model_dump(mode="json"),
+            medium=self._medium,
+            pens=self._shown_pens,
+            neutral=self._paper.plain(NEUTRAL),
+        )
 
     def figures(self) -> dict[str, str]:
-        """The SVG of each figure that a page has asked for."""
-        from reportgen.report.figures.svg import as_svgs
+        """The SVG of each figure that the printed page has asked for."""
+        return self._drawn(self._paper.images)
 
-        new = [key for key in self._charts if key not in self._svgs]
-        self._svgs |= zip(new, as_svgs((self._charts[key] for key in new), self._pens), strict=True)
-        return dict(self._svgs)
+    def _drawn(self, charts: dict[str, Chart]) -> dict[str, str]:
+        if new := [name for name in charts if name not in self._svgs]:
+            from reportgen.report.figures.svg import as_svgs
+
+            self._svgs |= zip(new, as_svgs((charts[name] for name in new), self._pens), strict=True)
+        return {name: self._svgs[name] for name in charts}
 
     def for_screen(self) -> str:
-        html, figures = self.render(printed=False), self.figures()
+        html, figures = self.render(printed=False), self._drawn(self._screen.images)
         return _FIGURE.sub(lambda found: f'src="{_data_uri(figures[found[1]])}"', f"{html}\n{SIGNATURE}\n")
 
     def for_print(self) -> str:
         """Each figure is the background of a blank image, since backgrounds are fetched only after layout."""
 
         def blank(found: re.Match[str]) -> str:
-            width, height = INCHES[self._charts[found[1]].size]
+            width, height = INCHES[self._paper.images[found[1]].size]
             svg = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}"/>'
             return f'src="{_data_uri(svg)}" style="background: url(figure:{found[1]}) 0 0 / 100% 100% no-repeat"'
 
@@ -93,11 +73,15 @@ class Html:
 
     def render(self, *, printed: bool) -> str:
         """With a stand-in for each figure's address."""
+        page = (self._paper if printed else self._screen).plain(compose(self._evaluation, printed=printed))
+        pens = self._pens if printed else screen_pens(self._pens | self._screen.others)
+        self._medium.screen = not printed
+        self._shown_pens.clear()
+        for number, (model, pen) in enumerate(pens.items(), 1):
+            self._shown_pens[model] = SimpleNamespace(colour=pen.colour, dashes=list(pen.dashes), number=number)
         # A team's style sheets come last, so that a few lines of theirs override ours.
-        sheets = [BUILT_IN / "report.css", *([] if printed else [BUILT_IN / "screen.css"])]
-        sheets += [path for folder in self._own for path in sorted(folder.glob("*.css"))]
-        script = "" if printed else (BUILT_IN / "report.js").read_text("utf-8")
-        page = self._plain(compose(self._evaluation, printed=printed))
+        theirs = [path.read_text("utf-8-sig") for folder in self._own for path in sorted(folder.glob("*.css"))]
+        styles, script = "\n".join([assets.styles(printed=printed), *theirs]), "" if printed else assets.script()
         try:
             for folder in self._own:
                 check_blocks(self._environment, folder)
@@ -105,7 +89,7 @@ class Html:
                 page=page,
                 paper=self._job.config.paper,
                 version=__version__,
-                styles=Markup("\n".join(path.read_text("utf-8-sig") for path in sheets).replace("</", r"<\/")),
+                styles=Markup(styles.replace("</", r"<\/")),
                 script=Markup(script),
                 script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
             )

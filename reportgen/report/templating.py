@@ -8,15 +8,16 @@ from typing import Any
 import jinja2
 from jinja2 import nodes
 from jinja2.sandbox import SandboxedEnvironment
+from markupsafe import Markup
 
 from reportgen.content import Cell
 from reportgen.errors import InputError, suggest
+from reportgen.sections.cells import ARROWS
 from reportgen.wording import printable, quoted
 
 BUILT_IN = Path(str(files("reportgen.templates")))
-
-
 _OURS = "built-in"
+_BETTER = {arrow: way for way, arrow in ARROWS.items()}
 
 
 class _Environment(SandboxedEnvironment):
@@ -33,6 +34,13 @@ def _shown(value: Any) -> Any:
 
 def _longest_word(text: str) -> int:
     return max(map(len, text.split()), default=0)
+
+
+def _in_words(label: str, on_screen: bool) -> str:
+    """On a screen, the arrow after a metric's name would pass for a sort mark, so the style sheet spells it out."""
+    way = on_screen and _BETTER.get(label[-2:])
+    marked = Markup('{}<span class="better {}"><i>{}</i></span>')
+    return marked.format(printable(label[:-2]), way, label[-2:]) if way else label
 
 
 def _interval_widths(rows: Iterable[Sequence[Cell]], on_the_line: bool = True) -> list[float]:
@@ -53,7 +61,8 @@ def environment_for(own: list[Path]) -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(longest_word=_longest_word, interval_widths=_interval_widths)
+    environment.policies["json.dumps_kwargs"] = {"sort_keys": True, "separators": (",", ":")}
+    environment.filters.update(longest_word=_longest_word, interval_widths=_interval_widths, in_words=_in_words)
     return environment
 
 

@@ -1,12 +1,16 @@
 """Overlaid ROC and precision–recall curves."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from typing import Literal
 
+from reportgen.arrays import Floats
 from reportgen.comparison.leaderboard import Leaderboard
-from reportgen.content import Chart, Guide, Key, Line
+from reportgen.content import Chart, Guide, Key, Line, Readings
+from reportgen.kernels.confusion import Confusion
 from reportgen.kernels.curves import Curve
+from reportgen.kernels.scale import Scale
+from reportgen.kernels.stops import Stops
 from reportgen.wording import named, number
 
 
@@ -36,6 +40,22 @@ def pr_chart(
         lines_of(curves, "pre", bands=bands),
         guides=[Guide((0, chance), (1, chance), f"chance {number(chance)}")],
     )
+
+
+def read_at(
+    chart: Chart,
+    stops: Mapping[str, Stops],
+    lower: Collection[str],
+    across: Callable[[Confusion], Floats],
+    up: Callable[[Confusion], Floats],
+) -> Chart:
+    """Pointing at a line then gives a threshold too. The models in `lower` flag low scores."""
+
+    def readings(model: str) -> Readings:
+        own = stops[model]
+        return Readings(across(own.counts), up(own.counts), Scale(lower=model in lower).orient(own.thresholds))
+
+    return replace(chart, lines=[replace(line, readings=readings(line.model or "")) for line in chart.lines])
 
 
 def with_areas(chart: Chart, board: Leaderboard, key: str) -> Chart:

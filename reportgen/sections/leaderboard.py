@@ -55,7 +55,7 @@ def shown_metrics(board: Leaderboard) -> list[str]:
 
 def every_metric(board: Leaderboard, listed: list[str]) -> Section:
     rows = [([words(metric_label(board, key))], compared_cells(board, key)) for key in shown_metrics(board)]
-    blocks = across_models(listed, [words("Metric")], rows, one_metric_a_row=True)
+    blocks = across_models(listed, [words("Metric")], rows)
     summary = f"Small figures are {level(board.confidence)} intervals, and the best value of each metric is in bold."
     if len(listed) < len(board.order):
         summary += f" These are the leading models. The attached results.json holds all {len(board.order)}."

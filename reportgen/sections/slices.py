@@ -13,6 +13,7 @@ from reportgen.results import Data, Results, Slice
 from reportgen.sections.bars import MOST_NUMBERED, bar_column, intervals
 from reportgen.sections.cells import across_models, compared_cells, metric_label, model_keys, span_of, words
 from reportgen.sections.slice_gaps import largest_gaps
+from reportgen.sections.switchable import offered
 from reportgen.wording import count, level, named, names, when
 
 _ALL_LISTED = 25
@@ -137,11 +138,13 @@ class _Column:
             return []
         board, days = self.board, np.array([day for day, _ in dated], float)
         models = board.drawn[: 1 if len(dated) > _LONG_SERIES else _MOST_LINES]
+        others = [model for model in offered(board).drawn if model not in models and len(dated) <= _LONG_SERIES]
 
         def line(model: str, key: str) -> Line:
             found = (each.models[model].metrics[key] for _, each in dated)
             values, lows, highs = np.array([(own.value, own.low, own.high) for own in found], float).T
-            return Line(days, values, model, band=(lows, highs), dotted=bool(np.isnan(values).any()))
+            gaps = bool(np.isnan(values).any())
+            return Line(days, values, model, band=(lows, highs) if model in models else None, dotted=gaps)
 
         charts = [
             Chart(
@@ -157,6 +160,10 @@ class _Column:
                 heading=f"{metric_label(board, key)} by {named(self.name)}",
             )
             for number, key in enumerate(self.keys, 1)
+        ]
+        charts = [
+            replace(chart, fuller=replace(chart, lines=[*chart.lines, *(line(model, key) for model in others)]))
+            for chart, key in zip(charts, self.keys, strict=True)
         ]
         caption = f"Each of the {len(dated):,} periods is measured on its own, and shaded with its interval."
         caption += when(len(models) < len(board.drawn), " results.json holds the other models.")

@@ -13,6 +13,7 @@ from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.content import Cell, Chart, Guide, Key, Line, Mark, Panels, Section, Shape, TableBlock
 from reportgen.results import Change, Trend
 from reportgen.sections.cells import metric_label, model_cell, model_keys, value_cell, words
+from reportgen.sections.switchable import switchable
 from reportgen.wording import days, level, when
 
 _MARKS: list[tuple[str, Shape]] = [("Pinned", "star"), ("Failed the gate", "cross")]
@@ -81,6 +82,10 @@ def recent_changes(board: Leaderboard, trend: Trend | None) -> Section:
 def trend_charts(board: Leaderboard, timeline: Timeline | None) -> Section:
     if timeline is None or len(timeline.points) < 2:
         return Section("Trend", [])
+    return switchable(board, lambda board: [_trend(board, timeline)])[0]
+
+
+def _trend(board: Leaderboard, timeline: Timeline) -> Section:
     points = sorted(timeline.points, key=lambda point: point.moment[:10])
     x, chart = _places(points), _values_chart(board, timeline, points)
     beneath = [

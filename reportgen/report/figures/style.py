@@ -36,7 +36,19 @@ _PENS = (
     Pen("#444444", (6, 3)),
 )
 NEUTRAL = Pen(GREY)
+_ON_DARK = ("#3d9fe0", "#f07f2e", "#2fbf95", "#dd8fba", "#f0c040", "#a5dcfb", "#a08fff", "#e8607a", "#d0d0d0")
+THEMED_COLOURS = {f"--pen-{n + 1}": (pen.colour, _ON_DARK[n]) for n, pen in enumerate(_PENS)}
+"""By CSS variable: a pen's colour on a light page and on a dark one."""
 
 
 def pens_for(models: Iterable[str]) -> dict[str, Pen]:
     return dict(zip(models, _PENS, strict=False))
+
+
+def screen_pens(models: Iterable[str]) -> dict[str, Pen]:
+    """Their colours follow the theme. Once the colours run out, they come round again with other dashes."""
+    variables, most = list(THEMED_COLOURS), len(_PENS)
+    return {
+        model: Pen(f"var({variables[place % most]})", _PENS[(place + 2 * (place // most)) % most].dashes)
+        for place, model in enumerate(models)
+    }

@@ -1,20 +1,25 @@
 """The ROC and precision–recall charts of a binary task, with their bands and marks."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.config.metric_names import parse_metric
-from reportgen.content import Chart, Key, Mark, Shape
+from reportgen.content import Chart, Key, Mark, Panels, Section, Shape
 from reportgen.kernels.confusion import Confusion
 from reportgen.results import OperatingPoint
 from reportgen.sections.curves import pr_chart, roc_chart, with_areas
+from reportgen.tasks.binary.explorer import explored
 from reportgen.tasks.binary.log_axes import is_small, log_floor
 from reportgen.tasks.binary.summary import ScoreSummary, sought_in
 from reportgen.wording import level, when
 
 _MOST_BANDS = 3
 _ROC_SHAPES: tuple[Shape, ...] = ("star", "cross", "diamond", "square", "triangle")
+
+Flagging = tuple[float | None, Confusion]
+"""A threshold, or None for a file's own predictions, and the counts that it gives."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,19 +28,19 @@ class CurveChart:
 
     chart: Chart
     is_roc: bool
-    of_negatives: bool
 
     def marked(
-        self, label: str, shape: Shape, points: Mapping[str, Confusion], owner: str | None = None
+        self, label: str, shape: Shape, points: Mapping[str, Flagging], owner: str | None = None
     ) -> "CurveChart":
         """A point for each model, under one key. A point that flags nothing has no precision."""
         marks = []
-        for model, own in points.items():
-            counts = Confusion(*own[::-1]) if self.of_negatives else own
+        for model, (threshold, own) in points.items():
+            counts = Confusion(*own[::-1]) if self.chart.of_negatives else own
+            mark = partial(Mark, model=model, shape=shape, threshold=threshold, label=label)
             if self.is_roc:
-                marks.append(Mark(counts.fpr(), counts.recall(), model, shape))
+                marks.append(mark(counts.fpr(), counts.recall()))
             elif counts.tp + counts.fp:
-                marks.append(Mark(counts.recall(), counts.precision(), model, shape))
+                marks.append(mark(counts.recall(), counts.precision()))
         keys = [Key(label, owner, shape)] if marks else []
         chart = replace(self.chart, marks=[*self.chart.marks, *marks], legend=[*self.chart.legend, *keys])
         return replace(self, chart=chart)
@@ -55,13 +60,15 @@ def counts_of(point: OperatingPoint) -> Confusion:
     return Confusion(point.tp, point.fp, point.fn, point.tn)
 
 
-def counts_in_use(board: Leaderboard) -> dict[str, Confusion]:
+def flagging_in_use(board: Leaderboard) -> dict[str, Flagging]:
     """Of the drawn models that flag rows, by a threshold or by their own predictions."""
-    return {model: Confusion(**counts) for model in board.drawn if (counts := board.models[model].confusion)}
+    results = {model: board.models[model] for model in board.drawn}
+    return {model: (own.threshold, Confusion(**own.confusion)) for model, own in results.items() if own.confusion}
 
 
-def _named_points(board: Leaderboard, key: str) -> dict[str, Confusion]:
-    return {model: counts_of(point) for model in board.drawn if (point := board.models[model].points.get(key))}
+def _named_points(board: Leaderboard, key: str) -> dict[str, Flagging]:
+    points = {model: board.models[model].points.get(key) for model in board.drawn}
+    return {model: (point.threshold, counts_of(point)) for model, point in points.items() if point}
 
 
 def _is_on_roc(key: str) -> bool:
@@ -75,7 +82,7 @@ def _ranking_fpr(board: Leaderboard) -> float | None:
         return None
     name = parse_metric(board.ranked_by)
     named = {"fpr": name.target, "specificity": 1 - name.target}.get(name.condition)
-    return float(named) if named else min(filter(None, (counts.fpr() for counts in points.values())), default=None)
+    return float(named) if named else min(filter(None, (counts.fpr() for _, counts in points.values())), default=None)
 
 
 def binary_roc(board: Leaderboard, summaries: Mapping[str, ScoreSummary], *, bands: bool = False) -> CurveChart:
@@ -90,7 +97,7 @@ def binary_roc(board: Leaderboard, summaries: Mapping[str, ScoreSummary], *, ban
         chart = replace(chart, log_x=True, x_limits=(floor, 1), guides=chance)
     if of_negatives:
         chart = replace(chart, x_label="False negative rate", y_label="True negative rate (specificity)")
-    return CurveChart(chart, is_roc=True, of_negatives=of_negatives)
+    return CurveChart(explored(chart, summaries, "fpr", "recall", of_negatives=of_negatives), is_roc=True)
 
 
 def binary_pr(
@@ -109,26 +116,26 @@ def binary_pr(
             x_label="Recall of negatives (specificity)",
             y_label="Precision for negatives (NPV)",
         )
-    return CurveChart(chart, is_roc=False, of_negatives=of_negatives)
+    return CurveChart(explored(chart, summaries, "recall", "precision", of_negatives=of_negatives), is_roc=False)
 
 
 def binary_overview(
     board: Leaderboard, summaries: Mapping[str, ScoreSummary], prevalence: float, recommended: str
-) -> Sequence[Chart]:
+) -> Section:
     """Both curves, the recommended one first. A model with no scores is a point."""
     if not 0 < prevalence < 1:
-        return []
+        return Section("Curves", [])
     bands, of_negatives = len(summaries) <= _MOST_BANDS, "aupr_negative" in (recommended, board.ranked_by)
 
     def finished(curves: CurveChart, title: str, corner: str, area: str) -> Chart:
-        for model, counts in counts_in_use(board).items():
-            curves = curves if model in summaries else curves.marked(model, "circle", {model: counts}, model)
+        for model, flagging in flagging_in_use(board).items():
+            curves = curves if model in summaries else curves.marked(model, "circle", {model: flagging}, model)
         chart = curves.with_named_points(board)
         banded = when(any(line.band for line in chart.lines), f", with {level(board.confidence)} bands")
-        subject = f"{title}{when(curves.of_negatives, ' for negatives')}{when(chart.log_x, ' on a log axis')}"
+        subject = f"{title}{when(chart.of_negatives, ' for negatives')}{when(chart.log_x, ' on a log axis')}"
         return with_areas(replace(chart, caption=f"{subject}{banded}. Top {corner} is best."), board, area)
 
     roc = finished(binary_roc(board, summaries, bands=bands), "ROC", "left", "auroc")
     precisions = binary_pr(summaries, prevalence, of_negatives=of_negatives, bands=bands)
     pr = finished(precisions, "Precision–recall", "right", "aupr_negative" if of_negatives else "aupr")
-    return [roc, pr] if recommended == "auroc" else [pr, roc]
+    return Section("Curves", [Panels([roc, pr] if recommended == "auroc" else [pr, roc])])

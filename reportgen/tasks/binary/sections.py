@@ -10,6 +10,7 @@ from reportgen.kernels.calibration import net_benefit
 from reportgen.kernels.curves import Curve
 from reportgen.sections.cells import metric_label, model_cell, model_keys, span_of, value_cell, words
 from reportgen.sections.curves import lines_of
+from reportgen.tasks.binary.explorer import explored
 from reportgen.tasks.binary.log_axes import Sought
 from reportgen.tasks.binary.summary import Calibration, ScoreSummary, sought_in
 from reportgen.wording import level, named, percent, when
@@ -91,6 +92,7 @@ def calibration(board: Leaderboard, summaries: Mapping[str, ScoreSummary], preva
         log_x=bool(sought.floor),
         size="third" if calibrated else "low",
     )
+    gain = explored(gain, summaries, "flagged", "recall", of_negatives=sought.negatives)
     charts = []
     if calibrated:
         charts = [_reliability(calibrated, sought, board.confidence), _decision_curve(calibrated, sought, prevalence)]

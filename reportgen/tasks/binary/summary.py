@@ -17,10 +17,10 @@ from reportgen.stats.intervals import Value, interval
 from reportgen.tasks.binary.log_axes import Sought, is_small
 from reportgen.tasks.binary.metrics import BinaryCase, binary_metrics
 from reportgen.tasks.binary.miscalibration import Miscalibration, miscalibration
+from reportgen.tasks.binary.stops import Tried, thresholds_to_try
 
 _BARS = 25
 _TOPS = (0.01, 0.05, 0.1)
-_STOPS = np.arange(101) / 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,8 +45,7 @@ class ClassCurves:
 class ScoreSummary:
     scale: Scale
     distinct: int
-    stops: tuple[Floats, Floats, Floats]
-    """101 even thresholds in the scores' own units, with the exact true and false positives at each."""
+    tried: Tried
     edges: Floats
     """Of the histogram, in oriented scores."""
     bars: tuple[Floats, Floats]
@@ -80,18 +79,16 @@ def _scale_of(sought: Sought, scale: Scale) -> Scale:
     return replace(scale, lower=scale.lower != sought.negatives)
 
 
-def summarise_scores(case: BinaryCase, confidence: float, *, negatives_too: bool) -> ScoreSummary:
+def summarise_scores(case: BinaryCase, confidence: float, in_use: float | None, *, negatives_too: bool) -> ScoreSummary:
     ranking, tally, scale, edges = case.ranking, case.tally, case.scale, _edges(case)
-    low, high = sorted(scale.orient(edges[[0, -1]]))
-    # Rounded, so that the counts are exactly those of the threshold that a reader sees.
-    stops = np.array([float(f"{stop:.4g}") for stop in low * (1 - _STOPS) + high * _STOPS])
+    tried = thresholds_to_try(case, in_use, edges[[0, -1]])
     sought = Sought.among(tally.positives, tally.negatives)
     log_edges = _log_edges(case, sought)
     edges = edges if log_edges is None else log_edges
     summary = ScoreSummary(
         scale,
         int(np.count_nonzero(ranking.new_score)),
-        (stops, *ranking.flagged_at(scale.orient(stops))),
+        tried,
         edges,
         curves.histogram(ranking, edges),
         0 if scale.kind == "raw" else _clipped(case),
@@ -152,7 +149,7 @@ def _calibration(case: BinaryCase, ranking: Ranking, sought: Sought, confidence:
     scale, proportion = _scale_of(sought, case.scale), binary_metrics()["precision"]
     bins = calibration.reliability(ranking, scale) if sought.negatives else case.bins
     shares = [calibration.observed_share(bins, [place], case.size) for place in range(len(bins.observed))]
-    points = np.geomspace(sought.floor, 0.99, 100) if sought.floor else _STOPS[:-1]
+    points = np.geomspace(sought.floor, 0.99, 100) if sought.floor else np.arange(100) / 100
     tp, fp = ranking.flagged_at(scale.scores(points))
     return Calibration(
         bins.predicted,

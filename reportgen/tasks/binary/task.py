@@ -12,15 +12,17 @@ from reportgen.comparison.disagreements import Decisions
 from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.config.metric_names import MetricName, parse_metric
 from reportgen.config.schema import Config
-from reportgen.content import Balance, Outline, Panels, Section
+from reportgen.content import Balance, Outline, Section
 from reportgen.inputs.dataset import HeldOut, Output
 from reportgen.inputs.roles.opening import Files
 from reportgen.kernels import points
 from reportgen.kernels.confusion import FP, TP, Confusion, count_confusion
 from reportgen.results import Count, ModelResult, Note, OperatingPoint, as_count
+from reportgen.sections.switchable import offered, switchable
 from reportgen.stats.metric import Metric
 from reportgen.stats.sample import Undefined
 from reportgen.tasks.binary import curve_sections, named_metrics, sections, threshold_sections
+from reportgen.tasks.binary.explorer import explorer
 from reportgen.tasks.binary.metrics import DEFAULT_MAX_FPR, BinaryCase, binary_metrics
 from reportgen.tasks.binary.miscalibration import miscalibrated
 from reportgen.tasks.binary.named_checks import coarse_targets, refuse_idle_settings
@@ -160,7 +162,7 @@ class Binary(Task[BinaryCase, ScoreSummary | None]):
         if case.scores is None:
             return result, None
         negatives_too = "aupr_negative" in (self.recommendation.metric, self.config.metric)
-        summary = summarise_scores(case, self.config.confidence, negatives_too=negatives_too)
+        summary = summarise_scores(case, self.config.confidence, self.thresholds[model], negatives_too=negatives_too)
         return result.model_copy(update={"gain": summary.top_shares}), summary
 
     def _points(self, case: BinaryCase) -> Iterator[tuple[str, OperatingPoint]]:
@@ -203,11 +205,29 @@ class Binary(Task[BinaryCase, ScoreSummary | None]):
         return self.dataset.predict_alike(one, other)
 
     def outline(self, board: Leaderboard, summaries: Summaries) -> Outline:
-        drawn = {name: summary for name in board.drawn if (summary := summaries[name])}
+        def scored(board: Leaderboard) -> dict[str, ScoreSummary]:
+            return {name: summary for name in board.drawn if (summary := summaries[name])}
+
+        def curves(board: Leaderboard) -> list[Section]:
+            drawn, beta, recommended = scored(board), self.config.beta, self.recommendation.metric
+            return [
+                curve_sections.binary_overview(board, drawn, self.prevalence, recommended),
+                threshold_sections.operating_points(board, drawn, self.prevalence, beta),
+                threshold_sections.sweeps(drawn, beta, self.costs),
+                sections.calibration(board, drawn, self.prevalence),
+                aupr_by_prevalence(board, drawn, self.data, recommended),
+            ]
+
+        overview, operating, sweeps, calibration, by_prevalence = switchable(board, curves)
+        drawn, weighted = scored(board), self.dataset.sample.weights is not None
+        if operating.blocks:
+            panels, table = operating.blocks
+            controls = explorer(board, scored(offered(board)), self.config.beta, weighted=weighted)
+            operating = Section(operating.title, [panels, controls, table])
+        bases = {name: self._basis(name) for name in board.drawn}
         negatives = self.data.rows - self.positives
         share = f"{percent(self.data.prevalence or 0)}{when(self.data.weighted, ' by weight')}"
         assumed = when(self.config.prevalence, f"reweighted to {level(self.prevalence)} positive")
-        overview = curve_sections.binary_overview(board, drawn, self.prevalence, self.recommendation.metric)
         return Outline(
             facts=[f"positive class “{named(self.classes[1])}”", *filter(None, [assumed])],
             balance=Balance(
@@ -216,20 +236,14 @@ class Binary(Task[BinaryCase, ScoreSummary | None]):
                 + when(assumed, f" · results {assumed}"),
             ),
             footnote=self._flagging_rule(board),
-            overview=Section("Curves", [Panels(overview)] if overview else []),
+            overview=overview,
             sections=[
-                threshold_sections.operating_points(board, drawn, self.prevalence, self.config.beta),
-                threshold_sections.sweeps(drawn, self.config.beta, self.costs),
-                threshold_sections.confusion_matrices(
-                    board,
-                    drawn,
-                    self.classes,
-                    {name: self._basis(name) for name in board.drawn},
-                    weighted=self.dataset.sample.weights is not None,
-                ),
-                sections.calibration(board, drawn, self.prevalence),
+                operating,
+                sweeps,
+                threshold_sections.confusion_matrices(board, drawn, self.classes, bases, weighted=weighted),
+                calibration,
                 sections.distributions(board, drawn, self.classes),
-                aupr_by_prevalence(board, drawn, self.data, self.recommendation.metric),
+                by_prevalence,
             ],
         )
 

@@ -1,23 +1,23 @@
 """What happens at a threshold: operating points, sweeps and confusion matrices."""
 
-from collections.abc import Callable, Mapping
+import math
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from reportgen.arrays import Floats
 from reportgen.comparison.leaderboard import Leaderboard
-from reportgen.content import Cell, Chart, Line, Panels, Section, Shape, TableBlock
+from reportgen.content import Cell, Chart, Line, Panels, Rate, Section, Shape, TableBlock
 from reportgen.kernels.confusion import Confusion
 from reportgen.kernels.points import TOP_LEFT, Point
-from reportgen.kernels.ranking import Counts
 from reportgen.kernels.scale import Scale
-from reportgen.results import as_count
 from reportgen.sections.cells import model_cell, model_keys, words
-from reportgen.tasks.binary.curve_sections import CurveChart, binary_pr, binary_roc, counts_in_use, counts_of
+from reportgen.tasks.binary.curve_sections import CurveChart, binary_pr, binary_roc, counts_of, flagging_in_use
+from reportgen.tasks.binary.explorer import RATES, Measure, with_thresholds
 from reportgen.tasks.binary.sections import share_flagged
 from reportgen.tasks.binary.summary import ScoreSummary, sought_in
-from reportgen.wording import named, number, percent, score, sentence, tallied, when
+from reportgen.wording import named, number, score, sentence, tallied, when
 
 _SHAPES: dict[str, Shape] = {
     "youden": "triangle",
@@ -46,12 +46,12 @@ def operating_points(
     }
     if not any(chosen.values()):
         return Section("Operating points", [])
-    in_use = counts_in_use(board)
+    in_use = flagging_in_use(board)
 
     def marked(curves: CurveChart, rules: tuple[str, ...], caption: str) -> Chart:
         curves = curves.marked("In use", "circle", in_use)
         for rule in rules:
-            points = {model: own[rule].counts for model, own in chosen.items() if rule in own}
+            points = {model: (own[rule].threshold, own[rule].counts) for model, own in chosen.items() if rule in own}
             curves = curves.marked(_rule_label(rule, beta), _SHAPES[rule], points)
         chart = curves.with_named_points(board)
         return replace(chart, name=f"{chart.name}-points", caption=f"{caption}{when(chart.log_x, ', on a log axis')}.")
@@ -93,31 +93,35 @@ def sweeps(summaries: Mapping[str, ScoreSummary], beta: float, costs: tuple[floa
     left = sought.floor * (10 if common_scale else 1) if log else 0
     x_limits = None if common_scale and scale.kind != "probability" else (left, 1)
 
-    def across(sweep: Counts) -> Floats:
-        if not common_scale:
-            return (sweep.tp + sweep.fp) / (sweep.positives + sweep.negatives)
-        thresholds = sweep.thresholds.astype(np.float64).clip(-1e300, 1e300)
-        return scale.probabilities(thresholds) if log else scale.orient(thresholds)
+    x_rate: Rate | None = "flagged" if not common_scale else None if log and scale.lower else "threshold"
 
-    def chart(name: str, label: str, height: Callable[[Confusion], Floats]) -> Chart:
+    def across(counts: Confusion, thresholds: Floats) -> Floats:
+        if not common_scale:
+            return RATES["flagged"](counts, thresholds)
+        own = thresholds.astype(np.float64).clip(-1e300, 1e300)
+        return scale.probabilities(scale.orient(own)) if log else own
+
+    def chart(name: str, label: str, height: Measure, rate: Rate | None = None) -> Chart:
+        points = {model: (sweep.confusion(), scale.orient(sweep.thresholds)) for model, sweep in counted.items()}
         lines = [
-            Line(across(sweep), height(sweep.confusion()), model, "post" if common_scale else "pre")
-            for model, sweep in counted.items()
+            Line(across(*at), height(*at), model, "post" if common_scale else "pre") for model, at in points.items()
         ]
-        return Chart(f"{name}-by-threshold", "", x_label, label, lines, x_limits=x_limits, log_x=log, size="third")
+        drawn = Chart(f"{name}-by-threshold", "", x_label, label, lines, x_limits=x_limits, log_x=log, size="third")
+        drawn = replace(drawn, rates=(x_rate, rate) if x_rate and rate else None, of_negatives=sought.negatives)
+        return with_thresholds(drawn, summaries, across, height)
 
     whose = when(sought.negatives, " (negatives)")
     charts = [
-        chart("precision", f"Precision{whose}", Confusion.precision),
-        chart("recall", f"Recall{whose}", Confusion.recall),
-        chart("fbeta", f"F{beta:g}{whose}", lambda counts: counts.fbeta(beta)),
+        chart("precision", f"Precision{whose}", RATES["precision"], "precision"),
+        chart("recall", f"Recall{whose}", RATES["recall"], "recall"),
+        chart("fbeta", f"F{beta:g}{whose}", lambda counts, _: counts.fbeta(beta), "fbeta"),
     ]
     caption = f"A stricter threshold trades recall for precision, and F{beta:g} peaks where they balance best."
     caption += when(log, " The axis is logarithmic.")
     if not common_scale:
         caption += " The models score on different scales, so thresholds are shown as the share of rows that they flag."
     if costs:
-        cost = chart("cost", "Cost per row", lambda counts: counts.cost(*costs[:: -1 if sought.negatives else 1]))
+        cost = chart("cost", "Cost per row", lambda counts, _: counts.cost(*costs[:: -1 if sought.negatives else 1]))
         charts = [replace(each, size="low") for each in [*charts, replace(cost, y_limits=None)]]
         caption += f" A false alarm costs {costs[0]:g} and a miss {costs[1]:g}."
     return Section("Thresholds", [Panels(charts, caption, model_keys(counted))])
@@ -127,11 +131,14 @@ def flagging_rule(threshold: float, scale: Scale) -> str:
     return f"a score of at {'most' if scale.lower else 'least'} {score(threshold)}"
 
 
-def _stops(summary: ScoreSummary) -> list[tuple[str, float, float]]:
-    return [
-        (sentence(f"by {flagging_rule(threshold, summary.scale)}"), as_count(tp), as_count(fp))
-        for threshold, tp, fp in zip(*summary.stops, strict=True)
-    ]
+def _percentage(share: float) -> str:
+    """To a tenth, or as much finer as tells it from none and from all.
+
+    >>> _percentage(0.897), _percentage(0.99996), _percentage(1)
+    ('89.7%', '99.996%', '100.0%')
+    """
+    distance = 100 * min(share, 1 - share)
+    return f"{share:.{min(max(-math.floor(math.log10(distance or 1)), 1), 8)}%}"
 
 
 def confusion_matrices(
@@ -146,19 +153,18 @@ def confusion_matrices(
         total = sum(amounts)
         shares = [amount / total if total else 0 for amount in amounts]
         cells = [
-            Cell(tallied(amount), percent(share), heat=share) for amount, share in zip(amounts, shares, strict=True)
+            Cell(tallied(amount), _percentage(share), heat=share) for amount, share in zip(amounts, shares, strict=True)
         ]
         return [words(label), *cells]
 
     tables = []
-    for model, (tp, fp, fn, tn) in counts_in_use(board).items():
+    for model, (_, (tp, fp, fn, tn)) in flagging_in_use(board).items():
         header, rows = (
             [Cell(), Cell("Flagged"), Cell("Not flagged")],
             [row("Positive", tp, fn), row("Negative", fp, tn)],
         )
         table = TableBlock(header, rows, sentence(f"by {bases[model]}"), "matrix", model, "third")
-        stops = _stops(summaries[model]) if model in summaries else []
-        tables.append(replace(table, stops=stops, totals=(tp + fn, fp + tn)))
+        tables.append(replace(table, explored=model in summaries))
     caption = (
         f"Rows are the truth (positive is “{named(classes[1])}”, negative “{named(classes[0])}”), "
         f"shaded by their share of the row.{when(weighted, ' The counts are sums of weights.')}"

@@ -11,6 +11,7 @@ from reportgen.arrays import Floats, Ints
 from reportgen.kernels import curves
 from reportgen.kernels.curves import Curve
 from reportgen.kernels.ranking import Counts
+from reportgen.kernels.stops import Stops
 from reportgen.parallel import once
 from reportgen.stats.estimate import Estimate, with_variance
 from reportgen.stats.metric import Case, Metric
@@ -26,6 +27,7 @@ _LARGEST_STEP = 0.1
 # Denser near 0, where a good ROC curve does its climbing.
 _FPR_GRID = np.linspace(0, 1, 121) ** 2
 _RECALL_GRID = np.linspace(0, 1, 121)
+_STOPS = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +52,8 @@ class ClassCurves:
     tpr: Floats
     precision: Floats
     share: float
+    stops: Stops | None = None
+    """A mean over classes has none."""
 
     @classmethod
     def of(cls, counts: Counts) -> "ClassCurves":
@@ -152,7 +156,8 @@ class OverClasses:
             has_rows = bool(one.case.positive.any())
             self.by_class.append({key: self._add(key, one, has_rows) for key in self.metrics})
             if has_rows and "auroc" in self.metrics and not self.by_class[-1]["auroc"].undefined:
-                self.curves[len(self.by_class) - 1] = ClassCurves.of(one.case.tally)
+                stops = Stops.of(one.case.tally, _STOPS, one.case.ranking)
+                self.curves[len(self.by_class) - 1] = replace(ClassCurves.of(one.case.tally), stops=stops)
         return self
 
     def _add(self, key: str, one: OneClass, has_rows: bool) -> Estimate:

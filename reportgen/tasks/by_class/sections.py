@@ -1,15 +1,16 @@
 """Results and curves by class, kept short however many classes there are."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from itertools import chain, islice
 
 from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.content import Bar, Block, Cell, Chart, Panels, Section
+from reportgen.kernels.confusion import Confusion
 from reportgen.results import Comparison
 from reportgen.sections.bars import bar_column, intervals
 from reportgen.sections.cells import across_models, compared_cells, model_keys, span_of, words
-from reportgen.sections.curves import pr_chart, roc_chart, with_areas
+from reportgen.sections.curves import pr_chart, read_at, roc_chart, with_areas
 from reportgen.tasks.by_class.metrics import ClassCurves, CurvesByClass
 from reportgen.wording import count, level, named, score, when
 
@@ -53,9 +54,9 @@ def _notable(board: Leaderboard, most: int) -> tuple[list[str], list[str]]:
     return worst, differing[:most] if len(board.drawn) > 1 else []
 
 
-def classes_to_draw(board: Leaderboard, classes: list[str]) -> list[int]:
+def classes_to_draw(board: Leaderboard, classes: list[str]) -> dict[int, str]:
     chosen = classes if len(classes) <= ALL_DRAWN else list(chain(*_notable(board, 4)))
-    return [classes.index(name) for name in chosen]
+    return {classes.index(name): name for name in chosen}
 
 
 def by_class(board: Leaderboard, rows: Mapping[str, int], unit: str, units: str) -> Section:
@@ -158,20 +159,26 @@ def mean_curves(board: Leaderboard, summaries: Mapping[str, CurvesByClass], reco
 
 
 def curves_by_class(
-    board: Leaderboard, summaries: Mapping[str, CurvesByClass], classes: list[str], unit: str
+    board: Leaderboard,
+    summaries: Mapping[str, CurvesByClass],
+    places: Mapping[int, str],
+    lower: Collection[str],
+    unit: str,
 ) -> Section:
+    """`places` are the classes to draw, and `lower` the models whose low scores mean a class."""
     models = [model for model in board.drawn if summaries[model]]
 
     def small(chart: Chart, place: int) -> Chart:
         name, guides = f"{chart.name}-{unit}-{place + 1}", [replace(guide, label="") for guide in chart.guides]
-        return replace(chart, name=name, caption="", size="quarter", heading=classes[place], guides=guides)
+        return replace(chart, name=name, caption="", size="quarter", heading=places[place], guides=guides)
 
     rocs, precisions = [], []
-    for place in classes_to_draw(board, classes):
+    for place in places:
         if by_model := {model: summaries[model][place] for model in models if place in summaries[model]}:
             roc, pr = _charts(by_model)
-            rocs.append(small(roc, place))
-            precisions.append(small(pr, place))
+            stops = {model: own.stops for model, own in by_model.items() if own.stops}
+            rocs.append(small(read_at(roc, stops, lower, Confusion.fpr, Confusion.recall), place))
+            precisions.append(small(read_at(pr, stops, lower, Confusion.recall, Confusion.precision), place))
     blocks = [
         Panels(charts, f"{curve} for each {unit}. Up and to the {side} is better; grey is chance.", model_keys(models))
         for charts, curve, side in ((precisions, "Precision–recall", "right"), (rocs, "ROC", "left"))

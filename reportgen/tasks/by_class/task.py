@@ -7,8 +7,10 @@ from reportgen.arrays import Bools, Ints
 from reportgen.comparison import notes
 from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.comparison.pairs import compare_pair, holm
+from reportgen.content import Section
 from reportgen.inputs.roles.opening import Files
 from reportgen.results import ClassResult, ModelResult, Note
+from reportgen.sections.switchable import switchable
 from reportgen.stats.estimate import Estimate
 from reportgen.stats.intervals import interval
 from reportgen.tasks.binary.metrics import NO_SCORES, binary_metrics
@@ -91,6 +93,18 @@ class ByClass(Task[ClassesCaseT, CurvesByClass]):
                 differences = own.differences | {key: pair.model_copy(update={"p_holm": p})}
                 by_model[pair.a][name] = own.model_copy(update={"differences": differences})
         return {model: board.models[model].model_copy(update={"classes": own}) for model, own in by_model.items()}
+
+    def curves(self, board: Leaderboard, summaries: dict[str, CurvesByClass]) -> list[Section]:
+        """The means over the classes, and then each class's own."""
+        places = sections.classes_to_draw(board, list(self.rows_by_class))
+        lower = [model for model, runs in self.dataset.models.items() if runs[0].scale.lower]
+        return switchable(
+            board,
+            lambda board: [
+                sections.mean_curves(board, summaries, self.recommendation.metric),
+                sections.curves_by_class(board, summaries, places, lower, self.unit),
+            ],
+        )
 
     def score_notes(self, board: Leaderboard, cases: str) -> Iterator[Note]:
         cause = f"the scores and the {self.units} probably do not line up. Check `classes`"

@@ -3,18 +3,23 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain, islice
+from typing import Literal
 
 from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.content import Block, Cell, Panels, Section, TableBlock
 from reportgen.results import ModelResult
 from reportgen.sections.cells import across_models, words
 from reportgen.tasks.by_class.sections import ALL_DRAWN
-from reportgen.wording import named, number, percent, tallied, when
+from reportgen.wording import percent, tallied, when
+
+Size = Literal["third", "half", "full"]
 
 _MATRIX_SIDE = 10
-
-
 _PAIRS = 10
+_CHARACTERS: dict[Size, int] = {"third": 31, "half": 49, "full": 100}
+"""The digits that fit across a matrix on paper."""
+_LONGEST_NAME = 16
+"""A longer one wraps."""
 
 
 def _confusion(result: ModelResult) -> dict[str, dict[str, float]]:
@@ -34,13 +39,7 @@ def confusion_matrices(board: Leaderboard, classes: list[str]) -> Section:
         confused = set(islice(dict.fromkeys(chain(chain.from_iterable(worst_first), classes)), _MATRIX_SIDE))
         shown = [name for name in classes if name in confused]
         caption += f" Only the {len(shown)} most confused classes are shown."
-    heads = shown
-    if max(map(len, shown)) * (len(shown) + 1) > 54:  # Too long to head a narrow column.
-        heads = [chr(ord("A") + place) for place in range(len(shown))]
-        caption += f" {'; '.join(f'{head}: {named(name)}' for head, name in zip(heads, shown, strict=True))}."
-    blocks: list[Block] = [
-        Panels([_matrix(model, matrix, shown, heads) for model, matrix in matrices.items()], caption)
-    ]
+    blocks: list[Block] = [Panels(_matrices(matrices, shown), caption)]
 
     def pair_cell(model: str, true: str, predicted: str) -> Cell:
         row = matrices[model].get(true, {})
@@ -55,14 +54,27 @@ def confusion_matrices(board: Leaderboard, classes: list[str]) -> Section:
     return Section("Confusion", blocks)
 
 
-def _matrix(model: str, matrix: dict[str, dict[str, float]], shown: list[str], heads: list[str]) -> TableBlock:
-    as_shares = len(shown) > 5 and max(amount for row in matrix.values() for amount in row.values()) >= 1000
+def _matrices(matrices: dict[str, dict[str, dict[str, float]]], shown: list[str]) -> list[TableBlock]:
+    """In the narrowest share of the page that holds every digit."""
+    longest = max(map(len, shown))
+    amounts = [row.get(name, 0) for matrix in matrices.values() for row in matrix.values() for name in shown]
+    digits = max(len(tallied(amount)) for amount in [0, *amounts])
+
+    def fitting(across: float) -> Size | None:
+        width = min(longest, _LONGEST_NAME) + (across + 0.6) * len(shown)
+        return next((size for size, room in _CHARACTERS.items() if width <= room), None)
+
+    level = fitting(max(longest, digits))
+    upright = level is None or (level == "full" and fitting(digits) != "full")
+    size = fitting(max(digits, 3)) if upright else level
 
     def cells(row: dict[str, float]) -> Iterator[Cell]:
         for amount in (row.get(name, 0) for name in shown):
             share = amount / (sum(row.values()) or 1)
-            yield Cell(when(amount, f"{number(100 * share, 0)}%" if as_shares else tallied(amount)), heat=share)
+            yield Cell(when(amount, tallied(amount) if size else percent(share)), heat=share)
 
-    rows = [[words(head), *cells(matrix.get(name, {}))] for head, name in zip(heads, shown, strict=True)]
-    small = len(shown) <= 4 and max(map(len, heads)) * (len(shown) + 1) <= 34
-    return TableBlock([Cell(), *map(Cell, heads)], rows, "", "matrix", model, "third" if small else "half")
+    def table(model: str, matrix: dict[str, dict[str, float]]) -> TableBlock:
+        rows = [[words(name), *cells(matrix.get(name, {}))] for name in shown]
+        return TableBlock([Cell(), *map(Cell, shown)], rows, "", "matrix", model, size or "full", upright=upright)
+
+    return [table(model, matrix) for model, matrix in matrices.items()]

@@ -129,14 +129,15 @@ class Multiclass(ByClass[MulticlassCase]):
             for word, name in (("rarest", rarest_first[0]), ("largest", rarest_first[-1]))
         )
         parts = [self.shares[name] for name in rarest_first]
+        means, by_class = self.curves(board, summaries)
         return Outline(
             facts=[count(len(self.classes), "class", "classes")],
             balance=Balance(parts if len(parts) <= _PARTS_OF_THE_BAR else [], ends),
             footnote="Means count each class alike.",
-            overview=sections.mean_curves(board, summaries, self.recommendation.metric),
+            overview=means,
             sections=[
                 sections.by_class(board, self.rows_by_class, "class", "classes"),
                 confusion_matrices(board, self.classes),
-                sections.curves_by_class(board, summaries, self.classes, "class"),
+                by_class,
             ],
         )

@@ -158,14 +158,15 @@ class Multilabel(ByClass[MultilabelCase]):
         )
         used = {threshold for own in self.thresholds.values() for threshold in own or []}
         rule = f" The threshold is {score(min(used))}." if len(used) == 1 else " Thresholds vary." if used else ""
+        means, by_class = self.curves(board, summaries)
         return Outline(
             facts=[count(len(self.classes), "label")],
             balance=Balance([typical, 1 - typical], spread),
             footnote=f"Means count each label alike.{rule}",
-            overview=sections.mean_curves(board, summaries, self.recommendation.metric),
+            overview=means,
             sections=[
                 sections.by_class(board, self.rows_by_class, "label", "labels"),
                 sections.label_thresholds(board),
-                sections.curves_by_class(board, summaries, self.classes, "label"),
+                by_class,
             ],
         )

@@ -11,6 +11,7 @@ from reportgen.config.schema import Config
 from reportgen.content import Outline
 from reportgen.inputs.roles.opening import Files
 from reportgen.results import ModelResult, Note, Recommendation
+from reportgen.sections.switchable import drawn_of, offered, switchable
 from reportgen.stats.metric import Metric
 from reportgen.tasks.regression import residuals, sections
 from reportgen.tasks.regression.metrics import REGRESSION_METRICS, RegressionCase
@@ -78,5 +79,6 @@ class Regression(Task[RegressionCase, tuple[int, float]]):
         yield from notes.identical_models(board, ("rmse", "mae"), self.dataset.predict_alike, "predict the same values")
 
     def outline(self, board: Leaderboard, summaries: dict[str, tuple[int, float]]) -> Outline:
-        cases = {name: self.case(name, 0, self.dataset.each_once()) for name in board.drawn}
-        return Outline(sections.errors(cases), sections.scatters(cases))
+        cases = {name: self.case(name, 0, self.dataset.each_once()) for name in offered(board).drawn}
+        (errors,) = switchable(board, lambda board: [sections.errors(drawn_of(board, cases))])
+        return Outline(errors, sections.scatters(drawn_of(board, cases)))

@@ -10,6 +10,7 @@ from reportgen.config.schema import Config
 from reportgen.content import Outline
 from reportgen.inputs.roles.opening import Files
 from reportgen.results import ModelResult, Note, Recommendation
+from reportgen.sections.switchable import drawn_of, offered, switchable
 from reportgen.stats.metric import UNBOUNDED, UNIT, Metric
 from reportgen.tasks.scores import sections
 from reportgen.tasks.scores.metrics import ScoresCase, scores_metrics, wins_ties_losses
@@ -68,7 +69,8 @@ class Scores(Task[ScoresCase, None]):
 
     def outline(self, board: Leaderboard, summaries: dict[str, None]) -> Outline:
         dataset, rows = self.dataset, self.dataset.each_once()
-        cases = {name: self.case(name, 0, rows) for name in board.drawn}
+        every = {name: self.case(name, 0, rows) for name in offered(board).drawn}
+        cases = drawn_of(board, every)
         reference = board.reference("mean") or board.order[0]
         by_id = self.config.show_ids and dataset.ids is not None
 
@@ -83,4 +85,5 @@ class Scores(Task[ScoresCase, None]):
         counts = sections.row_by_row(cases, reference, lower=self.lower)
         if self.zero_or_one:  # Their distribution is their mean.
             return Outline(counts, [examples])
-        return Outline(sections.distributions(cases, reference), [counts, examples])
+        (spread,) = switchable(board, lambda board: [sections.distributions(drawn_of(board, every), reference)])
+        return Outline(spread, [counts, examples])

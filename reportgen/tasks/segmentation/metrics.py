@@ -10,12 +10,14 @@ from reportgen.config.metric_names import MetricName
 from reportgen.kernels import areas, curves
 from reportgen.kernels.curves import Curve
 from reportgen.kernels.ranking import POSITIVE
+from reportgen.kernels.stops import Stops
 from reportgen.stats.metric import UNIT, Metric, catalogue
 from reportgen.stats.sample import Sample, Statistic, Undefined
 from reportgen.tasks.binary.metrics import BinaryCase
 from reportgen.tasks.segmentation.pixels import PixelTally
 
 DEFAULT_MAX_FPR = 0.3
+STOPS = 80
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +34,8 @@ class SegmentationCase:
     pro: Curve
     roc: Curve
     precision_recall: Curve
+    pro_stops: Stops
+    pixel_stops: Stops
     defect_share: float
     at_limits: dict[float, Statistic]
     """AU-PRO up to other false positive rates."""
@@ -49,7 +53,7 @@ class SegmentationCase:
 
 def measure_pixels(tally: PixelTally, max_fpr: float, limits: Iterable[float] = ()) -> SegmentationCase:
     defects = tally.defects
-    aupro, region_areas, pro = _per_region_overlap(tally, max_fpr)
+    aupro, region_areas, pro, pro_stops = _per_region_overlap(tally, max_fpr)
     counts = tally.counts(None)
     precision = areas.average_precision(counts)
 
@@ -65,12 +69,14 @@ def measure_pixels(tally: PixelTally, max_fpr: float, limits: Iterable[float] = 
         pro,
         curves.roc(counts).thinned(),
         curves.precision_recall(counts).thinned(),
+        pro_stops,
+        Stops.of(counts, STOPS),
         counts.positives / (counts.positives + counts.negatives),
         {limit: _per_region_overlap(tally, limit)[0] for limit in limits},
     )
 
 
-def _per_region_overlap(tally: PixelTally, max_fpr: float) -> tuple[Statistic, Floats, Curve]:
+def _per_region_overlap(tally: PixelTally, max_fpr: float) -> tuple[Statistic, Floats, Curve, Stops]:
     """AU-PRO is a partial ROC area in which a defect pixel weighs one over its region's size."""
     defects = tally.defects
     weights = 1 / defects.region_sizes[defects.regions]
@@ -85,7 +91,8 @@ def _per_region_overlap(tally: PixelTally, max_fpr: float) -> tuple[Statistic, F
     at_limit = np.interp(max_fpr, whole.x[end - 1 : end + 1], whole.y[end - 1 : end + 1])
     curve = Curve(np.append(whole.x[:end], max_fpr), np.append(whole.y[:end], at_limit)).thinned()
     regions = defects.by_image(np.ones(len(region_areas)))
-    return Statistic(value, tally.image_gradient(gradient, weights), basis=regions), region_areas.clip(0, 1), curve
+    statistic = Statistic(value, tally.image_gradient(gradient, weights), basis=regions)
+    return statistic, region_areas.clip(0, 1), curve, Stops.of(counts, STOPS)
 
 
 def _of_images(statistic: Callable[[BinaryCase], Statistic]) -> Callable[[SegmentationCase], Statistic]:

@@ -1,7 +1,7 @@
 """The curves of anomaly maps, and a few of the maps themselves."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -12,9 +12,11 @@ from numpy.typing import NDArray
 from reportgen.arrays import Floats
 from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.content import Chart, Guide, Line, Panels, Picture, Section
-from reportgen.kernels import curves
-from reportgen.sections.curves import pr_chart, roc_chart, with_areas
-from reportgen.tasks.segmentation.metrics import SegmentationCase
+from reportgen.kernels.confusion import Confusion
+from reportgen.kernels.curves import roc
+from reportgen.kernels.stops import Stops
+from reportgen.sections.curves import pr_chart, read_at, roc_chart, with_areas
+from reportgen.tasks.segmentation.metrics import STOPS, SegmentationCase
 from reportgen.tasks.segmentation.pixels import Defects
 from reportgen.tasks.segmentation.read import ImageSet
 from reportgen.wording import named, number, when
@@ -26,7 +28,12 @@ _PICTURE_SIDE = 128
 Cases = Mapping[str, SegmentationCase]
 
 
-def overview(board: Leaderboard, cases: Cases, max_fpr: float) -> Section:
+def curves(board: Leaderboard, cases: Cases, lower: Collection[str], max_fpr: float) -> list[Section]:
+    """Page one's, and the ROC curves. `lower` are the models whose low scores mean a defect."""
+    return [_overview(board, cases, lower, max_fpr), _roc_curves(board, cases, lower)]
+
+
+def _overview(board: Leaderboard, cases: Cases, lower: Collection[str], max_fpr: float) -> Section:
     pro = Chart(
         "pro",
         "Per-region overlap. Higher is better.",
@@ -40,14 +47,23 @@ def overview(board: Leaderboard, cases: Cases, max_fpr: float) -> Section:
         {name: case.precision_recall for name, case in cases.items()}, next(iter(cases.values())).defect_share
     )
     pr = replace(pr, caption="Pixel precision–recall. Up and to the right is better.")
+    pro = read_at(pro, {name: case.pro_stops for name, case in cases.items()}, lower, Confusion.fpr, Confusion.recall)
+    pr = read_at(pr, _pixel_stops(cases), lower, Confusion.recall, Confusion.precision)
     return Section("Curves", [Panels([with_areas(pro, board, "aupro"), with_areas(pr, board, "pixel_aupr")])])
 
 
-def roc_curves(board: Leaderboard, cases: Cases) -> Section:
+def _pixel_stops(cases: Cases) -> dict[str, Stops]:
+    return {name: case.pixel_stops for name, case in cases.items()}
+
+
+def _roc_curves(board: Leaderboard, cases: Cases, lower: Collection[str]) -> Section:
     by_pixel = roc_chart({name: case.roc for name, case in cases.items()})
+    by_pixel = read_at(by_pixel, _pixel_stops(cases), lower, Confusion.fpr, Confusion.recall)
     charts = [with_areas(replace(by_pixel, caption="By pixel. Up and to the left is better."), board, "pixel_auroc")]
     if scored := [name for name in cases if name in board.values("image_auroc")]:
-        by_image = roc_chart({name: curves.roc(cases[name].images.tally).thinned() for name in scored}, "image-roc")
+        by_image = roc_chart({name: roc(cases[name].images.tally).thinned() for name in scored}, "image-roc")
+        stops = {name: Stops.of(cases[name].images.tally, STOPS, cases[name].images.ranking) for name in scored}
+        by_image = read_at(by_image, stops, lower, Confusion.fpr, Confusion.recall)
         charts.append(with_areas(replace(by_image, caption="By image, from each map’s maximum."), board, "image_auroc"))
     return Section("ROC curves", [Panels(charts)])
 

@@ -20,6 +20,7 @@ from reportgen.inputs.roles.opening import Files
 from reportgen.kernels.scale import Scale
 from reportgen.parallel import Progress, in_parallel
 from reportgen.results import InputFile, ModelResult, Note, Recommendation, Scores, Slice
+from reportgen.sections.switchable import drawn_of, switchable
 from reportgen.stats.chain import mean
 from reportgen.stats.estimate import over_runs, with_variance
 from reportgen.stats.intervals import interval
@@ -183,7 +184,10 @@ class Segmentation(Task[SegmentationCase, None]):
         return Slice(rows=len(regions), models={name: scores(cases) for name, cases in self.cases.items()})
 
     def outline(self, board: Leaderboard, summaries: dict[str, None]) -> Outline:
-        cases = {name: self.cases[name][0] for name in board.drawn}
+        every = {name: runs[0] for name, runs in self.cases.items()}
+        lower = [name for name in every if self.job.setting(name, "direction") == "lower"]
+        overview, rocs = switchable(board, lambda own: sections.curves(own, drawn_of(own, every), lower, self.max_fpr))
+        cases = drawn_of(board, every)
         defective = int(np.count_nonzero(self.defects.per_image))
         balance = (
             f"{percent(self.defect_share)} of pixels are defects · {count(defective, 'image')} with a defect · "
@@ -193,9 +197,9 @@ class Segmentation(Task[SegmentationCase, None]):
             facts=[count(len(self.defects.region_images), "defect region")],
             balance=Balance([self.defect_share, 1 - self.defect_share], balance),
             footnote="They treat the image as the unit, never the pixel.",
-            overview=sections.overview(board, cases, self.max_fpr),
+            overview=overview,
             sections=[
                 sections.example_maps(cases, self.defects, self.images, self._map, show_ids=self.config.show_ids),
-                sections.roc_curves(board, cases),
+                rocs,
             ],
         )

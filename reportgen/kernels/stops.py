@@ -1,0 +1,65 @@
+"""A few thresholds that follow a model's scores, with the exact counts at each, for the reader to try."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.arrays import Floats, Ints
+from reportgen.kernels.confusion import Confusion
+from reportgen.kernels.ranking import Counts, Ranking
+
+
+@dataclass(frozen=True, eq=False)
+class Stops:
+    """From the strictest threshold, in oriented scores."""
+
+    scores: Floats
+    """The lowest score that each stop flags."""
+    below: Floats
+    """The highest that it does not. Where that is unknown, or there is none, its own."""
+    counts: Confusion
+
+    @classmethod
+    def of(cls, counts: Counts, steps: int, ranking: Ranking | None = None) -> "Stops":
+        """With no ranking, they are at the scores of positives, since the other blocks may have no one score."""
+        blocks = spread(counts, steps, steps // 2)
+        blocks = np.unique(blocks if ranking else np.searchsorted(counts.tp, counts.tp[blocks].clip(min=1e-300)))
+        scores, tp, fp = counts.thresholds[blocks], counts.tp[blocks], counts.fp[blocks]
+        below = next_lower(ranking, scores) if ranking else scores
+        return cls(scores, below, Confusion(tp, fp, counts.positives - tp, counts.negatives - fp))
+
+    @property
+    def thresholds(self) -> Floats:
+        return round_between(self.below, self.scores)
+
+
+def spread(counts: Counts, among_positives: int, among_negatives: int) -> Ints:
+    """Blocks at even shares of each class, in no order."""
+    shares = (np.arange(steps + 1) / steps for steps in (among_positives, among_negatives))
+    sums = zip((counts.tp, counts.fp), shares, strict=True)
+    return np.concatenate([np.searchsorted(running, own * running[-1]) for running, own in sums])
+
+
+def next_lower(ranking: Ranking, scores: Floats) -> Floats:
+    places: Ints = np.minimum(ranking.reach(scores), ranking.sample.rows - 1)
+    return ranking.scores[places]
+
+
+def round_between(lows: Floats, highs: Floats) -> Floats:
+    """The number with the fewest digits above each low, up to its high, in the scores' own precision.
+
+    As a threshold it flags what the high does. It is quick to read, and seldom any row's score.
+
+    >>> round_between(np.array([0.4271, 0.28, -3.0, 7.125]), np.array([0.4318, 0.29, 41.0, 7.125])).tolist()
+    [0.43, 0.29, 0.0, 7.125]
+    """
+    # By way of text, so that 0.29 in single precision stays 0.29.
+    found = highs.astype(str).astype(np.float64) if highs.dtype == np.float32 else highs.astype(np.float64)
+    with np.errstate(all="ignore"):
+        middles, decimals = lows / 2 + found / 2, -np.floor(np.log10(found - lows))
+        for near, places in ((middles, decimals), (middles, decimals - 1), (found, decimals - 1)):
+            up, down = 10.0 ** places.clip(min=0), 10.0 ** -places.clip(max=0)
+            rounded = np.round(near * up / down) * down / up + 0.0
+            compared = rounded.astype(highs.dtype)
+            found = np.where((lows < compared) & (compared <= highs), rounded, found)
+    return found

@@ -1,0 +1,64 @@
+"""The thresholds that the reader of a binary report can try."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.arrays import Floats
+from reportgen.kernels.confusion import Confusion
+from reportgen.kernels.scale import Scale
+from reportgen.kernels.stops import next_lower, round_between, spread
+from reportgen.tasks.binary.metrics import BinaryCase
+
+_EVERY_SCORE_UP_TO = 200
+_RARER_STEPS, _OTHER_STEPS, _END_STEPS = 100, 30, 20
+# In millionths: two digits down to a thousandth, and then one.
+_TAIL = np.concatenate([np.outer([1, 10, 100], range(10)), np.outer([100, 1000, 10_000], range(10, 100))], axis=None)
+_TAIL = _TAIL[_TAIL <= 500_000]
+_SHARED: dict[str, Floats] = {"probability": np.union1d(_TAIL, 1e6 - _TAIL) / 1e6, "logit": np.arange(-120, 121) / 10, "raw": np.empty(0)}
+
+
+@dataclass(frozen=True, eq=False)
+class Tried:
+    """From the strictest threshold, in the scores' own units. The last flags every row."""
+
+    thresholds: Floats
+    counts: Confusion
+
+
+def shared_thresholds(scale: Scale) -> Floats:
+    """The round thresholds that every model on a scale is counted at, whatever its scores."""
+    return _SHARED[scale.kind]
+
+
+def thresholds_to_try(case: BinaryCase, in_use: float | None, bulk: Floats) -> Tried:
+    """`bulk` is the ends of the range that holds most of the oriented scores."""
+    ranking, scale = case.ranking, case.scale
+    own = _following(case)
+    given = [] if in_use is None else [in_use, float(f"{in_use:.6g}")]
+    plain = _even(*bulk.tolist()) if scale.kind == "raw" else shared_thresholds(scale)
+    oriented = [round_between(next_lower(ranking, own), own), scale.orient(np.append(plain, given))]
+    thresholds = np.unique(np.concatenate(oriented))[::-1]
+    with np.errstate(over="ignore"):  # A threshold in use may lie beyond single precision.
+        tp, fp = ranking.flagged_at(thresholds)
+    return Tried(scale.orient(thresholds) + 0.0, Confusion(tp, fp, tp[-1] - tp, fp[-1] - fp))
+
+
+def _following(case: BinaryCase) -> Floats:
+    """Scores at even shares of each class, most finely of the rarer one, and ever closer towards both ends."""
+    ranking, tally, rows = case.ranking, case.tally, case.sample.rows
+    if np.count_nonzero(ranking.new_score) <= _EVERY_SCORE_UP_TO:
+        return ranking.scores[ranking.new_score]
+    steps = (_RARER_STEPS, _OTHER_STEPS)[:: 1 if tally.positives <= tally.negatives else -1]
+    ends = np.geomspace(1, rows, _END_STEPS).astype(np.intp) - 1
+    return np.concatenate([tally.thresholds[spread(tally, *steps)], ranking.scores[np.append(ends, -1 - ends)]])
+
+
+def _even(low: float, high: float) -> Floats:
+    """Up to 100 round numbers that span a range."""
+    power = math.floor(math.log10(max(high - low, 1e-280) / 100))
+    size = next(size for size in (1, 2, 5, 10, 20) if high - low <= 100 * size * 10.0**power)
+    step = size * 10.0**power
+    places = range(math.floor(low / step), math.ceil(high / step) + 1)
+    return np.array([float(f"{place * size}e{power}") for place in places])
