@@ -22,6 +22,8 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+	DENO_NO_UPDATE_CHECK=1 $(BIN)/deno lint
+	DENO_NO_UPDATE_CHECK=1 $(BIN)/deno fmt --check
 
 setup: .venv/installed
 	@$(BIN)/python scripts/ensure_pango.py

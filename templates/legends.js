@@ -3,7 +3,7 @@
 const MOST_UNFOLDED = 5;
 
 function switchModel(number, on) {
-  for (const part of document.querySelectorAll(`[data-model="${number}"], .bars [stroke="var(--pen-${number})"]`)) {
+  for (const part of document.querySelectorAll(`[data-model="${number}"], .bars .p${number}`)) {
     part.classList.toggle("off", !on);
   }
   for (const button of document.querySelectorAll(`[data-switch="${number}"] button`)) {

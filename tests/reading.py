@@ -4,8 +4,6 @@ import json
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from urllib.parse import unquote
-from xml.etree import ElementTree
 
 import numpy as np
 from bs4 import BeautifulSoup
@@ -80,7 +78,7 @@ class Bars:
 
     def __init__(self, element):
         self.title, self.caption = text_of(element.h3), " ".join(map(text_of, element.select(".caption")))
-        self.models = {key.path["fill"]: text_of(key) for key in element.select(".legend span")}
+        self.models = {f"p{key['data-switch']}": text_of(key) for key in element.select(".legend span")}
         self.axes = {
             text_of(each.p): numbers(" ".join(map(text_of, each.select("small"))).replace("-", "−"))
             for each in element.select("th[colspan]")
@@ -97,14 +95,17 @@ class Bars:
         grid = [float(x) for x in re.findall(r"M([\d.]+)", svg.path["d"])]
         found = {}
         for dot in svg.select("circle"):
-            ends = re.findall(r"[MH]([\d.]+)", svg.find("path", stroke=dot["stroke"])["d"])
+            pen, *hollow = dot["class"]
+            ends = re.findall(r"[MH]([\d.]+)", svg.find("path", class_=pen)["d"])
             places = np.interp(np.array([dot["cx"], *ends], float), [grid[0], grid[-1]], [low.value, high.value])
-            found[self.models[dot["stroke"]]] = *places, dot["fill"] == dot["stroke"]
+            found[self.models[pen]] = *places, not hollow
         return found
 
 
 class Page:
     def __init__(self, html):
+        for name, light in re.findall(r"(--pen-\d+): light-dark\((#\w+)", html):
+            html = html.replace(f"var({name})", light)
         self.soup = BeautifulSoup(html, "html.parser")
         self.sections = {text_of(each.h2): each for each in self.soup.select("section")}
 
@@ -116,6 +117,10 @@ class Page:
 
     def bars(self, section):
         return [Bars(each) for each in self.sections[section].select("div.intervals")]
+
+    def dials(self):
+        """The explorer's stops, in the order of the models."""
+        return [json.loads(each["data-stops"]) for each in self.soup.find_all(attrs={"data-stops": True})]
 
     def table(self, section, title=""):
         return next(table for table in self.tables(section) if table.title.startswith(title))
@@ -177,21 +182,23 @@ class Svg:
     """A figure in the page, read against its own tick labels."""
 
     def __init__(self, figure):
-        self.root = ElementTree.fromstring(unquote(figure.img["src"].partition(",")[2]))
-        self.texts = self.root.findall(".//{*}text")
+        self.figure, self.labels = figure, tuple(text_of(figure.select_one(f".{axis}-label")) for axis in "xy")
         self.colours = {text_of(key): key.path.get("stroke") for key in figure.select(".legend span")}
 
-    def _scale(self, anchor, axis):
-        ticks = [each for each in self.texts if each.get("text-anchor") == anchor and _NUMBER.fullmatch(each.text)]
-        return [float(each.get(axis)) for each in ticks], [Shown(each.text).value for each in ticks]
+    def _values(self, axis, thousandths):
+        ticks = self.figure.select(f".{axis}-ticks text")
+        places, values = [10 * float(each[axis][:-1]) for each in ticks], [Shown(each.text).value for each in ticks]
+        return np.polyval(np.polyfit(places, values, 1), thousandths)
 
     def points(self, entry):
-        (path,) = [each for each in self.root.findall(".//{*}path") if each.get("stroke") == self.colours[entry]]
-        x, y = np.array(re.findall(r"-?[\d.]+", path.get("d")), float).reshape(-1, 2).T
-        (across, x_ticks), (up, y_ticks) = self._scale("middle", "x"), self._scale("end", "y")
-        # A label's y is its baseline, which lies 0.38 of the font's size under its tick.
-        size = float(self.texts[0].get("font-size").removesuffix("px"))
-        return np.polyval(np.polyfit(across, x_ticks, 1), x), np.polyval(np.polyfit(up, y_ticks, 1), y + 0.38 * size)
+        (path,) = self.figure.select(f'g[color="{self.colours[entry]}"] .line')
+        x, y = np.array(re.findall(r"-?\d+", path["d"]), float).reshape(-1, 2).cumsum(axis=0).T
+        return self._values("x", x), self._values("y", y)
+
+    def readings(self, model):
+        """The x, y and threshold of each point that answers to a pointer."""
+        (line,) = self.figure.select(f'g[data-name="{model}"]')
+        return [np.array(line[f"data-{key}"].split(), float) for key in ("x", "y", "thresholds")]
 
 
 @dataclass

@@ -19,7 +19,8 @@ def styles(*, printed: bool) -> str:
     if printed:  # WeasyPrint has no light-dark().
         return re.sub(r"light-dark\((#\w+), #\w+\)", r"\1", colours) + _read("report.css")
     pens = " ".join(f"{name}: light-dark({light}, {dark});" for name, (light, dark) in THEMED_COLOURS.items())
-    return f":root {{ {pens} }}\n{colours}{_read('report.css', *_SHEETS_ON_SCREEN)}"
+    classes = " ".join(f".p{number} {{ color: var({name}); }}" for number, name in enumerate(THEMED_COLOURS, 1))
+    return f":root {{ {pens} }}\n{classes}\n{colours}{_read('report.css', *_SHEETS_ON_SCREEN)}"
 
 
 def script() -> str:

@@ -16,7 +16,9 @@ from reportgen.evaluation import Evaluation
 from reportgen.report import assets
 from reportgen.report.compose import compose, pens_of
 from reportgen.report.figures.style import INCHES, NEUTRAL, screen_pens
+from reportgen.report.first_page import Page
 from reportgen.report.folder import SIGNATURE
+from reportgen.report.lighter import MOST_BYTES, MOST_MODELS, ever_lighter
 from reportgen.report.plain import ForPaper, ForScreen
 from reportgen.report.templating import check_blocks, environment_for
 
@@ -58,8 +60,15 @@ class Html:
         return {name: self._svgs[name] for name in charts}
 
     def for_screen(self) -> str:
-        html, figures = self.render(printed=False), self._drawn(self._screen.images)
-        return _FIGURE.sub(lambda found: f'src="{_data_uri(figures[found[1]])}"', f"{html}\n{SIGNATURE}\n")
+        for page in ever_lighter(compose(self._evaluation)):
+            html = self._with_images(f"{self._render(page, printed=False)}\n{SIGNATURE}\n")
+            if len(html.encode()) < MOST_BYTES or len(self._evaluation.results.models) > MOST_MODELS:
+                break
+        return html
+
+    def _with_images(self, html: str) -> str:
+        figures = self._drawn(self._screen.images)
+        return _FIGURE.sub(lambda found: f'src="{_data_uri(figures[found[1]])}"', html)
 
     def for_print(self) -> str:
         """Each figure is the background of a blank image, since backgrounds are fetched only after layout."""
@@ -73,7 +82,10 @@ class Html:
 
     def render(self, *, printed: bool) -> str:
         """With a stand-in for each figure's address."""
-        page = (self._paper if printed else self._screen).plain(compose(self._evaluation, printed=printed))
+        return self._render(compose(self._evaluation, printed=printed), printed=printed)
+
+    def _render(self, content: Page, *, printed: bool) -> str:
+        page = (self._paper if printed else self._screen).plain(content)
         pens = self._pens if printed else screen_pens(self._pens | self._screen.others)
         self._medium.screen = not printed
         self._shown_pens.clear()

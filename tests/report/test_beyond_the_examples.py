@@ -1,7 +1,5 @@
 """What a report says of data that no example has: weights, many models, many classes, lower scores."""
 
-import json
-
 import numpy as np
 import pytest
 from project import binormal
@@ -24,10 +22,6 @@ def test_lower_scores_are_said_to_be_flagged_at_most_at_the_threshold():
     table = Page(compare(y, {"a": scores}, direction="lower", threshold=0.4).to_html()).table("Confusion matrices")
     assert "at most 0.4" in table.caption
     assert table["Positive"]["Flagged"].numbers[0] == y[scores <= 0.4].sum()
-    for rule, tp, fp in json.loads(table.element["data-stops"]):
-        flagged = scores <= numbers(rule)[0].value
-        assert "at most" in rule
-        assert [fp, tp] == np.bincount(y[flagged], minlength=2).tolist()
 
 
 def test_the_baseline_is_drawn_beside_the_leading_eight_however_it_ranks():

@@ -1,7 +1,5 @@
 """The curves, thresholds and slices of the binary examples, against scikit-learn and brute force."""
 
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -72,8 +70,7 @@ def test_the_pages_own_pictures_show_the_same_curves_with_the_ranking_one_first(
     figures = example.page.sections["Curves"].select("figure")
     for key, figure in zip(sorted(names, key=lambda key: key != example.key), figures, strict=True):
         svg, plot = Svg(figure), example.plot(names[key])
-        upright = {text.text: text.get("transform", "").startswith("rotate(-90") for text in svg.texts}
-        assert [upright[label] for label in plot.labels] == [False, True]
+        assert svg.labels == plot.labels
         assert list(svg.colours) == list(plot.legend)
         for model in example.order:
             x, y = svg.points(plot.entry(model))
@@ -128,13 +125,25 @@ def test_confusion_matrices_have_the_truth_in_rows(example):
     assert f"positive is “{example.positive}”" in text_of(example.page.sections["Confusion matrices"])
 
 
-def test_the_slider_flags_a_score_that_equals_its_threshold(example):
-    for model in example.order:
-        matrix = example.page.table("Confusion matrices", model).element
-        stops = json.loads(matrix["data-stops"])
-        at = counted(example, model, [numbers(rule)[0].value for rule, _, _ in stops])
-        assert [stop[1:] for stop in stops] == at[["tp", "fp"]].to_numpy().tolist()
-        assert json.loads(matrix["data-totals"]) == [example.truth.sum(), (~example.truth).sum()]
+def test_the_explorer_flags_a_score_that_equals_its_threshold(example):
+    for model, dial in zip(example.order, example.page.dials(), strict=True):
+        at = counted(example, model, dial["thresholds"])
+        assert (dial["tp"], dial["fp"]) == (at.tp.tolist(), at.fp.tolist())
+        assert (dial["tp"][-1], dial["fp"][-1]) == (example.truth.sum(), (~example.truth).sum())
+        assert dial["start"] == example.thresholds[model]
+
+
+def test_a_curves_readings_are_the_rates_at_their_thresholds(example):
+    rates = {"False positive rate": "fpr", "True positive rate": "recall", "Recall": "recall", "F1": "f1"}
+    rates |= {"Precision": "precision", "Threshold": "threshold", "Cost per row": "cost"}
+    for section in ("Curves", "Operating points", "Thresholds"):
+        for svg in map(Svg, example.page.sections[section].select("figure")):
+            for model in example.order:
+                *coordinates, thresholds = svg.readings(model)
+                at = counted(example, model, thresholds)
+                assert len(thresholds) > 5
+                for label, shown in zip(svg.labels, coordinates, strict=True):
+                    assert shown == pytest.approx(at[rates[label]].to_numpy(), rel=5.1e-4)
 
 
 def test_reliability_sets_each_bins_outcomes_against_its_probabilities(example):

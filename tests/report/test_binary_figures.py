@@ -117,7 +117,7 @@ def test_named_points_are_marked_on_their_curves(ranked_by, log):
     board, summaries = with_points(ranked_by, points | {"recall@precision=0.99": (0, 0)})
     expected = [{"Recall@fpr=0.01": (0.01, 0.3), "Fpr@recall=0.95": (0.4, 0.95)}, {"Precision@top=50": (0.375, 0.75)}]
     later = operating_points(board, summaries, 0.1, 1).blocks[0].items
-    for charts in (binary_overview(board, summaries, 0.1, "auroc"), later):
+    for charts in (binary_overview(board, summaries, 0.1, "auroc").blocks[0].items, later):
         assert [chart.log_x for chart in charts] == [log, False]
         for chart, places in zip(charts, expected, strict=True):
             labels = {key.shape: key.text for key in chart.legend}

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from reading import key_of, numbers
+from reading import Svg, key_of, numbers
 from sklearn import metrics as sk
 
 
@@ -52,6 +52,19 @@ def test_each_class_has_its_own_curves(example):
             x, drawn = roc.points(model)[1:].T
             assert drawn == pytest.approx(np.interp(x, fpr, tpr))
             assert pr.area(model) == pytest.approx(example.by_class[model].aupr[place], abs=0.01)
+
+
+def test_a_class_curves_readings_are_the_rates_at_their_thresholds(example):
+    figures = example.page.sections[f"Curves by {example.unit}"].select("figure")
+    for place, figure in enumerate(figures):
+        column, svg = place % len(example.classes), Svg(figure)
+        for model, scores in example.outputs.items():
+            *coordinates, thresholds = svg.readings(model)
+            y, flagged = example.truth[:, column].astype(bool), scores[:, column] >= thresholds[:, None]
+            tp, fp = flagged[:, y].sum(axis=1), flagged[:, ~y].sum(axis=1)
+            rates = {"Precision": tp / (tp + fp), "False positive rate": fp / (~y).sum()}
+            for label, shown in zip(svg.labels, coordinates, strict=True):
+                assert shown == pytest.approx(rates.get(label, tp / y.sum()), rel=5.1e-4)
 
 
 def test_the_confusion_matrix_has_the_truth_in_rows(built):

@@ -155,7 +155,7 @@ def test_a_model_has_one_colour_of_its_own_everywhere(example):
 
 
 def test_the_contents_lead_to_their_sections(example):
-    links = example.page.soup.select("nav a")
+    links = example.page.soup.select("nav a[href^='#section']")
     assert len(links) >= 5
     assert [text_of(link) for link in links] == [example.page.text(f"{link['href']} h2") for link in links]
 

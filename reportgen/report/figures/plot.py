@@ -122,7 +122,7 @@ def spaced(values: Iterable[float], digits: int | None = None) -> str:
 def _ranges(chart: Chart) -> tuple[Limits, Limits]:
     """What the data span, with a margin."""
     drawn: list[Line | Cloud] = [*chart.lines, *([chart.cloud] if chart.cloud else [])]
-    across = [*(own.x for own in drawn), [mark.x for mark in chart.marks]]
+    across: list[Floats | list[float]] = [*(own.x for own in drawn), [mark.x for mark in chart.marks]]
     up = [*(own.y for own in drawn), *(end for line in chart.lines for end in line.band or ())]
     marked = [end for mark in chart.marks for end in (mark.y, *(mark.span or ()))]
 

@@ -16,7 +16,11 @@ _RARER_STEPS, _OTHER_STEPS, _END_STEPS = 100, 30, 20
 # In millionths: two digits down to a thousandth, and then one.
 _TAIL = np.concatenate([np.outer([1, 10, 100], range(10)), np.outer([100, 1000, 10_000], range(10, 100))], axis=None)
 _TAIL = _TAIL[_TAIL <= 500_000]
-_SHARED: dict[str, Floats] = {"probability": np.union1d(_TAIL, 1e6 - _TAIL) / 1e6, "logit": np.arange(-120, 121) / 10, "raw": np.empty(0)}
+_SHARED: dict[str, Floats] = {
+    "probability": np.union1d(_TAIL, 1e6 - _TAIL) / 1e6,
+    "logit": np.arange(-120, 121) / 10,
+    "raw": np.empty(0),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,12 +36,11 @@ def shared_thresholds(scale: Scale) -> Floats:
     return _SHARED[scale.kind]
 
 
-def thresholds_to_try(case: BinaryCase, in_use: float | None, bulk: Floats) -> Tried:
-    """`bulk` is the ends of the range that holds most of the oriented scores."""
+def thresholds_to_try(case: BinaryCase, in_use: float | None) -> Tried:
     ranking, scale = case.ranking, case.scale
     own = _following(case)
     given = [] if in_use is None else [in_use, float(f"{in_use:.6g}")]
-    plain = _even(*bulk.tolist()) if scale.kind == "raw" else shared_thresholds(scale)
+    plain = scale.orient(_even(own)) if scale.kind == "raw" else shared_thresholds(scale)
     oriented = [round_between(next_lower(ranking, own), own), scale.orient(np.append(plain, given))]
     thresholds = np.unique(np.concatenate(oriented))[::-1]
     with np.errstate(over="ignore"):  # A threshold in use may lie beyond single precision.
@@ -55,9 +58,10 @@ def _following(case: BinaryCase) -> Floats:
     return np.concatenate([tally.thresholds[spread(tally, *steps)], ranking.scores[np.append(ends, -1 - ends)]])
 
 
-def _even(low: float, high: float) -> Floats:
-    """Up to 100 round numbers that span a range."""
-    power = math.floor(math.log10(max(high - low, 1e-280) / 100))
+def _even(scores: Floats) -> Floats:
+    """Up to 100 round numbers that span some scores, but for their outliers."""
+    low, high = np.quantile(scores.astype(np.float64).clip(-1e300, 1e300), [0.04, 0.96]).tolist()
+    power = math.floor(math.log10(max(high - low, 1e-9 * abs(high), 1e-280) / 100))
     size = next(size for size in (1, 2, 5, 10, 20) if high - low <= 100 * size * 10.0**power)
     step = size * 10.0**power
     places = range(math.floor(low / step), math.ceil(high / step) + 1)

@@ -79,16 +79,17 @@ def _scale_of(sought: Sought, scale: Scale) -> Scale:
     return replace(scale, lower=scale.lower != sought.negatives)
 
 
-def summarise_scores(case: BinaryCase, confidence: float, in_use: float | None, *, negatives_too: bool) -> ScoreSummary:
+def summarise_scores(
+    case: BinaryCase, confidence: float, *, negatives_too: bool, in_use: float | None = None
+) -> ScoreSummary:
     ranking, tally, scale, edges = case.ranking, case.tally, case.scale, _edges(case)
-    tried = thresholds_to_try(case, in_use, edges[[0, -1]])
     sought = Sought.among(tally.positives, tally.negatives)
     log_edges = _log_edges(case, sought)
     edges = edges if log_edges is None else log_edges
     summary = ScoreSummary(
         scale,
         int(np.count_nonzero(ranking.new_score)),
-        tried,
+        thresholds_to_try(case, in_use),
         edges,
         curves.histogram(ranking, edges),
         0 if scale.kind == "raw" else _clipped(case),

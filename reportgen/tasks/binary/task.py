@@ -162,7 +162,8 @@ class Binary(Task[BinaryCase, ScoreSummary | None]):
         if case.scores is None:
             return result, None
         negatives_too = "aupr_negative" in (self.recommendation.metric, self.config.metric)
-        summary = summarise_scores(case, self.config.confidence, self.thresholds[model], negatives_too=negatives_too)
+        in_use = self.thresholds[model]
+        summary = summarise_scores(case, self.config.confidence, negatives_too=negatives_too, in_use=in_use)
         return result.model_copy(update={"gain": summary.top_shares}), summary
 
     def _points(self, case: BinaryCase) -> Iterator[tuple[str, OperatingPoint]]:

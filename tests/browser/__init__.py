@@ -1,0 +1,1 @@
+"""The page in real browsers. As a package, it closes them when its tests end."""
