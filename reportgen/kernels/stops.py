@@ -22,7 +22,9 @@ class Stops:
     @classmethod
     def of(cls, counts: Counts, steps: int, ranking: Ranking | None = None) -> "Stops":
         """With no ranking, they are at the scores of positives, since the other blocks may have no one score."""
-        blocks = spread(counts, steps, steps // 2)
+        shares = np.arange(steps + 1) / steps
+        by_positives = np.searchsorted(counts.tp, shares * counts.positives)
+        blocks = np.append(by_positives, np.searchsorted(counts.fp, shares[::2] * counts.negatives))
         blocks = np.unique(blocks if ranking else np.searchsorted(counts.tp, counts.tp[blocks].clip(min=1e-300)))
         scores, tp, fp = counts.thresholds[blocks], counts.tp[blocks], counts.fp[blocks]
         below = next_lower(ranking, scores) if ranking else scores
@@ -31,13 +33,6 @@ class Stops:
     @property
     def thresholds(self) -> Floats:
         return round_between(self.below, self.scores)
-
-
-def spread(counts: Counts, among_positives: int, among_negatives: int) -> Ints:
-    """Blocks at even shares of each class, in no order."""
-    shares = (np.arange(steps + 1) / steps for steps in (among_positives, among_negatives))
-    sums = zip((counts.tp, counts.fp), shares, strict=True)
-    return np.concatenate([np.searchsorted(running, own * running[-1]) for running, own in sums])
 
 
 def next_lower(ranking: Ranking, scores: Floats) -> Floats:

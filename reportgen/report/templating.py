@@ -60,6 +60,7 @@ def environment_for(own: list[Path]) -> jinja2.Environment:
         finalize=_shown,
         trim_blocks=True,
         lstrip_blocks=True,
+        optimized=False,  # Folding constants takes far longer than it saves in one or two pages.
     )
     environment.policies["json.dumps_kwargs"] = {"sort_keys": True, "separators": (",", ":")}
     environment.filters.update(longest_word=_longest_word, interval_widths=_interval_widths, in_words=_in_words)

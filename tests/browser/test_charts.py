@@ -75,6 +75,8 @@ def test_a_mark_gives_its_rule(tab, url):
     tab.open(url(few))
     tab.point(*tab.centre(f'svg[data-name="{FEW[2]}: Youden"] path'))
     assert tab.texts(".answering bdi") == [f"{FEW[2]}: Youden"]
+    fpr, tpr, thresholds = sk.roc_curve(Y, MODELS[FEW[2]])
+    assert tab.texts(".answering b")[2] == str(thresholds[(tpr - fpr).round(12).argmax()])
 
 
 def drawn(tab, canvas=ROC):

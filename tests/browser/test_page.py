@@ -46,7 +46,7 @@ def test_slices_sort_as_numbers(tab, url):
         tab.press_on("details th button", "Enter")
         assert tab.texts("details .table:first-of-type td.words bdi") == expected
     tab.press_on(".intervals th button", "Enter")
-    whole, *values = map(float, tab.texts(".intervals td:nth-child(3) p:first-child"))
+    _, *values = map(float, tab.texts(".intervals td:nth-child(3) p:first-child"))
     assert (tab.texts(".intervals td.words bdi")[0], values) == ("All rows", sorted(values, reverse=True))
 
 
@@ -120,10 +120,8 @@ def test_the_contents_are_at_the_top_and_follow(tab, url, width):
 
 def luminance(tab, selector, part):
     """Of each element's colour, as it is painted."""
-    paint = (
-        f"(own.fillStyle = getComputedStyle(it).{part}, own.fillRect(0, 0, 1, 1), own.getImageData(0, 0, 1, 1).data)"
-    )
-    colours = tab.each(selector, f"[...(own => {paint})(new OffscreenCanvas(1, 1).getContext('2d'))]")
+    paint = f"(own.fillStyle = getComputedStyle(it).{part}, own.fillRect(0, 0, 1, 1), own.getImageData(0, 0, 1, 1))"
+    colours = tab.each(selector, f"[...(own => {paint})(new OffscreenCanvas(1, 1).getContext('2d')).data]")
     return (np.array(colours)[:, :3] / 255) ** 2.2 @ [0.2126, 0.7152, 0.0722] + 0.05
 
 

@@ -2,8 +2,11 @@
 
 import numpy as np
 import pytest
+from pypdf import PdfReader
 from reading import Svg, key_of, numbers
 from sklearn import metrics as sk
+
+from reportgen import compare
 
 
 @pytest.fixture
@@ -73,6 +76,15 @@ def test_the_confusion_matrix_has_the_truth_in_rows(built):
         table = example.page.table("Confusion", model)
         assert table.names == table.header[1:] == example.classes
         assert [[int(cell.text or 0) for cell in row[1:]] for row in table.rows] == matrix.tolist()
+
+
+def test_wide_matrices_keep_their_names_and_their_heading_on_paper(tmp_path):
+    names, y = [f"automobile{place}" for place in range(12)], np.arange(24_000) % 12
+    models = {model: np.array(names)[y] for model in "abc"}
+    (path,) = compare(np.array(names)[y], models, classes=names).save(tmp_path, "pdf")
+    (text,) = [text for page in PdfReader(path).pages if "Confusion" in (text := page.extract_text())]
+    assert text.partition("Confusion")[2].count("automobile11") >= 2
+    assert text.partition("Confusion")[2].count("2,000") >= 12
 
 
 def test_the_most_confused_pairs_come_first(built):

@@ -220,7 +220,7 @@ class _Frame:
             mark.shape,
             self.percents(drawn.x, drawn.y),
             self.path([drawn.x] * 2, drawn.span) if drawn.span else "",
-            self._values([mark.x], [mark.y], spaced([] if mark.threshold is None else [mark.threshold], 6)),
+            self._values([mark.x], [mark.y], spaced([] if mark.threshold is None else [float(mark.threshold)])),
         )
 
     def label(self, guide: Guide) -> Label:

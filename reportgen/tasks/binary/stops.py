@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.arrays import Floats
+from reportgen.arrays import Floats, Ints
 from reportgen.kernels.confusion import Confusion
 from reportgen.kernels.scale import Scale
-from reportgen.kernels.stops import next_lower, round_between, spread
+from reportgen.kernels.stops import next_lower, round_between
 from reportgen.tasks.binary.metrics import BinaryCase
 
 _EVERY_SCORE_UP_TO = 200
@@ -54,8 +54,11 @@ def _following(case: BinaryCase) -> Floats:
     if np.count_nonzero(ranking.new_score) <= _EVERY_SCORE_UP_TO:
         return ranking.scores[ranking.new_score]
     steps = (_RARER_STEPS, _OTHER_STEPS)[:: 1 if tally.positives <= tally.negatives else -1]
+    of_positives, _ = ranking.crossing(lambda tp, _: tp, tally.positives * np.linspace(0, 1 - 1e-12, steps[0] + 1))
+    of_negatives, _ = ranking.crossing(lambda _, fp: fp, tally.negatives * np.linspace(0, 1 - 1e-12, steps[1] + 1))
     ends = np.geomspace(1, rows, _END_STEPS).astype(np.intp) - 1
-    return np.concatenate([tally.thresholds[spread(tally, *steps)], ranking.scores[np.append(ends, -1 - ends)]])
+    places: Ints = np.concatenate([of_positives, of_negatives, ends, -1 - ends])
+    return ranking.scores[places]
 
 
 def _even(scores: Floats) -> Floats:

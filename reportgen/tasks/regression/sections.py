@@ -65,7 +65,7 @@ def scatters(cases: Mapping[str, RegressionCase]) -> list[Section]:
             name = f"{chart.name}-{place}"
             charts.append(replace(chart, name=name, cloud=cloud, x_limits=values, size="third", model=model))
         marks = (
-            "Each dot is a row." if few else "Darker means more rows; the rare rows beyond the axes are at the edge."
+            "Each dot is a row." if few else "Stronger colour means more rows; those beyond the axes are at the edge."
         )
         return Panels(charts, f"{caption} {marks}")
 
