@@ -33,6 +33,7 @@ class Leaderboard:
     """The metrics on page one, after the one that ranks."""
     failing: Sequence[str] = ()
     """The models that failed the gate."""
+    most_drawn: int = MOST_DRAWN
     prefer: str | None = None
     choice: str | None = None
     """The model with the least of the preferred fact, among those as good as the best."""
@@ -81,7 +82,7 @@ class Leaderboard:
         """Those that failed the gate, the choice and the contenders, then the best of the rest, and the baseline."""
         failing = [name for name in self.order if name in self.failing]
         wanted = [*failing[: MOST_DRAWN // 2], *filter(None, [self.choice]), *self.contenders, *failing, *self.order]
-        chosen = self.chosen or {*list(dict.fromkeys(wanted))[:MOST_DRAWN], self.baseline}
+        chosen = self.chosen or {*list(dict.fromkeys(wanted))[: self.most_drawn], self.baseline}
         return [name for name in self.order if name in chosen]
 
     def reference(self, key: str) -> str | None:

@@ -14,7 +14,7 @@ from reportgen.wording import when
 
 Item = TypeVar("Item")
 
-_ARROWS = {"higher": "\u00a0↑", "lower": "\u00a0↓"}
+ARROWS = {"higher": "\u00a0↑", "lower": "\u00a0↓"}
 
 
 def words(text: str, small: str = "") -> Cell:
@@ -26,7 +26,7 @@ def model_cell(name: str, small: str = "") -> Cell:
 
 
 def metric_label(board: Leaderboard, key: str) -> str:
-    return board.metrics[key].label + _ARROWS.get(board.metrics[key].better, "")
+    return board.metrics[key].label + ARROWS.get(board.metrics[key].better, "")
 
 
 def value_cell(board: Leaderboard, key: str, value: Value, *, interval: bool = True) -> Cell:

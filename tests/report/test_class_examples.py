@@ -2,8 +2,11 @@
 
 import numpy as np
 import pytest
-from reading import key_of, numbers
+from pypdf import PdfReader
+from reading import Svg, key_of, numbers
 from sklearn import metrics as sk
+
+from reportgen import compare
 
 
 @pytest.fixture
@@ -54,12 +57,34 @@ def test_each_class_has_its_own_curves(example):
             assert pr.area(model) == pytest.approx(example.by_class[model].aupr[place], abs=0.01)
 
 
+def test_a_class_curves_readings_are_the_rates_at_their_thresholds(example):
+    figures = example.page.sections[f"Curves by {example.unit}"].select("figure")
+    for place, figure in enumerate(figures):
+        column, svg = place % len(example.classes), Svg(figure)
+        for model, scores in example.outputs.items():
+            *coordinates, thresholds = svg.readings(model)
+            y, flagged = example.truth[:, column].astype(bool), scores[:, column] >= thresholds[:, None]
+            tp, fp = flagged[:, y].sum(axis=1), flagged[:, ~y].sum(axis=1)
+            rates = {"Precision": tp / (tp + fp), "False positive rate": fp / (~y).sum()}
+            for label, shown in zip(svg.labels, coordinates, strict=True):
+                assert shown == pytest.approx(rates.get(label, tp / y.sum()), rel=5.1e-4)
+
+
 def test_the_confusion_matrix_has_the_truth_in_rows(built):
     example = built("multiclass")
     for model, matrix in matrices(example).items():
         table = example.page.table("Confusion", model)
         assert table.names == table.header[1:] == example.classes
         assert [[int(cell.text or 0) for cell in row[1:]] for row in table.rows] == matrix.tolist()
+
+
+def test_wide_matrices_keep_their_names_and_their_heading_on_paper(tmp_path):
+    names, y = [f"automobile{place}" for place in range(12)], np.arange(24_000) % 12
+    models = {model: np.array(names)[y] for model in "abc"}
+    (path,) = compare(np.array(names)[y], models, classes=names).save(tmp_path, "pdf")
+    (text,) = [text for page in PdfReader(path).pages if "Confusion" in (text := page.extract_text())]
+    assert text.partition("Confusion")[2].count("automobile11") >= 2
+    assert text.partition("Confusion")[2].count("2,000") >= 12
 
 
 def test_the_most_confused_pairs_come_first(built):

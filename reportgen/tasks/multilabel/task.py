@@ -162,13 +162,14 @@ class Multilabel(ByClass[MultilabelCase]):
             f"Labels are on {percent(min(self.shares))} to {percent(max(self.shares))} of the "
             f"{when(self._partly_known, 'known ')}rows · median {percent(typical)}"
         )
+        means, by_class = self.curves(board, summaries)
         return Outline(
             facts=[count(len(self.classes), "label")],
             balance=Balance([typical, 1 - typical], spread),
-            overview=self.overview(board, summaries),
+            overview=means,
             sections=[
                 sections.by_class(board, self.rows_by_class, "label", "labels"),
                 sections.label_thresholds(board),
-                sections.curves_by_class(board, summaries, self.classes, "label"),
+                by_class,
             ],
         )

@@ -11,6 +11,7 @@ from reportgen.config.schema import Config
 from reportgen.content import Outline, Section
 from reportgen.inputs.roles.opening import Files
 from reportgen.results import ModelResult, Note, Recommendation
+from reportgen.sections.switchable import switchable
 from reportgen.stats.metric import Metric
 from reportgen.tasks.regression import residuals, sections
 from reportgen.tasks.regression.metrics import REGRESSION_METRICS, RegressionCase
@@ -84,5 +85,5 @@ class Regression(Task[RegressionCase, tuple[int, float]]):
         return sections.errors(self._drawn(board))
 
     def outline(self, board: Leaderboard, summaries: dict[str, tuple[int, float]]) -> Outline:
-        cases = self._drawn(board)
-        return Outline(sections.errors(cases), sections.scatters(cases))
+        (errors,) = switchable(board, lambda board: [self.overview(board, summaries)])
+        return Outline(errors, sections.scatters(self._drawn(board)))

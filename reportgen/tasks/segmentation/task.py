@@ -20,6 +20,7 @@ from reportgen.inputs.roles.opening import Files
 from reportgen.kernels.scale import Scale
 from reportgen.parallel import Progress, in_parallel
 from reportgen.results import InputFile, ModelResult, Note, Recommendation, Scores, Slice
+from reportgen.sections.switchable import switchable
 from reportgen.stats.chain import mean
 from reportgen.stats.estimate import over_runs, with_variance
 from reportgen.stats.intervals import interval
@@ -185,11 +186,18 @@ class Segmentation(Task[SegmentationCase, None]):
     def footnote(self, board: Leaderboard) -> str:
         return "They treat the image as the unit, never the pixel."
 
+    def _drawn(self, board: Leaderboard) -> dict[str, SegmentationCase]:
+        return {name: self.cases[name][0] for name in board.drawn}
+
+    def _curves(self, board: Leaderboard) -> list[Section]:
+        lower = [name for name in self.cases if self.job.setting(name, "direction") == "lower"]
+        return sections.curves(board, self._drawn(board), lower, self.max_fpr)
+
     def overview(self, board: Leaderboard, summaries: dict[str, None]) -> Section:
-        return sections.overview(board, {name: self.cases[name][0] for name in board.drawn}, self.max_fpr)
+        return self._curves(board)[0]
 
     def outline(self, board: Leaderboard, summaries: dict[str, None]) -> Outline:
-        cases = {name: self.cases[name][0] for name in board.drawn}
+        (overview, rocs), cases = switchable(board, self._curves), self._drawn(board)
         defective = int(np.count_nonzero(self.defects.per_image))
         balance = (
             f"{percent(self.defect_share)} of pixels are defects · {count(defective, 'image')} with a defect · "
@@ -198,9 +206,9 @@ class Segmentation(Task[SegmentationCase, None]):
         return Outline(
             facts=[count(len(self.defects.region_images), "defect region")],
             balance=Balance([self.defect_share, 1 - self.defect_share], balance),
-            overview=self.overview(board, summaries),
+            overview=overview,
             sections=[
                 sections.example_maps(cases, self.defects, self.images, self._map, show_ids=self.config.show_ids),
-                sections.roc_curves(board, cases),
+                rocs,
             ],
         )
