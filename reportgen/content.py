@@ -143,8 +143,8 @@ class TableBlock:
     header: Sequence[Cell]
     rows: Sequence[Sequence[Cell]]
     caption: str = ""
-    style: Literal["plain", "dense", "matrix", "prose", "grid"] = "plain"
-    """A grid has an even column for each model."""
+    style: Literal["plain", "dense", "matrix", "prose", "even"] = "plain"
+    """An even table has a column of one width for each model."""
     model: str | None = None
     """The one model that it is about, named above it."""
     size: Literal["half", "third", "full"] = "full"

@@ -31,8 +31,9 @@ function nameContinuedRows(rows) {
 
 export function makeSortable(table) {
   const body = table.tBodies[0];
-  // A shaded row is that of all the rows, and stays on top.
-  const rows = [...body.rows].filter((row) => !row.matches(".shaded"));
+  // Rows that sum up the others stay above or below them.
+  const rows = [...body.rows].filter((row) => !row.matches(".shaded, .summary"));
+  const below = [...body.rows].slice(rows.at(-1).sectionRowIndex + 1);
   const headers = [...table.tHead.rows[0].cells];
 
   function sortBy(header, column) {
@@ -44,7 +45,7 @@ export function makeSortable(table) {
     if (order) header.setAttribute("aria-sort", order);
     table.classList.toggle("sorted", Boolean(order));
     const keys = sortKeys(rows.map((row) => row.cells[column]));
-    body.append(...(order ? sorted(rows, keys, order === "ascending" ? 1 : -1) : rows));
+    body.append(...(order ? sorted(rows, keys, order === "ascending" ? 1 : -1) : rows), ...below);
   }
 
   let columns = 0;

@@ -60,9 +60,10 @@ class Html:
         return {name: self._svgs[name] for name in charts}
 
     def for_screen(self) -> str:
+        results = self._evaluation.results
         for page in ever_lighter(compose(self._evaluation)):
             html = self._with_images(f"{self._render(page, printed=False)}\n{SIGNATURE}\n")
-            if len(html.encode()) < MOST_BYTES or len(self._evaluation.results.models) > MOST_MODELS:
+            if len(html.encode()) < MOST_BYTES or len(results.models) > MOST_MODELS or results.datasets:
                 break
         return html
 

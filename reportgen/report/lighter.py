@@ -8,7 +8,7 @@ from reportgen.report.first_page import Page
 
 MOST_BYTES = 1_000_000
 MOST_MODELS = 12
-"""With more, there is no limit."""
+"""With more, or with several test sets, there is no limit."""
 
 
 def ever_lighter(page: Page) -> Iterator[Page]:

@@ -55,7 +55,7 @@ def sets_by_models(board: Leaderboard, sets: Boards, models: Sequence[str]) -> T
     caption += when(len(board.models) > 1, " Each row’s contenders are in bold: no model is clearly better there.")
     caption += when(len(models) < len(board.order), f" These are the leading models of {len(board.order)}.")
     header = _header([words(metric_label(board, key))], models)
-    return TableBlock(header, rows, caption, "grid", summary_rows=len(summary))
+    return TableBlock(header, rows, caption, "even", summary_rows=len(summary))
 
 
 def wins_ties_losses(board: Leaderboard, results: Results) -> Section:
@@ -74,7 +74,7 @@ def wins_ties_losses(board: Leaderboard, results: Results) -> Section:
         f"The number of test sets on which the row’s {board.metrics[key].term} is better than the column’s, equal and "
         "worse, by any amount. It is in bold where the row wins more often than it loses."
     )
-    table = TableBlock(_header([words("")], models), rows, caption, "grid")
+    table = TableBlock(_header([words("")], models), rows, caption, "even")
     return Section("Wins, ties and losses", [table] if len(models) > 1 else [])
 
 
@@ -101,4 +101,4 @@ def changes_by_set(board: Leaderboard, sets: Boards, results: Results) -> Sectio
         "set, with no allowance for the number of cells."
     )
     header = _header([words(metric_label(board, trend.metric))], models)
-    return Section("Changes by test set", [TableBlock(header, rows, caption, "grid")])
+    return Section("Changes by test set", [TableBlock(header, rows, caption, "even")])

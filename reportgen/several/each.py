@@ -80,6 +80,6 @@ def _started(experiment: Experiment) -> Iterator[tuple[str, Profile, Task[Any, A
     for name in experiment.sets:
         task = waiting.pop(name, None) or start(name)
         task.job = task.job.with_config(metric=key)
-        task.config = task.job.config
+        task.config, task.brief = task.job.config, True
         yield name, profiles[name], task
         del task

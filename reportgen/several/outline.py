@@ -1,7 +1,7 @@
 """The part of the report that is particular to several test sets."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from reportgen.content import Block, Chart, Outline, Panels, Section
@@ -51,7 +51,9 @@ def _each_set(whole: Evaluation) -> Section:
             caption=f"{_facts(own.results.data)}. {own.results.verdict.headline}",
             style="dense",
         )
-        chart = _chart(own, curve, "-".join([f"test-set-{place}", *re.findall(r"\w+", name, re.ASCII)]))
+        chart = _chart(
+            own, curve, "-".join([f"test-set-{place}", *re.findall(r"\w+", name, re.ASCII)]), listed(whole.board)
+        )
         blocks.append(Panels([table, chart]) if chart else table)
     return Section("Each test set", blocks)
 
@@ -68,22 +70,27 @@ def _facts(data: Data) -> str:
     return ", ".join(filter(None, facts))
 
 
-def _chart(own: Evaluation, curve: str | None, name: str) -> Chart | None:
+def _chart(own: Evaluation, curve: str | None, name: str, offered: Collection[str]) -> Chart | None:
     """That curve of its overview or else the first chart, with only the models that the whole report draws."""
     panels = (block for block in own.outline.overview.blocks if isinstance(block, Panels))
     if not (charts := [item for block in panels for item in block.items if isinstance(item, Chart)]):
         return None
-    chart, drawn = next((each for each in charts if each.name == curve), charts[0]), own.board.drawn
-    return replace(
-        chart,
-        name=name,
-        caption="",
-        size="third",
-        lines=[replace(line, band=None) for line in chart.lines if line.model in drawn],
-        marks=[mark for mark in chart.marks if mark.model in drawn],
-        guides=[replace(guide, label="") for guide in chart.guides],
-        legend=[key for key in chart.legend if key.model is None],
-    )
+    chart = next((each for each in charts if each.name == curve), charts[0])
+
+    def small(models: Collection[str]) -> Chart:
+        return replace(
+            chart,
+            name=name,
+            caption="",
+            size="third",
+            lines=[replace(line, band=None) for line in chart.lines if line.model in models],
+            marks=[mark for mark in chart.marks if mark.model in models],
+            guides=[replace(guide, label="") for guide in chart.guides],
+            legend=[key for key in chart.legend if key.model is None],
+            fuller=None,
+        )
+
+    return replace(small(own.board.drawn), fuller=small(offered))
 
 
 def _slices(sets: Mapping[str, Evaluation]) -> Section:

@@ -45,6 +45,8 @@ class Task(ABC, Generic[CaseT, SummaryT]):
     """The metrics for page one, unless `metrics` is set. It shows the first few that some model has."""
     share: float | None = None
     """The class balance that the recommendation follows, if it follows one, as the positives' share of two classes."""
+    brief = False
+    """Only its overview will be drawn, and with no bands, so its summaries may lack the rest."""
 
     def __init__(self, files: Files) -> None:
         """A subclass goes on to read the files, and to set the four attributes above."""

@@ -157,3 +157,18 @@ def test_it_works_in_a_notebooks_frame(tab, tmp_path):
     assert (tab.run("location.href"), 0 < tab.box("#explorer")["top"] < 100) == ("about:srcdoc", True)
     tab.enter(".shared [type=text]", "0.25")
     assert tab.texts("[data-rate=count]")[0] == str((SCORES[0] >= 0.25).sum())
+
+
+def several():
+    drawn = {name: binormal(*own, seed=len(name)) for name, own in {"b": (2, 1), "cc": (0.2, 1), "aaa": (4, 1)}.items()}
+    truth, one, other = ({name: own[place] for name, own in drawn.items()} for place in range(3))
+    return compare(truth, {"one": one, "other": other})
+
+
+def test_test_sets_sort_above_their_mean_and_fit_a_phone(tab, url):
+    tab.open(url(several), 390)
+    assert tab.run("document.documentElement.scrollWidth") <= 390
+    tab.press_on(".leaderboard .even th:nth-child(2) button", "Enter")
+    assert tab.texts(".leaderboard .even td.words") == ["aaa", "b", "cc", "Mean", "Mean rank"]
+    tab.press_on(".beside .canvas", "PageUp")
+    assert any(text.startswith("Threshold") for text in tab.texts(".answering p"))

@@ -80,8 +80,9 @@ def _scale_of(sought: Sought, scale: Scale) -> Scale:
 
 
 def summarise_scores(
-    case: BinaryCase, confidence: float, *, negatives_too: bool, in_use: float | None = None
+    case: BinaryCase, confidence: float, *, negatives_too: bool, in_use: float | None = None, brief: bool = False
 ) -> ScoreSummary:
+    """A `brief` one serves only the overview and the notes."""
     ranking, tally, scale, edges = case.ranking, case.tally, case.scale, _edges(case)
     sought = Sought.among(tally.positives, tally.negatives)
     log_edges = _log_edges(case, sought)
@@ -98,19 +99,21 @@ def summarise_scores(
     )
     if not (tally.positives and tally.negatives):
         return summary
-    gain = curves.gain(tally)
+    gain, size = curves.gain(tally), 0 if brief else case.size
     summary = replace(
         summary,
-        of_positives=_class_curves(ranking, tally, case.size, confidence),
+        of_positives=_class_curves(ranking, tally, size, confidence),
         top_shares={f"{top:g}": float(np.interp(top, gain.x, gain.y)) for top in _TOPS},
         miscalibration=None if scale.kind == "raw" or summary.distinct == 2 else miscalibration(case),
     )
     if negatives_too or sought.negatives:
         mirror = curves.mirrored(ranking)
         mirror_tally = mirror.merged()
-        summary = replace(summary, of_negatives=_class_curves(mirror, mirror_tally, case.size, confidence))
+        summary = replace(summary, of_negatives=_class_curves(mirror, mirror_tally, size, confidence))
         if sought.negatives:
             ranking, tally, gain = mirror, mirror_tally, curves.gain(mirror_tally)
+    if brief:
+        return summary
     return replace(
         summary,
         sweep=curves.sweep(ranking, tally, _log_thresholds(ranking, summary)),

@@ -164,7 +164,9 @@ class Binary(Task[BinaryCase, ScoreSummary | None]):
             return result, None
         negatives_too = "aupr_negative" in (self.recommendation.metric, self.config.metric)
         in_use = self.thresholds[model]
-        summary = summarise_scores(case, self.config.confidence, negatives_too=negatives_too, in_use=in_use)
+        summary = summarise_scores(
+            case, self.config.confidence, negatives_too=negatives_too, in_use=in_use, brief=self.brief
+        )
         return result.model_copy(update={"gain": summary.top_shares}), summary
 
     def _points(self, case: BinaryCase) -> Iterator[tuple[str, OperatingPoint]]:
