@@ -170,5 +170,5 @@ def test_test_sets_sort_above_their_mean_and_fit_a_phone(tab, url):
     assert tab.run("document.documentElement.scrollWidth") <= 390
     tab.press_on(".leaderboard .even th:nth-child(2) button", "Enter")
     assert tab.texts(".leaderboard .even td.words") == ["aaa", "b", "cc", "Mean", "Mean rank"]
-    tab.press_on(".beside .canvas", "PageUp")
+    tab.press_on(".beside .canvas", "Home", "ArrowRight", "ArrowRight")
     assert any(text.startswith("Threshold") for text in tab.texts(".answering p"))

@@ -64,7 +64,7 @@ def test_common_rows_say_what_each_model_lost(project):
     files = {"a.csv": CLEAN + "k6,1,0.01\nk7,1,0.02\n", "b.csv": CLEAN + "k8,0,0.9\n"}
     results = project.results(TWO + "\nrows: common", files, formats="json,html")
     assert (value(results), value(results, model="b")) == pytest.approx((CLEAN_AUROC, CLEAN_AUROC))
-    first_page = (project.folder / "out/report.html").read_text().partition("<nav")[0]
+    first_page = (project.folder / "out/report.html").read_text().partition('<div class="details')[0]
     assert "2 from a; 1 from b" in first_page
 
 

@@ -145,7 +145,7 @@ def test_the_outcome_reaches_the_exit_status_and_every_output(project):
     written = project.snapshot("out")
     assert json.loads(written["results.json"])["gate"]["status"] == "fail"
     assert b"Gate failed" in written["summary.md"]
-    assert b"Gate failed" in written["report.html"].partition(b"<nav")[0]
+    assert b"Gate failed" in written["report.html"].partition(b'<div class="details')[0]
 
 
 def test_broken_nights_and_real_gains_do_not_pass_for_noise(project):

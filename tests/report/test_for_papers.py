@@ -15,7 +15,7 @@ from pypdf import PdfReader
 from reading import Page
 from sklearn.metrics import confusion_matrix, roc_auc_score
 
-from reportgen import Metric, compare, run
+from reportgen import Metric, __version__, compare, run
 from reportgen.errors import InputError
 
 Y, A, B, C = binormal(2, 1.9, 0.3)
@@ -194,7 +194,7 @@ RUNS = {"a": {"runs": [A, B]}, "c": {"runs": [C, B]}}
 def test_the_methods_are_those_of_the_run(models, settings, said, unsaid):
     methods = compare(Y, models, **settings).methods
     assert [each for each in said.split("|") if not re.search(each, methods)] == []
-    assert not re.search(unsaid, methods)
+    assert not re.search(unsaid, methods.replace(__version__, ""))
 
 
 def test_the_methods_are_in_the_report_and_say_which_rows_count(project):
