@@ -256,6 +256,11 @@ class Panels:
     caption: str = ""
     legend: Sequence[Key] = ()
 
+    @property
+    def mixed(self) -> bool:
+        """Whether it is a table with a chart beside it. The table then serves as the legend."""
+        return len(set(map(type, self.items))) > 1
+
 
 @dataclass(frozen=True, eq=False)
 class Dial:

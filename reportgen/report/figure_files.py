@@ -7,7 +7,7 @@ from itertools import chain, count
 from matplotlib.figure import Figure
 
 from reportgen.config.authoring import inches
-from reportgen.content import Block, Chart, Forest, Intervals, Key, Panels, Ranks, TableBlock
+from reportgen.content import Block, Chart, Forest, Intervals, Key, Panels, Ranks
 from reportgen.evaluation import Evaluation
 from reportgen.report.compose import compose, pens_of
 from reportgen.report.figures.standalone import (
@@ -37,8 +37,7 @@ def file_stem(name: str, taken: Collection[str]) -> str:
 
 
 def _shared_legend(chart: Chart, panels: Panels) -> Sequence[Key]:
-    """On the page, a table beside a chart may serve as its legend."""
-    if any(isinstance(item, TableBlock) for item in panels.items):
+    if panels.mixed:
         return model_keys(dict.fromkeys(line.model for line in chart.lines if line.model))
     return () if chart.size == "strip" else panels.legend
 

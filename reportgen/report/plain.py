@@ -79,6 +79,8 @@ class ForScreen(ForPaper):
         lacking = _distinct(line.model for chart in charts for line in chart.lines if line.model not in keyed)
         others = _distinct(model for chart in charts for model in _others(chart))
         self.others |= dict.fromkeys(others)
+        if panels.mixed and not panels.legend:
+            return {}
         return {
             "legend": [*(Key(model, model) for model in lacking if model in self._drawn), *panels.legend],
             "others": [Key(model, model) for model in others],

@@ -8,7 +8,7 @@ from reportgen.content import Block, Chart, Outline, Panels, Section
 from reportgen.evaluation import Evaluation
 from reportgen.results import Data
 from reportgen.sections.across_sets import differences_by_set, mean_ranks
-from reportgen.sections.cells import words
+from reportgen.sections.cells import model_keys, words
 from reportgen.sections.leaderboard import leaderboard
 from reportgen.sections.set_tables import changes_by_set, listed, wins_ties_losses
 from reportgen.sections.slices import by_slice
@@ -54,7 +54,8 @@ def _each_set(whole: Evaluation) -> Section:
         chart = _chart(
             own, curve, "-".join([f"test-set-{place}", *re.findall(r"\w+", name, re.ASCII)]), listed(whole.board)
         )
-        blocks.append(Panels([table, chart]) if chart else table)
+        legend = model_keys(whole.board.drawn) if place == 1 else []
+        blocks.append(Panels([table, chart], legend=legend) if chart else table)
     return Section("Each test set", blocks)
 
 

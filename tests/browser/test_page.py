@@ -166,6 +166,9 @@ def several():
 
 
 def test_test_sets_sort_above_their_mean_and_fit_a_phone(tab, url):
+    tab.open(url(several), 1000)
+    tab.settle()
+    assert tab.texts(".cut-sign") == []
     tab.open(url(several), 390)
     assert tab.run("document.documentElement.scrollWidth") <= 390
     tab.press_on(".leaderboard .even th:nth-child(2) button", "Enter")
