@@ -26,11 +26,14 @@ class Scenario:
     shared: str = ""
     """`all` rows, with no ids; `some`, by id; `groups`; or `ids` alone, of unrelated rows."""
     runs: int = 1
+    positives: int = 0
+    """If set, the first test set has only so many."""
 
 
 SCENARIOS = {
     "3 sets, AUROC": Scenario("auroc", 3),
     "5 sets, AUPR": Scenario("aupr", 5),
+    "3 sets, one with 2 positives, AUROC": Scenario("auroc", 3, positives=2),
     "4 sets of the same rows, AUROC": Scenario("auroc", 4, (300, 300), "all"),
     "3 sets in different units, RMSE": Scenario("rmse", 3),
     "10 sets in different units, MAE": Scenario("mae", 10, (30, 600)),
@@ -42,6 +45,7 @@ SCENARIOS = {
     "10 unrelated sets with ids from 1": Scenario("mean", 10, (50, 400), "ids"),
     "5 sets from the same 20 groups": Scenario("mean", 5, (200, 400), "groups"),
     "4 sets, 3 training runs": Scenario("mean", 4, runs=3),
+    "10 sets, 2 training runs": Scenario("mean", 10, (50, 100), runs=2),
 }
 
 
@@ -59,6 +63,8 @@ def trial(scenario, seed, *, on_new, lead=0.0):
         same = scenario.shared in ("all", "some")
         lasting = of_rows[:, ids] if same else rng.normal(size=(3, rows))
         y, unit = labels[ids] if same else rng.random(rows) < 0.25, 10 ** rng.uniform(-2, 3)
+        if scenario.positives and not name:
+            y = np.arange(rows) < scenario.positives
         if scenario.shared == "groups":
             groups[name] = rng.integers(20, size=rows)
             lasting[1:] += 0.6 * of_groups[:, groups[name]]

@@ -6,7 +6,6 @@ from typing import Any
 
 from reportgen.config.document import Document
 from reportgen.config.job import Job, plain_values, validate
-from reportgen.config.schema import Model
 from reportgen.config.sets import set_job
 from reportgen.errors import InputError, suggest
 from reportgen.inputs.about import NAME_COLUMNS
@@ -77,8 +76,37 @@ def _test_sets(y_true: Any, models: Mapping[str, Any]) -> list[str]:
     """The truth's keys name them. With no truth, those of the models' dicts do, unless they are settings."""
     if isinstance(y_true, Mapping):
         return list(_by_name(y_true, "test sets"))
-    names = [str(name) for own in models.values() if y_true is None and isinstance(own, Mapping) for name in own]
-    return [] if {*OUTPUT_ROLES, *Model.model_fields} & set(names) else list(dict.fromkeys(names))
+    dicts = [_by_set(own) for own in models.values() if y_true is None and isinstance(own, Mapping)]
+    return list(dict.fromkeys(str(name) for own in dicts if not _is_entry(own) for name in own))
+
+
+def _is_entry(given: Mapping[Any, Any]) -> bool:
+    return any(key in given for key in (*OUTPUT_ROLES, "runs"))
+
+
+def _by_set(given: Any) -> Any:
+    """A model's settings may stand outside its test sets, as well as within each.
+
+    >>> _by_set({"runs": [{"x": 1, "y": 2}, {"x": 3, "y": 4}], "scale": "raw"})["y"]
+    {'runs': [2, 4], 'scale': 'raw'}
+    """
+    if not (isinstance(given, Mapping) and _is_entry(given)):
+        return given
+    first = next(iter(given["runs"]), None) if "runs" in given else given.get("score", given.get("prediction"))
+
+    def on(name: Any, value: Any) -> Any:
+        return value[name] if isinstance(value, Mapping) and name in value else value
+
+    return (
+        given
+        if not isinstance(first, Mapping)
+        else {
+            name: {
+                key: [on(name, run) for run in own] if key == "runs" else on(name, own) for key, own in given.items()
+            }
+            for name in first
+        }
+    )
 
 
 def _several(
@@ -95,7 +123,7 @@ def _several(
         return own
 
     truths = each_set(y_true or {}, "the truth")
-    outputs = {model: each_set(own, f"the model {quoted(model)}") for model, own in models.items()}
+    outputs = {model: each_set(_by_set(own), f"the model {quoted(model)}") for model, own in models.items()}
     by_set: dict[str, dict[str, Any]] = {}
     for key in (*ROW_ROLES, "slices"):
         if isinstance(given := settings.pop(key, None), str | None) or (key == "slices" and isinstance(given, list)):
@@ -125,6 +153,11 @@ def _one(
     truth, columns = _truth(y_true, settings)
     parts: dict[str, Parts] = {_TRUTH + on: truth} if truth else {}
     entries = {name: _model(f"model {quoted(name)}{on}", given, parts, tables) for name, given in models.items()}
+    if y_true is None and truth and "id" in settings.get("columns", {}):
+        raise InputError(
+            f"the rows are matched by id, so the order of {quoted(next(iter(truth)).strip('()'))} cannot be known. "
+            "Make it a column of the models' frames, and give its name."
+        )
     if not truth and columns:  # Names of the models' own columns.
         settings["columns"] = columns | settings.get("columns", {})
     settings |= {"truth": {"path": _TRUTH + on, "columns": columns} if truth else None, "models": entries}

@@ -224,8 +224,12 @@ class Columns(Settings):
     fold: Name | None = key("The cross-validation fold.")
     repeat: Name | None = key("The repetition of the cross-validation. Folds may then restart in each.")
     amount: Name | None = key("What each positive is worth, such as the money at stake, for `amount_recall`.")
-    model: Name | None = key("In a table of several models' rows, the model that each is of.")
-    dataset: Name | None = key("In a table of several test sets' rows, the test set that each is of.")
+    model: Name | None = key(
+        "In a table of several models' rows, the model that each is of. `none` sets a likely column aside."
+    )
+    dataset: Name | None = key(
+        "In a table of several test sets' rows, the test set that each is of. `none` pools them."
+    )
 
 
 class File(Settings):
@@ -426,7 +430,8 @@ class Config(Settings):
 
     def names_column(self, role: str) -> bool:
         """For any file of the test set."""
-        return any(getattr(each.columns, role) for each in (self, self.truth, *self.models.values()) if each)
+        names = (getattr(each.columns, role) for each in (self, self.truth, *self.models.values()) if each)
+        return any(name and name.lower() != NO_COLUMN for name in names)
 
     @property
     def paths(self) -> list[str]:

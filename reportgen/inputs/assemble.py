@@ -1,5 +1,6 @@
 """Joining what was read from each file into one test set, on which the files must agree."""
 
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from reportgen.inputs.cross_validation import with_folds
 from reportgen.inputs.dataset import UNKNOWN, Dataset, HeldOut, Output
 from reportgen.inputs.roles.selection import some_rows
 from reportgen.inputs.roles.source import REORDERED, Source, Sources
-from reportgen.inputs.roles.unused import refuse_training_rows
+from reportgen.inputs.roles.unused import pooled_test_sets, refuse_stacked_models, refuse_training_rows
 from reportgen.inputs.table import Column, as_text
 from reportgen.kernels.scale import Scale, are_probabilities, first_improbable
 from reportgen.results import Note
@@ -68,6 +69,9 @@ def assemble(
         notes.append(Note(code="zero_weights", text=text))
     for source, rows in alignment.rows.items():
         refuse_training_rows(source, _of(rows, kept))
+        refuse_stacked_models(source, _of(rows, kept))
+    slices = sources.job.config.slices
+    notes += islice(chain(*(pooled_test_sets(own, _of(rows, kept), slices) for own, rows in alignment.rows.items())), 1)
     truth, leading = pick(truth, kept), sources.test_set[0]
     groups = None if groups is None else renumbered(pick(groups, kept))
     ids = alignment.ids if alignment.ids is None or kept is None else alignment.ids.take(kept)
@@ -83,10 +87,8 @@ def assemble(
         ids=None if ids is None else narrowed(ids),
         notes=[*_ignored(sources, truth), *notes],
         slices={
-            name: read_slicing(source.table, at, cut_of(sources.job.config.slices, name))
-            .take(alignment.rows[source])
-            .take(kept)
-            for name in sources.job.config.slices
+            name: read_slicing(source.table, at, cut_of(slices, name)).take(alignment.rows[source]).take(kept)
+            for name in slices
             for source, at in [sources.holding(name)]
         },
         coverage=scored_shares,

@@ -13,6 +13,7 @@ from reportgen.config.schema import DATA_KEYS, MAX_DATASETS, MAX_MODELS, MAX_PAI
 from reportgen.config.sets import files_named, lacking, set_job
 from reportgen.errors import InputError, blaming_no_file_for_memory, suggest
 from reportgen.inputs.columns.cells import holding
+from reportgen.inputs.columns.labels import folded
 from reportgen.inputs.roles.long_tables import SharedTables
 from reportgen.inputs.roles.opening import Files
 from reportgen.inputs.roles.source import Source, column_names
@@ -108,6 +109,12 @@ def _values(files: Files, source: Source, role: str, dataset: str | None = None)
     within = source.roles.get("dataset", ()) if dataset else ()
     parts = files.splitter.parts(source, (*source.roles[role], *within))
     values = [key[0] for key in parts if not within or key[1] == dataset]
+    spelt: dict[str, str] = {}
+    for value in (value for value in values if spelt.setdefault(folded(value), value) != value):
+        raise source.table.error(
+            f"{source.table.title(source.at(role))} holds both {quoted(spelt[folded(value)])} and {quoted(value)}. "
+            "Spell them alike, or tell them apart by more than case."
+        )
     for column, wanted in (files.job.config.where or {}).items():
         if values and source.look_up(column) == source.at(role):
             kept = holding(pa.chunked_array([values]), wanted)
@@ -127,7 +134,13 @@ def _with_models_found(job: Job, dataset: str | None, files: Files) -> Job:
         first.require(first.setting("model") or "", "model")
     for name, source in sources.items():
         expands = "model" in source.roles and name in job.document.unnamed
-        for found in _values(files, source, "model", dataset) if expands else [name]:
+        runs = (
+            files.whole(own.model_copy(update={"path": path}), name)
+            for own in [job.config.models[name]]
+            for path in own.paths
+        )
+        held = (value for run in runs if "model" in run.roles for value in _values(files, run, "model", dataset))
+        for found in dict.fromkeys(held) if expands else [name]:
             if found in models:
                 raise source.table.error(
                     f"{quoted(found)} is in {printable(models[found].paths[0])} too. Keep each model in one file, or "

@@ -13,8 +13,9 @@ import msgspec
 from reportgen.nightly.record import Damaged, Place
 from reportgen.results import moment
 
-DEFINING = ("the list of test sets, or what one of them measures,", "the task", "the positive label")
-"""What every metric's meaning depends on."""
+SETS = "the task or positive label of a test set"
+DEFINING = (SETS, "the task", "the positive label")
+"""What every metric's meaning depends on. The first holds those of each test set in the mean, by its name."""
 
 
 class Reading(msgspec.Struct, array_like=True, gc=False):
@@ -88,6 +89,12 @@ class Entry:
     written: float | None
     outcomes: list[Outcome]
     parts: dict[Place, Values]
+
+    def definition_on(self, dataset: str | None) -> dict[str, Any]:
+        """One of several test sets does not depend on the others."""
+        if dataset is None:
+            return self.definition
+        return self.definition | dict.fromkeys(DEFINING) | {SETS: (self.definition[SETS] or {}).get(dataset)}
 
     def readings(self, place: Place, key: str, *, adjusted: bool) -> Mapping[str, Reading]:
         """By model. Only a run after the pinned one is `adjusted` to its balance, and the rest to an earlier pin's."""

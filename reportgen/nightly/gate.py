@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import asdict, dataclass
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from reportgen.arrays import exceeds
@@ -14,7 +15,7 @@ from reportgen.nightly.against import against
 from reportgen.nightly.freshness import within_age
 from reportgen.nightly.history_rule import HistoryRule
 from reportgen.nightly.parts import Parts, Portion, where
-from reportgen.nightly.record import Place, Run, place_of, slices_column
+from reportgen.nightly.record import TEST_SETS, Place, Run, place_of, slices_column
 from reportgen.nightly.rulings import Ruling
 from reportgen.results import Check
 from reportgen.stats.metric import Metric
@@ -99,6 +100,10 @@ class Gatekeeper:
                 scored, least = level(int(share * 10_000) / 10_000), level(config.min_coverage)
                 text = f"it scored {scored} of the labelled rows, where min_coverage asks for {least}"
                 yield self._check(Ruling("fail", text), model, Subject(dataset), rule="coverage")
+        pinned_sets = self.pinned.slices.get(TEST_SETS, {}) if self.pinned and config.gate else {}
+        for name in (name for name in pinned_sets if name not in self.job.sets):
+            text = f"The test set “{named(name)}” of the pinned run is gone. Restore it, or run reportgen pin."
+            yield Check(rule="coverage", dataset=name, status="fail", text=text)
         for rule, key in zip(config.gate, keys, strict=True):
             for model in self._models(rule):
                 if rule.max_age:
@@ -106,9 +111,18 @@ class Gatekeeper:
                 elif obstacle := self._obstacle(rule, model, key):
                     yield self._check(Ruling("fail", obstacle), model, None, rule=rule.kind, metric=key)
                 else:
-                    for subject in (subjects := self._subjects(rule)):
-                        ruling = self._rule(rule, model, key, place_of(*subject), len(subjects))
-                        yield self._check(ruling, model, subject, rule=rule.kind, metric=key)
+                    yield from self._applied(rule, model, key)
+
+    def _applied(self, rule: GateRule, model: str, key: str) -> Iterator[Check]:
+        """What keeps a rule from one test set, or from the mean, does not keep it from the rest."""
+        subjects = self._subjects(rule)
+        for dataset, own in groupby(subjects, lambda subject: subject.dataset):
+            if obstacle := self._obstacle_on(dataset, rule, model, key):
+                yield self._check(Ruling("fail", obstacle), model, Subject(dataset), rule=rule.kind, metric=key)
+                continue
+            for subject in own:
+                ruling = self._rule(rule, model, key, place_of(*subject), len(subjects))
+                yield self._check(ruling, model, subject, rule=rule.kind, metric=key)
 
     def _models(self, rule: GateRule) -> list[str]:
         if rule.model:
@@ -134,15 +148,15 @@ class Gatekeeper:
             return "it is in the pinned run but not in this one. Restore it, or run reportgen pin"
         if key not in self.board.metrics:
             return f"the pinned run was ranked by {key}, which this run lacks. Add it to metrics, or run reportgen pin"
-        one = rule.dataset if rule.dataset in self.job.sets else None
-        if undefined := _undefined(rule, model, key, self.parts.at[place_of(one)]):
-            return undefined
-        if self.history_rule is None or rule.kind != "history":
-            return None
         gone = [name for name in self.pinned_models if name not in self.board.models]
-        if gone and rule.model and model not in self.pinned_models:
+        if rule.kind == "history" and gone and rule.model and model not in self.pinned_models:
             return f"it is new, while {names(gone)} of the pinned run is gone. If that is meant, run reportgen pin"
-        return self.history_rule.obstacle(key)
+        return None
+
+    def _obstacle_on(self, dataset: str | None, rule: GateRule, model: str, key: str) -> str | None:
+        if undefined := _undefined(rule, model, key, self.parts.at[place_of(dataset)]):
+            return undefined
+        return self.history_rule.obstacle(key, dataset) if self.history_rule and rule.kind == "history" else None
 
     def _rule(self, rule: GateRule, model: str, key: str, place: Place, places: int) -> Ruling:
         if (portion := self.parts.at.get(place)) is None:

@@ -11,7 +11,7 @@ from scipy.special import ndtri
 
 from reportgen.arrays import Floats, is_rounding_error
 from reportgen.comparison.leaderboard import Leaderboard
-from reportgen.nightly.entries import DEFINING, Entry, Reading
+from reportgen.nightly.entries import DEFINING, SETS, Entry, Reading
 from reportgen.nightly.history import file_name
 from reportgen.nightly.noise import Series, damage_can_pass_for_noise
 from reportgen.nightly.record import TEST_SETS, Place
@@ -19,7 +19,7 @@ from reportgen.nightly.rulings import Ruling, on_drop, show_change
 from reportgen.nightly.sketches import directions
 from reportgen.nightly.stretches import judge
 from reportgen.stats.estimate import Estimate
-from reportgen.wording import count, day, days, named, when
+from reportgen.wording import count, day, days, named, names, when
 
 _USUAL_OVER = 30
 _NEAR_BALANCE = 0.1
@@ -33,6 +33,8 @@ class HistoryRule:
     entries: list[Entry]
     """Those that can be read, from the pinned run to tonight."""
     min_coverage: float
+    datasets: Mapping[Place, str | None]
+    """The test set that each of tonight's places is in, if there are several."""
     _runs: dict[tuple[Place, str], list[tuple[int, str, Mapping[str, Reading]]]] = field(default_factory=dict)
 
     @cached_property
@@ -68,13 +70,14 @@ class HistoryRule:
 
         return [at for at, entry in enumerate(self.entries) if at not in self._shrunk and counts(entry)]
 
-    def obstacle(self, key: str) -> str | None:
+    def obstacle(self, key: str, dataset: str | None) -> str | None:
         """Why tonight cannot be compared with the history."""
         tonight = self.entries[-1]
         if lost := set(range(self.pinned, tonight.number)) - {entry.number for entry in self.entries}:
             others = when(len(lost) > 1, f", as are {len(lost) - 1:,} more")
             return f"{file_name(min(lost))} is damaged or missing{others}. Restore it, or run reportgen pin"
-        if changed := redefinition(self.entries[0].definition, tonight.definition, self._setting(key)):
+        is_new = dataset is not None and not self.entries[0].definition_on(dataset)[SETS]
+        if not is_new and (changed := redefinition(self.entries[0], tonight, self._setting(key), dataset)):
             return (
                 f"{changed} has changed since the pinned run ({self.pinned}), so {self.board.metrics[key].term} cannot "
                 "be compared. Run reportgen pin"
@@ -108,14 +111,14 @@ class HistoryRule:
     def _comparable(self, place: Place, key: str) -> list[tuple[int, str, Mapping[str, Reading]]]:
         """The index, test set and readings of each run in which a metric meant what it does tonight."""
         if (place, key) not in self._runs:
-            now, setting = self.entries[-1].definition, self._setting(key)
+            now, setting = self.entries[-1], self._setting(key)
             entries = {at: self.entries[at] for at in self._alike}
             if self.board.metrics[key].extreme:  # How far the worst row may move on other rows cannot be told.
                 entries = {at: entry for at, entry in entries.items() if entry.test_set == self.entries[-1].test_set}
             self._runs[place, key] = [
                 (at, entry.test_set, entry.readings(place, key, adjusted=entry.number > self.pinned))
                 for at, entry in entries.items()
-                if not redefinition(entry.definition, now, setting)
+                if not redefinition(entry, now, setting, self.datasets[place])
             ]
         return self._runs[place, key]
 
@@ -167,6 +170,9 @@ class HistoryRule:
         return f"the pinned run ({number})" if number == self.pinned else f"run {number}, of {day(runs[0].moment)}"
 
 
-def redefinition(then: Mapping[str, object], now: Mapping[str, object], setting: str) -> str | None:
+def redefinition(earlier: Entry, later: Entry, setting: str, dataset: str | None = None) -> str | None:
     """What has changed that makes two runs' values of a metric different quantities."""
+    then, now = earlier.definition_on(dataset), later.definition_on(dataset)
+    if dataset is None and (moved := set(then[SETS] or ()) ^ set(now[SETS] or ())):
+        return f"the list of test sets in the mean ({names(sorted(moved))})"
     return next((name for name in (*DEFINING, setting) if then.get(name) != now.get(name)), None)

@@ -92,7 +92,8 @@ class Night:
         entries = _entries(history, tonight.run, board, {followed, *ruled}, columns)
         earlier = entries[:-1]
         since_pin = [entry for entry in entries if entry.number >= history.pinned]
-        history_rule = HistoryRule(board, history.pinned, since_pin, config.min_coverage)
+        datasets = {place: each.dataset for place, each in parts.at.items()}
+        history_rule = HistoryRule(board, history.pinned, since_pin, config.min_coverage, datasets)
         checks = list(Gatekeeper(self.job, parts, history_rule, self._pinned).checks(keys))
         if (stale := staleness(earlier, entries[-1])) and checks:
             checks.insert(0, Check(rule="stale", status="inconclusive", text=stale))

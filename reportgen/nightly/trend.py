@@ -22,8 +22,8 @@ RUNS_SHOWN = 60
 
 def changes(board: Leaderboard, history: History, tonight: Snapshot, entries: Sequence[Entry], key: str) -> Trend:
     """`entries` end with tonight's."""
-    setting, now = board.metrics[key].depends_on[0], entries[-1].definition
-    alike = {entry.number for entry in entries[:-1] if not redefinition(entry.definition, now, setting)}
+    setting, now = board.metrics[key].depends_on[0], entries[-1]
+    alike = {entry.number for entry in entries[:-1] if not redefinition(entry, now, setting)}
 
     def since(number: int, model: str) -> Change | None:
         difference = _difference(history, number, tonight, model, key) if number in alike else None
@@ -53,7 +53,7 @@ def changes_in(dataset: str, board: Leaderboard, entries: Sequence[Entry], pinne
 
     def since(then: Entry | None, model: str) -> Change | None:
         now, before = estimate(tonight, model), then and estimate(then, model)
-        if not (then and now and before) or redefinition(then.definition, tonight.definition, setting):
+        if not (then and now and before) or redefinition(then, tonight, setting, dataset):
             return None
         difference = unpaired(now, before) if now.minus(before) else Difference(0.0, paired=False)
         low, high = difference.interval(board.confidence) or (None, None)
@@ -136,7 +136,7 @@ def timeline(
     adjusting, setting = about is None or about.rule == "history", board.metrics[key].depends_on[0]
     points = []
     for entry in entries[-RUNS_SHOWN:]:
-        if place in entry.parts and not redefinition(entry.definition, entries[-1].definition, setting):
+        if place in entry.parts and not redefinition(entry, entries[-1], setting, portion.dataset):
             part, adjusted = entry.parts[place], adjusting and entry.number > pinned
             failed = failures if entry is entries[-1] else entry.outcomes
             point = Point(

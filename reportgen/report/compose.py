@@ -35,7 +35,7 @@ def facts(evaluation: Evaluation) -> list[str]:
         *([count(data.repeats, "repeat")] if data.repeats else []),
     ]
     rows = count(data.rows, f"test {data.unit}")
-    sets = [count(len(results.datasets), "test set")] if results.datasets else []
+    sets = [count(data.datasets, "test set")] if data.datasets else []
     return [
         count(len(results.models), "model"),
         *sets,
@@ -85,12 +85,16 @@ def beyond(results: Results) -> tuple[str, str] | None:
     return ("No verdict.", f"It takes {FEWEST_SETS} test sets to say how they vary.") if few else None
 
 
+def scope(results: Results) -> str:
+    return f"On these {sets} test sets" if (sets := results.data.datasets) != 1 else "On the one test set that counts"
+
+
 def verdicts(results: Results) -> list[tuple[str, str, str]]:
     """For running text: what each is about, its headline and the rest."""
     first, second = (results.verdict.headline, results.verdict.detail), beyond(results)
     if second is None:
         return [("", *first)]
-    return [(f"On these {results.data.datasets} test sets: ", *first), ("On new test sets like these: ", *second)]
+    return [(f"{scope(results)}: ", *first), ("On new test sets like these: ", *second)]
 
 
 def _found_under(job: Job, title: str) -> str:
@@ -126,6 +130,7 @@ def compose(evaluation: Evaluation, *, printed: bool = False) -> Page:
         Section("", []) if trend.blocks else outline.overview,
         [],
         more,
+        scope(results),
         beyond(results),
     )
     everyone = [full_leaderboard(evaluation)] if len(board.drawn) < len(board.order) else []

@@ -36,6 +36,8 @@ class Page:
     sections: list[Section]
     more: Sequence[TableBlock] = ()
     """Further tables of results."""
+    scope: str = ""
+    """What the verdict is about, where there is a second."""
     beyond: tuple[str, str] | None = None
     """The headline and the rest of the verdict on new test sets."""
     conclusion: str = ""

@@ -1,12 +1,19 @@
 """The models side by side on their means over the test sets, for these sets and for new ones."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from statistics import median_high
 from typing import Any
 
+import numpy as np
+from scipy.special import ndtri
+
+from reportgen.arrays import Floats
 from reportgen.comparison.leaderboard import Leaderboard
+from reportgen.comparison.notes import FEW_CASES
 from reportgen.comparison.pairs import compare_all
 from reportgen.evaluate import every_pair
 from reportgen.measure import Estimates
@@ -50,13 +57,20 @@ class Mean:
                 metrics[key] = replace(metric, range=(min(floors), max(ceilings)))
         return metrics
 
+    def _scales(self, key: str) -> Floats:
+        return np.array([median_high(board.values(key).values()) or 1.0 for board in self._boards])
+
     def _over(self, sets: Mapping[str, Mapping[str, Estimates]]) -> dict[str, Estimates]:
         def mean(model: str, key: str) -> Estimate:
             own = {name: each[model][key] for name, each in sets.items()}
             for name, reason in ((name, each.undefined) for name, each in own.items() if each.undefined):
                 everywhere = all(each.undefined == reason for each in own.values())
                 return Estimate(undefined=reason if everywhere else f"on “{named(name)}”, {reason}")
-            return over_sets(list(own.values()), self.overlap, geometric=self._metrics[key].in_units)
+            widened = [
+                _as_wide_as_its_interval(each, board, key)
+                for each, board in zip(own.values(), self._boards, strict=True)
+            ]
+            return over_sets(widened, self.overlap, self._scales(key) if self._metrics[key].in_units else None)
 
         return {model: {key: mean(model, key) for key in self._metrics} for model in self._boards[0].models}
 
@@ -137,3 +151,18 @@ class Mean:
         balanced = any(each.adjusted for each in own.values())
         adjusted = self._over({name: each.adjusted or each.estimates for name, each in own.items()}) if balanced else {}
         return Portion(self.board, rows, self.board.size, self.estimates, adjusted)
+
+
+def _as_wide_as_its_interval(estimate: Estimate, board: Leaderboard, key: str) -> Estimate:
+    """With few cases, a set's own interval knows more than its variance does. With one case, it has only a range."""
+    if estimate.size >= FEW_CASES or estimate.variance is None:
+        return estimate
+    own, (floor, ceiling) = interval(estimate, board.metrics[key], board.confidence), board.metrics[key].range
+    margin = max(
+        estimate.value - (floor if own.low is None else own.low),
+        (ceiling if own.high is None else own.high) - estimate.value,
+    )
+    hidden = (margin / float(ndtri((1 + board.confidence) / 2))) ** 2 - estimate.variance
+    return (
+        replace(estimate, hidden_variance=max(hidden, estimate.hidden_variance)) if math.isfinite(hidden) else estimate
+    )

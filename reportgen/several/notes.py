@@ -4,8 +4,9 @@ import math
 from collections.abc import Iterator, Mapping
 
 from reportgen.comparison.leaderboard import Leaderboard
+from reportgen.comparison.notes import FEW_CASES
 from reportgen.evaluation import Evaluation
-from reportgen.results import Note
+from reportgen.results import Data, Note
 from reportgen.wording import count, listing, named, names, rounded, when
 
 _SCALES_APART = 20
@@ -42,6 +43,16 @@ def scales_differ(board: Leaderboard, sets: Mapping[str, Evaluation]) -> Iterato
             "on one scale, or go by the mean ranks."
         )
         yield Note(code="scales_differ", text=text)
+
+
+def few_shared_groups(data: Data, sets: Mapping[str, Evaluation]) -> Iterator[Note]:
+    apart = sum(own.results.data.groups or 0 for own in sets.values())
+    if data.groups and data.groups < min(apart, FEW_CASES):
+        text = (
+            f"Groups of one name are taken to be the same in every test set, so there are {data.groups} and not "
+            f"{apart:,}. If they are different groups, give them different names."
+        )
+        yield Note(code="groups_shared", text=text)
 
 
 def gathered(sets: Mapping[str, Evaluation], leader: str) -> Iterator[Note]:

@@ -21,7 +21,7 @@ _BEYOND_CHANCE = 2.5
 class UnitNames:
     """Units of one kind and name are taken to be the same.
 
-    Where that is wrong, as when each set counts its rows from 0, their influences are unrelated and it does no harm.
+    Where that is wrong, as when each set counts its rows from 0, the tests still hold, but on fewer units.
     """
 
     kind: str

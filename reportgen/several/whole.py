@@ -78,6 +78,7 @@ def _results(job: Job, sets: Mapping[str, OneSet], mean: Mean) -> Results:
         notes=[
             *notes.left_out({name: own.evaluation for name, own in sets.items() if name not in counted}),
             *unranked(board),
+            *notes.few_shared_groups(data, counted),
             *(
                 note
                 for key in list(board.differences)[1:2]

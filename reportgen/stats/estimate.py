@@ -29,6 +29,8 @@ class Estimate:
     """Each unit's, beside its influence."""
     basis: Callable[[], NDArray[Any]] | None = None
     """Gives each unit's. None where the influences are those of folds or resamples, and not of independent units."""
+    fixed_basis: bool = False
+    """Units outside the basis take no share of it, since the offsets were shared out without them."""
     hidden_variance: float = 0.0
     """What its interval adds to the variance, for the offsets and for large groups."""
     step: float = 0.0

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from reportgen.arrays import Floats, Ints, dot, is_rounding_error
+from reportgen.arrays import Floats, Ints, Limits, dot, is_rounding_error
 from reportgen.stats.difference import Difference
 from reportgen.stats.estimate import Estimate
 from reportgen.stats.intervals import Variance, combine
@@ -43,18 +43,22 @@ class Overlap:
         return total
 
 
-def over_sets(sets: Sequence[Estimate], overlap: Overlap, *, geometric: bool) -> Estimate:
-    """Each counts alike. A unit's influences are added across the sets that hold it, before they are squared."""
+def over_sets(sets: Sequence[Estimate], overlap: Overlap, scales: Floats | None = None) -> Estimate:
+    """Each counts alike. A unit's influences are added across the sets that hold it, before they are squared.
+
+    `scales` asks for a geometric mean. They are a usual value in each set, and must be the same for every model.
+    """
+    geometric = scales is not None
     values = np.array([each.value for each in sets])
     if geometric and values.min() <= 0:
         return Estimate(undefined="it is 0 in some test set, so it has no geometric mean")
     value = float(np.exp(np.log(values).mean()) if geometric else values.mean())
     factors = (value / values if geometric else np.ones(len(sets))) / len(sets)
 
-    def each(field: str) -> Floats:
-        return np.array([getattr(own, field) for own in sets], float)
+    def each(name: str) -> Floats:
+        return np.array([getattr(own, name) for own in sets], float)
 
-    size, cases = (min(float(each(field).sum()), overlap.units) for field in ("size", "cases"))
+    size, cases = (min(float(each(name).sum()), overlap.units) for name in ("size", "cases"))
     plain = _with_runs(Estimate(value, size, cases=cases, width=float(each("width").max())), sets, factors)
     if any(own.variance is None for own in sets):
         return plain
@@ -72,29 +76,39 @@ def over_sets(sets: Sequence[Estimate], overlap: Overlap, *, geometric: bool) ->
         most_df=apart.df,
         skew=dot(each("skew"), errors**3) / apart.value**1.5 if apart.value**1.5 else 0.0,
     )
-    return mean if any(own.influence is None for own in sets) else _with_influences(mean, sets, overlap, factors)
+    if any(own.influence is None for own in sets):
+        return mean
+    levels = values if scales is None else value * np.log(values / scales)
+    return _with_influences(mean, sets, overlap, factors, (levels - levels.mean()) / len(sets))
 
 
-def _with_influences(mean: Estimate, sets: Sequence[Estimate], overlap: Overlap, factors: Floats) -> Estimate:
+def _with_influences(
+    mean: Estimate, sets: Sequence[Estimate], overlap: Overlap, factors: Floats, departures: Floats
+) -> Estimate:
+    """A set's departure from the mean is an offset, shared among its basis as a class's is.
+
+    Influences are centred within their set, so one that rests on a row or two would otherwise seem to have no noise.
+    """
     influences, bases = [np.asarray(own.influence) for own in sets], [own.basis for own in sets if own.basis]
     if len(bases) < len(sets):
         stand_ins = overlap.of_stand_ins(list(map(len, influences)))
         influence, df = stand_ins.added(influences, factors.tolist()), min(mean.most_df, stand_ins.units - 1)
         return replace(mean, variance=dot(influence, influence), influence=influence, most_df=df)
 
-    @cache
-    def basis() -> Floats:
+    def shared_out(amounts: Floats) -> Floats:
         parts = [own() for own in bases]
-        return overlap.added(parts, [1 / float(part.sum(dtype=float)) for part in parts])
+        return overlap.added(parts, (amounts / [part.sum(dtype=float) for part in parts]).tolist())
 
-    influence, offsets = overlap.added(influences, factors.tolist()), [own.offset for own in sets]
+    basis = cache(lambda: shared_out(np.ones(len(sets))))
+    influence = overlap.added(influences, factors.tolist())
     grouped = any(own.effective_groups for own in sets)
     return replace(
         mean,
         variance=dot(influence, influence),
         influence=influence,
-        offset=None if all(own is None for own in offsets) else overlap.added(offsets, factors.tolist()),
+        offset=shared_out(departures) + overlap.added([own.offset for own in sets], factors.tolist()),
         basis=basis,
+        fixed_basis=True,
         effective_groups=len(sets) ** 2 / dot(basis(), basis()) if grouped else None,
     )
 
@@ -111,6 +125,24 @@ def _with_runs(mean: Estimate, sets: Sequence[Estimate], factors: Floats) -> Est
         spread = np.mean([factor * math.sqrt(own.run_variance * own.runs) for factor, own in retrained])
         variance = float(spread * sum(own.runs**-0.5 for own in sets)) ** 2
     return replace(mean, runs=runs, run_variance=variance, run_df=runs - 1)
+
+
+@dataclass(frozen=True, eq=False)
+class OnNewSets(Difference):
+    """It is never surer than the difference on the sets at hand, whose test knows of few cases and few runs."""
+
+    on_these: Difference = field(kw_only=True)
+
+    def reversed(self) -> "OnNewSets":
+        return replace(self, value=-self.value, on_these=self.on_these.reversed())
+
+    def p_value(self, confidence: float, comparisons: int = 1) -> float | None:
+        own, least = super().p_value(confidence, comparisons), self.on_these.p_value(confidence, comparisons)
+        return None if own is None or least is None else max(own, least)
+
+    def interval(self, confidence: float, comparisons: int = 1) -> Limits | None:
+        own, least = super().interval(confidence, comparisons), self.on_these.interval(confidence, comparisons)
+        return own and least and (min(own[0], least[0]), max(own[1], least[1]))
 
 
 def on_new_sets(
@@ -133,4 +165,7 @@ def on_new_sets(
     variance = max(unit**2 * float(gaps.var(ddof=1)) / count + common, on_these**2)
     # Where every set shows the very same difference, that still rests on so many sets.
     spread = Variance(variance or mean.value**2 / count, count - 1)
-    return Difference(mean.value, math.sqrt(variance), spread, size=math.inf, widest=mean.widest)
+    if mean.run_variance and mean.variance:  # What rests on a few runs has their degrees of freedom.
+        own = Variance(max(variance - mean.variance.value, 0), count - 1)
+        spread = replace(spread, df=min(spread.df, combine([own, mean.variance]).df))
+    return OnNewSets(mean.value, math.sqrt(variance), spread, size=math.inf, widest=mean.widest, on_these=mean)

@@ -30,6 +30,7 @@ class Units:
             if each.influence is not None
         ]
         units, basis = len(self.vectors[0]), next(iter(estimates.values())).basis
+        self.fixed_basis = any(each.fixed_basis for each in estimates.values())
         self.independent, self.factor = basis is not None, small_sample_factor(units)
         self.vectors.append(basis() if basis else np.ones(units))
         self.total = float(self.vectors[-1].sum(dtype=float))
@@ -87,7 +88,7 @@ class Units:
         They take their share of the two models' variance, and divide it by the size of their influences.
         """
         share: Floats = self.vectors[-1] / self.total
-        if np.count_nonzero(share) <= TOO_FEW or share.all():
+        if self.fixed_basis or np.count_nonzero(share) <= TOO_FEW or share.all():
             return share
         outside: Floats = np.hypot(self.vectors[i], self.vectors[j], dtype=float) * (share == 0)
         if not (squares := dot(outside, outside)):

@@ -252,3 +252,32 @@ def test_one_model_has_no_verdict_on_new_sets():
 def test_too_many_pairs_are_refused_before_any_is_measured():
     with pytest.raises(ReportgenError, match="318,400 pairs"):
         compare(None, {model: dict.fromkeys(range(16), (0, 1)) for model in range(200)})
+
+
+@pytest.mark.parametrize("positives", [1, 2, 3])
+def test_a_set_of_very_few_positives_cannot_make_a_winner(positives):
+    """The models are the same but for how they score those few rows."""
+    truth, models = binary([0.3, 0.3, 0.3], rows=1000)
+    truth["s0"] = (np.arange(1000) < positives).astype(int)
+    a, b = (models["a"] | {"s0": np.where(truth["s0"], score, models["a"]["s0"])} for score in (0.99, 0.01))
+    results = compare(truth, {"a": a, "b": b}, metric="auroc").results
+    assert (pair(results).difference, results.verdict.winner) == (pytest.approx(1 / 3, abs=0.01), None)
+    assert pair(results).p > 0.9 / 2 ** (positives - 1)
+    assert results.models["a"].metrics["auroc"].low < results.models["a"].metrics["auroc"].value - 0.12
+
+
+def test_new_sets_are_never_surer_than_these_when_runs_are_few():
+    models = scores(*range(400, 410))
+    runs = {"a": {"runs": [{at: own + shift for at, own in models["b"].items()} for shift in (0.5, 0.7)]}}
+    results = compare(None, runs | {"b": {"runs": [models["b"]] * 2}}).results
+    found = pair(results)
+    assert found.beyond.low <= found.low < 0 < found.high <= found.beyond.high
+    assert (results.verdict.beyond.winner, found.beyond.p >= found.p) == (None, True)
+
+
+def test_a_few_groups_of_the_same_names_are_pointed_out():
+    models = scores(40, 44, 48)
+    groups = {name: np.arange(len(own)) % 4 for name, own in models["a"].items()}
+    assert "there are 4 and not 12" in compare(None, models, group=groups).results.notes[0].text
+    apart = compare(None, models, group={name: own + len(own) for name, own in groups.items()}).results
+    assert (apart.data.groups, "groups_shared" in codes(apart.model_dump())) == (12, False)

@@ -64,8 +64,30 @@ def test_dropping_a_hard_set_does_not_pass_for_progress(tmp_path):
     for own in (truth, *models.values()):
         del own["far"]
     report = compare(truth, models, history=tmp_path, gate=[{"max_drop": 0.1}])
-    assert {check.status for check in report.gate.checks} == {"fail"}
-    assert "reportgen pin" in report.gate.checks[0].text
+    assert outcomes(report) == {"far": "fail", None: "fail", "home": "pass", "near": "pass"}
+    assert all("far" in check.text and "reportgen pin" in check.text for check in report.gate.failures)
+    assert outcomes(compare(truth, models, history=tmp_path, gate=[{"min": 0.5}]))["far"] == "fail"
+
+
+def test_a_set_with_one_class_for_a_night_hides_no_collapse_in_another(tmp_path):
+    settings = {"history": tmp_path, "gate": [{"model": "a", "max_drop": 0.07}]}
+    compare(*night(0), **settings)
+    truth, models = night(1, home=0.2)
+    report = compare(truth | {"far": 0 * truth["far"]}, models, **settings)
+    assert outcomes(report) == {None: "fail", "home": "fail", "near": "pass", "far": "fail"}
+    assert report.datasets["home"].gate.checks[0].change < -0.2
+    assert compare(*night(2), **settings).gate.failures == []
+
+
+def test_a_new_set_leaves_the_rules_on_the_others_alone(tmp_path):
+    truth, models = night(0)
+    compare(
+        {"home": truth["home"], "near": truth["near"]},
+        {"a": {name: models["a"][name] for name in SETS[:2]}},
+        history=tmp_path,
+    )
+    report = compare(truth, {"a": models["a"]}, history=tmp_path, gate=[{"max_drop": 0.1, "dataset": "each"}])
+    assert outcomes(report) == {"home": "pass", "near": "pass", "far": "inconclusive"}
 
 
 def test_a_change_in_the_mean_is_paired_whatever_the_order_of_the_rows(tmp_path):

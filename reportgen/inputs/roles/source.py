@@ -57,7 +57,7 @@ _OUTPUT_WORDS = {
 def _names(setting: Any, role: str) -> list[str]:
     """The columns that a role's setting names."""
     if isinstance(setting, str):
-        return [] if role in ("weight", "confidence") and setting.lower() == NO_COLUMN else [setting]
+        return [] if role in ("weight", "confidence", *PART_ROLES) and setting.lower() == NO_COLUMN else [setting]
     return list(setting.values() if isinstance(setting, dict) else setting or ())
 
 

@@ -1,16 +1,18 @@
 """Columns with no role that cannot be passed over, since they say which rows count and how much."""
 
 import re
+from collections.abc import Collection, Iterator
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.arrays import Ints
 from reportgen.config.advice import advised
-from reportgen.config.schema import NO_COLUMN
+from reportgen.config.schema import MAX_MODELS, NO_COLUMN
 from reportgen.inputs.columns.labels import identity
 from reportgen.inputs.roles.source import Source, Sources
 from reportgen.inputs.table import as_text, plain
+from reportgen.results import Note
 from reportgen.wording import quoted
 
 _SPLIT = re.compile(
@@ -19,6 +21,7 @@ _SPLIT = re.compile(
 )
 _FLAGS = {"is_train": "1", "is_training": "1", "is_test": "0", "is_val": "0", "is_valid": "0", "is_validation": "0"}
 """Columns of true and false, and the value that marks a training row."""
+_PART_NAMES = {"model": ("model", "model_name", "method"), "dataset": ("dataset",)}
 _ENDING = r"(_?(set|data)|_.+|\d+)?"
 _TRAINING = re.compile(rf"train(ing|_?val)?{_ENDING}")
 _HELD_OUT = re.compile(rf"(test(ing)?|hold_?out|held_?out|eval(uation)?|val(id(ation|ate)?)?|dev){_ENDING}")
@@ -63,3 +66,32 @@ def refuse_training_rows(source: Source, rows: Ints | None = None) -> None:
                 f"{table.title(at)} holds both {quoted(training[0])} and {quoted((meant or held_out)[0])}, and "
                 f"training rows would flatter a model. Pick the rows to use with {advice}, which takes a list too."
             )
+
+
+def _parts(source: Source, role: str, rows: Ints | None) -> Iterator[tuple[int, list[int]]]:
+    """Each unused column that is named as a role's would be and has several values, with the rows of each."""
+    for at in source.called(*_PART_NAMES[role]) if source.setting(role) is None else ():
+        if not pa.types.is_nested((column := source.table.column(at)).type):
+            counts = pc.value_counts(column if rows is None else column.take(rows)).field("counts")
+            if 1 < len(counts) <= MAX_MODELS:
+                yield at, counts.to_pylist()
+
+
+def refuse_stacked_models(source: Source, rows: Ints | None) -> None:
+    """Equally many rows of each tell a long table from a column such as a car's model."""
+    for at, counts in _parts(source, "model", rows) if source.part == "model" else ():
+        if len(set(counts)) == 1 and counts[0] > 1:
+            use, leave = (advised(columns={"model": name}) for name in (source.table.names[at], NO_COLUMN))
+            raise source.table.error(
+                f"{source.table.title(at)} has {len(counts)} values with equally many rows, so the file may hold "
+                f"several models. Set {use} to compare them, or {leave} to take all its rows as one model’s."
+            )
+
+
+def pooled_test_sets(source: Source, rows: Ints | None, sliced: Collection[str]) -> Iterator[Note]:
+    for _, counts in _parts(source, "dataset", rows) if "dataset" not in map(plain, sliced) else ():
+        text = (
+            f"The rows are pooled, though a column named dataset has {len(counts)} values. If those are different "
+            "test sets, set columns: {dataset: dataset} to measure each on its own."
+        )
+        yield Note(code="test_sets_pooled", text=text)
