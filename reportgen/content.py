@@ -271,8 +271,8 @@ class Dial:
     tp: Floats
     fp: Floats
     start: float
-    in_use: bool
-    """Whether it starts at the threshold in use. Otherwise none is, and it starts at the best F-beta."""
+    standing: str
+    """Why it starts there."""
     lower: bool
     """Whether low scores are flagged."""
 
@@ -285,7 +285,8 @@ class Explorer:
     shared: Floats
     """The thresholds at which all the models can be set together."""
     beta: float
-    weighted: bool
+    remark: str
+    """How its counts differ from plain ones."""
 
 
 Block = str | TableBlock | Forest | Intervals | Ranks | Panels | Folded | Explorer
@@ -305,6 +306,16 @@ class Balance:
 
 
 @dataclass(frozen=True)
+class Footnotes:
+    """What a reader must know of the metrics, such as the threshold."""
+
+    brief: str = ""
+    """Under the leaderboard."""
+    full: str = ""
+    """For the methods paragraph."""
+
+
+@dataclass(frozen=True)
 class Outline:
     """A task's part of the report."""
 
@@ -313,5 +324,5 @@ class Outline:
     sections: Sequence[Section] = ()
     facts: Sequence[str] = ()
     balance: Balance | None = None
-    footnote: str = ""
-    """Filled in from `Task.footnote`."""
+    footnotes: Footnotes = Footnotes()
+    """Filled in from `Task.footnotes`."""

@@ -74,7 +74,7 @@ class Findings:
     ) -> Evaluation:
         for file in self.inputs:
             file.check()
-        outline = replace(outline, footnote=self.task.footnote(board))
+        outline = replace(outline, footnotes=self.task.footnotes(board, self.summaries))
         return Evaluation(self.task.job.without_rows(), results, board, outline, timeline)
 
 

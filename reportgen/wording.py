@@ -74,6 +74,14 @@ def score(value: float, digits: int = 6) -> str:
     return f"{value:z.{digits}g}".replace("-", "−")
 
 
+def exact(value: float) -> str:
+    """
+    >>> exact(10000012.0), exact(-0.1), exact(1 - 2**-23)
+    ('10000012', '−0.1', '0.9999998807907104')
+    """
+    return score(value, next(digits for digits in range(6, 18) if float(f"{value:.{digits}g}") == value))
+
+
 def rounded(value: float) -> str:
     """
     >>> rounded(77.006), rounded(1234567.8), rounded(-0.012345)

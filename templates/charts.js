@@ -27,7 +27,7 @@ function pointsOf(series, axes) {
   const [xs, ys, thresholds] = ["x", "y", "thresholds"].map((key) => series.dataset[key]?.split(" ").map(Number));
   return xs.map((x, index) => {
     const y = ys[index];
-    return { series, index, x, y, threshold: thresholds?.[index], across: along(axes.x, x), up: along(axes.y, y) };
+    return { series, x, y, threshold: thresholds?.[index], across: along(axes.x, x), up: along(axes.y, y) };
   });
 }
 
@@ -42,11 +42,13 @@ function describe(readout, axes, point) {
   for (const [label, value] of facts) addTo(addTo(readout, "p", "", `${label} `), "b", "", value);
 }
 
-/** Where a key leads from a point: along its line, or to the nearest point of the next. */
+/** Where a key leads from a point: along its line or from mark to mark, or to the nearest point of the next. */
 function afterKey(key, point, lines) {
   const line = lines.findIndex((points) => points.includes(point));
   const step = { ArrowLeft: -1, ArrowRight: 1, PageUp: -10, PageDown: 10, Home: -Infinity, End: Infinity }[key];
-  if (step) return lines[line][Math.min(Math.max(point.index + step, 0), lines[line].length - 1)];
+  const marks = () => lines.filter((points) => points.length === 1).flat().toSorted((a, b) => a.across - b.across);
+  const path = lines[line].length > 1 ? lines[line] : marks();
+  if (step) return path[Math.min(Math.max(path.indexOf(point) + step, 0), path.length - 1)];
   const turn = { ArrowUp: -1, ArrowDown: 1 }[key];
   const distance = (other) => 10 * Math.abs(other.across - point.across) + Math.abs(other.up - point.up);
   return turn && least(lines.at((line + turn) % lines.length), distance);

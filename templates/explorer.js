@@ -103,7 +103,7 @@ function inputs(row, thresholds, choose) {
 }
 
 function makeDial(row, beta, onChoice) {
-  const { start, inUse, lower, ...counts } = JSON.parse(row.dataset.stops);
+  const { start, standing, lower, ...counts } = JSON.parse(row.dataset.stops);
   const stops = stopsOf(counts);
   const first = stopAt(stops, start, lower);
   // Each step of the slider changes the counts, and one of them is the start.
@@ -120,9 +120,8 @@ function makeDial(row, beta, onChoice) {
     const stop = stopAt(stops, wanted, lower);
     const moved = stop.threshold !== start;
     const rule = `a score of at ${lower ? "most" : "least"} ${exact(stop.threshold)}`;
-    const standing = inUse ? ", the threshold in use" : `, near the best F${beta}, since no threshold is in use`;
     const snapped = stop.threshold === wanted ? "" : ` That is the nearest stop to ${exact(wanted)}.`;
-    const said = `Flags ${rule}${moved ? "" : standing}.${snapped}`;
+    const said = `Flags ${rule}${moved ? "" : `, ${standing}`}.${snapped}`;
     showInputs(stop.threshold, said, steps.find((step) => alike(step, stop)).threshold);
     const rates = ratesAt(stop, beta);
     for (const cell of row.querySelectorAll("[data-rate]")) {

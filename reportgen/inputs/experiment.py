@@ -13,10 +13,10 @@ from reportgen.config.schema import DATA_KEYS, MAX_DATASETS, MAX_MODELS, MAX_PAI
 from reportgen.config.sets import files_named, lacking, set_job
 from reportgen.errors import InputError, blaming_no_file_for_memory, suggest
 from reportgen.inputs.columns.cells import holding
-from reportgen.inputs.columns.labels import folded
 from reportgen.inputs.roles.long_tables import SharedTables
 from reportgen.inputs.roles.opening import Files
 from reportgen.inputs.roles.source import Source, column_names
+from reportgen.inputs.table import folded
 from reportgen.parallel import Progress
 from reportgen.wording import naturally, printable, quoted
 
@@ -112,7 +112,7 @@ def _values(files: Files, source: Source, role: str, dataset: str | None = None)
     spelt: dict[str, str] = {}
     for value in (value for value in values if spelt.setdefault(folded(value), value) != value):
         raise source.table.error(
-            f"{source.table.title(source.at(role))} holds both {quoted(spelt[folded(value)])} and {quoted(value)}. "
+            f"the {role} column holds both {quoted(spelt[folded(value)])} and {quoted(value)}. "
             "Spell them alike, or tell them apart by more than case."
         )
     for column, wanted in (files.job.config.where or {}).items():

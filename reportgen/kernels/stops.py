@@ -16,7 +16,7 @@ class Stops:
     scores: Floats
     """The lowest score that each stop flags."""
     below: Floats
-    """The highest that it does not. Where that is unknown, or there is none, its own."""
+    """The highest that it does not. Where that is unknown, its own."""
     counts: Confusion
 
     @classmethod
@@ -36,8 +36,17 @@ class Stops:
 
 
 def next_lower(ranking: Ranking, scores: Floats) -> Floats:
-    places: Ints = np.minimum(ranking.reach(scores), ranking.sample.rows - 1)
-    return ranking.scores[places]
+    """Below the lowest score it makes one up, so that the last stop need not be a row's own."""
+    places: Ints = ranking.reach(scores)
+    lower = ranking.scores[np.minimum(places, ranking.sample.rows - 1)]
+    return np.where(places < ranking.sample.rows, lower, -beyond(-scores))
+
+
+def beyond(scores: Floats) -> Floats:
+    """Somewhat higher."""
+    with np.errstate(over="ignore"):
+        higher: Floats = np.nan_to_num(scores + np.where(scores, np.abs(scores), 1) / 2)
+    return higher
 
 
 def round_between(lows: Floats, highs: Floats) -> Floats:

@@ -70,7 +70,7 @@ def _second_opinion(evaluation: Evaluation) -> str:
 def full_leaderboard(evaluation: Evaluation, others: int = 5) -> TableBlock:
     intervals = others if evaluation.job.config.metrics else 1
     table = leaderboard(evaluation.board, evaluation.board.order, others=others, intervals=intervals)
-    return replace(table, caption=f"{table.caption} {evaluation.outline.footnote}".strip())
+    return replace(table, caption=f"{table.caption} {evaluation.outline.footnotes.brief}".strip())
 
 
 def pens_of(evaluation: Evaluation) -> dict[str, Pen]:

@@ -89,7 +89,7 @@ def _short_leaderboard(evaluation: Evaluation) -> TableBlock:
     rest = when(len(board.drawn) < len(board.order), f"{shown} are shown{follow}.")
     unlisted = [name for name in board.contenders if name not in board.drawn]
     rest += when(unlisted, f" Contenders too: {names(unlisted, most=len(unlisted))}.")
-    caption = " ".join(part for part in (rest, table.caption, outline.footnote) if part)
+    caption = " ".join(part for part in (rest, table.caption, outline.footnotes.brief) if part)
     return replace(table, caption=caption, style="dense" if dense else "plain")
 
 

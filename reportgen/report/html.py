@@ -21,6 +21,7 @@ from reportgen.report.folder import SIGNATURE
 from reportgen.report.lighter import MOST_BYTES, MOST_MODELS, ever_lighter
 from reportgen.report.plain import ForPaper, ForScreen
 from reportgen.report.templating import check_blocks, environment_for
+from reportgen.wording import when
 
 _FIGURE = re.compile(r'src="figure:([\w-]+)"')
 
@@ -94,7 +95,9 @@ class Html:
             self._shown_pens[model] = SimpleNamespace(colour=pen.colour, dashes=list(pen.dashes), number=number)
         # A team's style sheets come last, so that a few lines of theirs override ours.
         theirs = [path.read_text("utf-8-sig") for folder in self._own for path in sorted(folder.glob("*.css"))]
-        styles, script = "\n".join([assets.styles(printed=printed), *theirs]), "" if printed else assets.script()
+        # Their colours may not suit a dark page, so it is for them to ask for one.
+        light = when(self._own and not printed, ":root { color-scheme: light; }")
+        styles, script = "\n".join([assets.styles(printed=printed), light, *theirs]), "" if printed else assets.script()
         try:
             for folder in self._own:
                 check_blocks(self._environment, folder)

@@ -16,11 +16,20 @@ _ACROSS, _DOWN = 80, 40
 """How many digits and rows fit a page of LaTeX's article class, in the tables' font and under a caption."""
 _LONGEST_UNWRAPPED = 26
 _GUTTER, _SCRIPT_SIZE = 2.2, 0.95
+_CODE = 7
+"""How much wider a letter is where pdfLaTeX prints its code."""
 
 
 def _digits(text: str) -> float:
     """About how many digits are as wide."""
-    return sum(0.62 if each in " .,()fijlrt" else 1.5 if each in "mw+−%" or each.isupper() else 1.05 for each in text)
+    plain = sum(0.62 if each in " .,()fijlrt" else 1.5 if each in "mw+−%" or each.isupper() else 1.05 for each in text)
+    return plain + _CODE * tex_escaped(text).count(r"\reportgenletter")
+
+
+def _wrapped(text: str, width: int) -> list[str]:
+    """Text that may be printed as codes gets fewer letters to a line."""
+    crowding = 1 + _CODE * tex_escaped(text).count(r"\reportgenletter") / max(len(text), 1)
+    return textwrap.wrap(text, max(int(width / crowding), 1)) or [""]
 
 
 @dataclass(frozen=True)
@@ -39,7 +48,7 @@ class _Column:
 
     @property
     def _heading(self) -> list[str]:
-        return textwrap.wrap(self.header.text, _LONGEST_UNWRAPPED if self._has_intervals else 14) or [""]
+        return _wrapped(self.header.text, _LONGEST_UNWRAPPED if self._has_intervals else 14)
 
     @property
     def width(self) -> float:
@@ -56,7 +65,7 @@ class _Column:
         return rf"\multicolumn{{2}}{{c}}{{{text}}}" if self._has_intervals else text
 
     def lines(self, row: int) -> list[str]:
-        return textwrap.wrap(self.cells[row].text, _LONGEST_UNWRAPPED) or [""]
+        return _wrapped(self.cells[row].text, _LONGEST_UNWRAPPED)
 
     def cell(self, row: int) -> str:
         cell = self.cells[row]

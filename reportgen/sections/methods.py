@@ -19,7 +19,7 @@ def methods(board: Leaderboard, results: Results, outline: Outline) -> str:
         if len(board.models) > 1
         else f"We evaluate one model by {term} on {rows}.",
         *_sampling(results),
-        decision_method(board, outline),
+        outline.footnotes.full,
         interval_method(board, results),
         comparison_method(board, results),
         *_conclusions(board, results),
@@ -37,11 +37,6 @@ def rows_tested(results: Results) -> str:
         return f"{rows} ({data.positives:,} positive)"
     nouns = ("label", "labels") if results.task == "multilabel" else ("class", "classes")
     return f"{rows} with {count(len(data.classes), *nouns)}" if data.classes else rows
-
-
-def decision_method(board: Leaderboard, outline: Outline) -> str:
-    """Where there is a recall, the leaderboard's footnote says how rows are flagged and how classes are averaged."""
-    return when("recall" in board.metrics and board.values("recall"), outline.footnote)
 
 
 def _sampling(results: Results) -> list[str]:

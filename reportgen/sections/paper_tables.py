@@ -9,7 +9,7 @@ from reportgen.sections import about
 from reportgen.sections.cells import compared_cells, metric_label, model_cell, widening, words
 from reportgen.sections.differences import paired_differences
 from reportgen.sections.leaderboard import shown_metrics
-from reportgen.sections.methods import comparison_method, decision_method, interval_method, rows_tested
+from reportgen.sections.methods import comparison_method, interval_method, rows_tested
 from reportgen.sections.set_tables import Boards, sets_by_models
 from reportgen.wording import level, listing, named, when
 
@@ -67,7 +67,7 @@ def _results(board: Leaderboard, results: Results, outline: Outline) -> TableBlo
             _marks(board, keys),
             interval_method(board, results),
             comparison_method(board, results),
-            decision_method(board, outline),
+            outline.footnotes.full,
         ),
     )
     return about.with_facts(table, board, facts)

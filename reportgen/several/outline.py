@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import replace
+from dataclasses import astuple, replace
 
-from reportgen.content import Block, Chart, Outline, Panels, Section
+from reportgen.content import Block, Chart, Footnotes, Outline, Panels, Section
 from reportgen.evaluation import Evaluation
 from reportgen.results import Data
 from reportgen.sections.across_sets import differences_by_set, mean_ranks
@@ -21,9 +21,9 @@ _CURVES = {"auroc": "roc", "aupr": "precision-recall", "aupr_negative": "precisi
 def outline_of(whole: Evaluation) -> Outline:
     board, results, boards = whole.board, whole.results, whole.boards
     counted = {name: own for name, own in boards.items() if own.values(board.ranked_by)}
-    footnotes = {own.outline.footnote for own in whole.sets.values()}
+    footnotes = {own.outline.footnotes for own in whole.sets.values()}
     return Outline(
-        footnote=footnotes.pop() if len(footnotes) == 1 else "The test sets differ in how rows are classified.",
+        footnotes=Footnotes(*map(_common, zip(*map(astuple, footnotes), strict=True))),
         sections=[
             differences_by_set(board, whole.beyond, counted),
             wins_ties_losses(board, results),
@@ -33,6 +33,10 @@ def outline_of(whole: Evaluation) -> Outline:
             _slices(whole.sets),
         ],
     )
+
+
+def _common(texts: Collection[str]) -> str:
+    return next(iter(texts)) if len(set(texts)) == 1 else "How rows are classified differs between the test sets."
 
 
 def _each_set(whole: Evaluation) -> Section:

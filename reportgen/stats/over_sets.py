@@ -13,6 +13,7 @@ from reportgen.arrays import Floats, Ints, Limits, dot, is_rounding_error
 from reportgen.stats.difference import Difference
 from reportgen.stats.estimate import Estimate
 from reportgen.stats.intervals import Variance, combine
+from reportgen.stats.sample import small_sample_factor
 
 FEWEST_SETS = 3
 """To speak of new test sets."""
@@ -106,7 +107,8 @@ def _with_influences(
         mean,
         variance=dot(influence, influence),
         influence=influence,
-        offset=shared_out(departures) + overlap.added([own.offset for own in sets], factors.tolist()),
+        offset=shared_out(departures * small_sample_factor(overlap.units))
+        + overlap.added([own.offset for own in sets], factors.tolist()),
         basis=basis,
         fixed_basis=True,
         effective_groups=len(sets) ** 2 / dot(basis(), basis()) if grouped else None,

@@ -15,7 +15,7 @@ from reportgen.comparison.disagreements import Decisions
 from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.config.metric_names import MetricName
 from reportgen.config.schema import Config
-from reportgen.content import Outline, Section
+from reportgen.content import Footnotes, Outline, Section
 from reportgen.inputs.dataset import Dataset
 from reportgen.inputs.roles.opening import Files
 from reportgen.results import Data, ModelResult, Note, Recommendation, Slice
@@ -83,9 +83,8 @@ class Task(ABC, Generic[CaseT, SummaryT]):
         """Its first chart stands for the test set when there are several. Override it to save the outline's time."""
         return self.outline(board, summaries).overview
 
-    def footnote(self, board: Leaderboard) -> str:
-        """What a reader of the leaderboard must know of its metrics, such as the threshold."""
-        return ""
+    def footnotes(self, board: Leaderboard, summaries: dict[str, SummaryT]) -> Footnotes:
+        return Footnotes()
 
     def review(self, board: Leaderboard, summaries: dict[str, SummaryT]) -> Iterable[Note]:
         """What to be wary of, the gravest first. It raises if the results show that the input was misread."""

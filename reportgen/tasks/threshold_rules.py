@@ -8,7 +8,7 @@ from reportgen.arrays import Bools, Floats
 from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.config.advice import advised
 from reportgen.config.job import Job
-from reportgen.config.schema import TARGETS, ThresholdValue
+from reportgen.config.schema import TARGETS, Config, ThresholdValue
 from reportgen.inputs.dataset import Dataset, HeldOut
 from reportgen.kernels import points
 from reportgen.kernels.ranking import Ranking
@@ -33,6 +33,23 @@ def is_rule(setting: ThresholdValue | None) -> bool:
 
 def rule_name(rule: ThresholdValue) -> str:
     return " ".join(f"{key} {target:g}" for key, target in rule.items()) if isinstance(rule, dict) else str(rule)
+
+
+def rule_in_words(config: Config, rule: ThresholdValue | None) -> str:
+    """What it chooses a threshold for. Empty if it is no rule."""
+    if isinstance(rule, dict) and is_rule(rule):
+        ((key, target),) = rule.items()
+        aims = {"min_recall": "a recall of at least", "min_precision": "a precision of at least"}
+        return f"{aims.get(key, 'a false positive rate of at most')} {target:g}"
+    if rule == "min_cost" and config.costs:
+        return f"the least cost, at {config.costs.fp:g} for a false alarm and {config.costs.fn:g} for a miss"
+    words = {
+        "youden": "the greatest Youden index",
+        "equal_error": "equal error rates",
+        "closest_corner": "the point nearest the ROC’s corner",
+        "best_fbeta": f"the best F{config.beta:g}",
+    }
+    return words.get(str(rule), "")
 
 
 def validation_rows(job: Job, model: str, dataset: Dataset, held_out: HeldOut | None) -> HeldOut:

@@ -1,11 +1,16 @@
 """What a report says of data that no example has: weights, many models, many classes, lower scores."""
 
+import json
+import re
+
 import numpy as np
 import pytest
 from project import binormal
 from reading import Page, Plot, numbers
 
 from reportgen import compare
+
+Y, SCORES = binormal(2, rows=150)
 
 
 def test_net_benefit_counts_each_row_by_its_weight():
@@ -66,3 +71,41 @@ def test_a_mistake_keeps_its_id_when_other_rows_are_dropped(project):
     }
     results = project.results("models: [a.csv, b.csv]\nbaseline: a\nrows: common\nshow_ids: true", files)
     assert [(each["row"], each["id"]) for each in results["disagreements"]["b"]["mistakes"]] == [(4, "s")]
+
+
+@pytest.mark.parametrize(("scores", "threshold"), [(1 - 1e-7 * SCORES, "youden"), (1e7 + 30 * SCORES, 10000012)])
+def test_a_threshold_is_shown_in_digits_that_flag_the_same_rows(scores, threshold):
+    model = {"score": scores, "threshold": threshold} | ({"validation": (Y, scores)} if threshold == "youden" else {})
+    report = compare(Y, {"a": model})
+    result, page = report.results.models["a"], Page(report.to_html())
+    shown = [re.search(r"at least ([\d.e+]*\d)", report.methods)[1]]
+    shown += [row[2].text for row in page.table("Operating points").rows]
+    counts = [
+        result.confusion["tp"] + result.confusion["fp"],
+        *(own.tp + own.fp for own in result.operating_points.values()),
+    ]
+    assert [np.sum(scores >= float(text)) for text in shown] == counts
+
+
+def test_the_methods_say_whose_threshold_is_which():
+    models = {
+        "fixed": {"score": SCORES, "threshold": 0.3},
+        "tuned": {"score": SCORES.round(2), "threshold": {"min_recall": 0.9}, "validation": (Y, SCORES.round(2))},
+        "raw": 5 * SCORES,
+    }
+    methods = compare(Y, models).methods
+    assert "by a score of at least 0.3 for fixed" in methods
+    assert "(chosen on validation rows for a recall of at least 0.9) for tuned" in methods
+    assert "There is no threshold for raw." in methods
+
+
+def test_the_explorer_starts_where_the_files_own_predictions_are():
+    page = Page(compare(Y, {"a": {"score": SCORES, "prediction": SCORES > 0.2}}).to_html())
+    assert list(json.loads(page.soup.select_one("[data-stops]")["data-stops"])["start"] <= SCORES) == list(SCORES > 0.2)
+
+
+def test_a_scatter_does_not_give_away_the_order_of_the_rows():
+    truth, order = np.linspace(0, 1, 60), np.random.default_rng(0).permutation(60)
+    pages = [Page(compare(truth[own], {"a": SCORES[:60][own]}).to_html()) for own in (order, order[::-1])]
+    one, other = ([path["d"] for path in page.soup.select("path.scatter")] for page in pages)
+    assert one == other != []

@@ -9,8 +9,10 @@ from reportgen.arrays import Bools, Floats
 from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.content import Chart, Dial, Explorer, Rate, Readings
 from reportgen.kernels.confusion import Confusion
+from reportgen.results import Data, ModelResult
 from reportgen.tasks.binary.stops import Tried, shared_thresholds
 from reportgen.tasks.binary.summary import ScoreSummary
+from reportgen.wording import when
 
 Measure = Callable[[Confusion, Floats], Floats]
 """Of the counts at some thresholds."""
@@ -43,9 +45,14 @@ def explored(chart: Chart, summaries: Mapping[str, ScoreSummary], x: Rate, y: Ra
     return with_thresholds(replace(chart, rates=(x, y), of_negatives=of_negatives), summaries, RATES[x], RATES[y])
 
 
-def explorer(board: Leaderboard, summaries: Mapping[str, ScoreSummary], beta: float, *, weighted: bool) -> Explorer:
-    dials = [_dial(model, summary, board.models[model].threshold, beta) for model, summary in summaries.items()]
-    return Explorer(dials, _shared(summaries), beta, weighted)
+def explorer(board: Leaderboard, summaries: Mapping[str, ScoreSummary], beta: float, data: Data) -> Explorer:
+    dials = [_dial(model, summary, board.models[model], beta) for model, summary in summaries.items()]
+    remarks = [
+        when(data.weighted or data.assumed_prevalence, "They are sums of weights."),
+        when(data.folds, "They pool the folds, where the tables give means over them."),
+        when(any(own.runs > 1 for own in board.models.values()), "They are those of each model’s first run."),
+    ]
+    return Explorer(dials, _shared(summaries), beta, " ".join(filter(None, remarks)))
 
 
 def _changes(counts: Confusion) -> Bools:
@@ -53,18 +60,24 @@ def _changes(counts: Confusion) -> Bools:
     return np.append(True, (np.diff(counts.tp) > 0) | (np.diff(counts.fp) > 0))
 
 
-def _dial(model: str, summary: ScoreSummary, in_use: float | None, beta: float) -> Dial:
+def _start(summary: ScoreSummary, result: ModelResult, beta: float) -> tuple[float, str]:
+    thresholds, counts = summary.tried.thresholds, summary.tried.counts
+    if result.threshold is not None:
+        return summary.shown[result.threshold], "the threshold in use"
+    if result.confusion:
+        own = Confusion(**result.confusion)
+        nearest = (np.abs(counts.tp - own.tp) + np.abs(counts.fp - own.fp)).argmin()
+        return float(thresholds[nearest]), "the stop nearest to the file’s own predictions, which are in use"
+    return float(thresholds[counts.fbeta(beta).argmax()]), f"near the best F{beta:g}, since no threshold is in use"
+
+
+def _dial(model: str, summary: ScoreSummary, result: ModelResult, beta: float) -> Dial:
     thresholds, counts = summary.tried.thresholds, summary.tried.counts
     changes = _changes(counts)
-    if in_use is None:
-        start = float(thresholds[counts.fbeta(beta).argmax()])
-    else:  # In the digits that the tables show, if that flags the same rows.
-        shown = float(f"{in_use:.6g}")
-        start = shown if np.ptp(np.cumsum(changes)[np.isin(thresholds, [in_use, shown])]) == 0 else in_use
     # The first and last stop with some counts vouch for every threshold between them.
     kept = changes | np.append(changes[1:], True)
     tp, fp = counts.tp[kept], counts.fp[kept]
-    return Dial(model, thresholds[kept], tp, fp, start, in_use is not None, summary.scale.lower)
+    return Dial(model, thresholds[kept], tp, fp, *_start(summary, result, beta), summary.scale.lower)
 
 
 def _shared(summaries: Mapping[str, ScoreSummary]) -> Floats:

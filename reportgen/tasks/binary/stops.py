@@ -8,9 +8,10 @@ import numpy as np
 from reportgen.arrays import Floats, Ints
 from reportgen.kernels.confusion import Confusion
 from reportgen.kernels.scale import Scale
-from reportgen.kernels.stops import next_lower, round_between
+from reportgen.kernels.stops import beyond, next_lower, round_between
 from reportgen.tasks.binary.metrics import BinaryCase
 
+_TYPED_DIGITS = 10
 _EVERY_SCORE_UP_TO = 200
 _RARER_STEPS, _OTHER_STEPS, _END_STEPS = 100, 30, 20
 # In millionths: two digits down to a thousandth, and then one.
@@ -36,11 +37,23 @@ def shared_thresholds(scale: Scale) -> Floats:
     return _SHARED[scale.kind]
 
 
+def as_shown(case: BinaryCase, threshold: float) -> float:
+    """As it was typed, or else in the fewest digits from six that flag the same rows."""
+    if float(f"{threshold:.{_TYPED_DIGITS}g}") == threshold:
+        return threshold
+    forms = np.array([float(f"{threshold:.{digits}g}") for digits in range(6, 18)])
+    with np.errstate(over="ignore"):
+        flagged = case.ranking.reach(case.scale.orient(forms))
+    return float(forms[np.argmax(flagged == flagged[-1])])
+
+
 def thresholds_to_try(case: BinaryCase, in_use: float | None) -> Tried:
     ranking, scale = case.ranking, case.scale
     own = _following(case)
-    given = [] if in_use is None else [in_use, float(f"{in_use:.6g}")]
+    given = [] if in_use is None else [as_shown(case, in_use)]
     plain = scale.orient(_even(own)) if scale.kind == "raw" else shared_thresholds(scale)
+    if scale.kind != "probability":  # A stop that flags nothing.
+        given += scale.orient(round_between(ranking.scores[:1], beyond(ranking.scores[:1]))).tolist()
     oriented = [round_between(next_lower(ranking, own), own), scale.orient(np.append(plain, given))]
     thresholds = np.unique(np.concatenate(oriented))[::-1]
     with np.errstate(over="ignore"):  # A threshold in use may lie beyond single precision.

@@ -55,6 +55,8 @@ class ScoreSummary:
     sought: Sought
     log_scores: bool
     """Whether a class is rare, and most rows' probabilities of it are small too."""
+    shown: Mapping[float, float] = field(default_factory=dict)
+    """The threshold in use and those of the operating points, to their shorter forms."""
     # The rest need both classes.
     of_positives: ClassCurves | None = None
     of_negatives: ClassCurves | None = None

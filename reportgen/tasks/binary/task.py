@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
@@ -12,7 +13,7 @@ from reportgen.comparison.disagreements import Decisions
 from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.config.metric_names import MetricName, parse_metric
 from reportgen.config.schema import Config
-from reportgen.content import Balance, Outline, Section
+from reportgen.content import Balance, Footnotes, Outline, Section
 from reportgen.inputs.dataset import HeldOut, Output
 from reportgen.inputs.roles.opening import Files
 from reportgen.kernels import points
@@ -23,12 +24,14 @@ from reportgen.stats.metric import Metric
 from reportgen.stats.sample import Undefined
 from reportgen.tasks.binary import curve_sections, named_metrics, sections, threshold_sections
 from reportgen.tasks.binary.explorer import explorer
+from reportgen.tasks.binary.flagging import Basis, Flagging, flagging_rule
 from reportgen.tasks.binary.metrics import DEFAULT_MAX_FPR, BinaryCase, binary_metrics
 from reportgen.tasks.binary.miscalibration import miscalibrated
 from reportgen.tasks.binary.named_checks import coarse_targets, refuse_idle_settings
 from reportgen.tasks.binary.prevalence import at_prevalence
 from reportgen.tasks.binary.prevalence_section import aupr_by_prevalence
 from reportgen.tasks.binary.read import read_binary
+from reportgen.tasks.binary.stops import as_shown
 from reportgen.tasks.binary.summary import ScoreSummary, summarise_scores
 from reportgen.tasks.recommendation import for_two_classes
 from reportgen.tasks.task import TABLE_OPTIONS, TRUTH_OPTIONS, Task
@@ -36,12 +39,12 @@ from reportgen.tasks.threshold_rules import (
     apply_rule,
     is_rule,
     missed_targets,
-    rule_name,
+    rule_in_words,
     threshold_setting,
     unused_validation,
     validation_rows,
 )
-from reportgen.wording import level, listing, named, percent, quoted, when
+from reportgen.wording import level, named, percent, quoted, when
 
 Summaries = dict[str, ScoreSummary | None]
 
@@ -167,7 +170,9 @@ class Binary(Task[BinaryCase, ScoreSummary | None]):
         summary = summarise_scores(
             case, self.config.confidence, negatives_too=negatives_too, in_use=in_use, brief=self.brief
         )
-        return result.model_copy(update={"gain": summary.top_shares}), summary
+        chosen = [in_use, *(point and point.threshold for point in operating_points.values())]
+        shown = {each: as_shown(case, each) for each in chosen if each is not None}
+        return result.model_copy(update={"gain": summary.top_shares}), replace(summary, shown=shown)
 
     def _points(self, case: BinaryCase) -> Iterator[tuple[str, OperatingPoint]]:
         for key in (key for key in self.metrics if "@" in key):
@@ -228,9 +233,9 @@ class Binary(Task[BinaryCase, ScoreSummary | None]):
         drawn, weighted = _scored(board, summaries), self.dataset.sample.weights is not None
         if operating.blocks:
             panels, table = operating.blocks
-            controls = explorer(board, _scored(offered(board), summaries), self.config.beta, weighted=weighted)
+            controls = explorer(board, _scored(offered(board), summaries), self.config.beta, self.data)
             operating = Section(operating.title, [panels, controls, table])
-        bases = {name: self._basis(name) for name in board.drawn}
+        bases = {name: str(basis) for name, basis in self._flagging(board, summaries).bases.items()}
         negatives = self.data.rows - self.positives
         share = f"{percent(self.data.prevalence or 0)}{when(self.data.weighted, ' by weight')}"
         assumed = when(self.config.prevalence, f"reweighted to {level(self.prevalence)} positive")
@@ -252,25 +257,19 @@ class Binary(Task[BinaryCase, ScoreSummary | None]):
             ],
         )
 
-    def _basis(self, model: str) -> str:
-        """How a model's rows are flagged."""
-        threshold, output = self.thresholds[model], self.dataset.models[model][0]
-        if threshold is None:
-            return "" if output.predictions is None else "the file’s own predictions"
-        setting = self.job.setting(model, "threshold")
-        origin = f" ({rule_name(setting)} on validation rows)" if is_rule(setting) else ""
-        return threshold_sections.flagging_rule(threshold, output.scale) + origin
+    def _flagging(self, board: Leaderboard, summaries: Summaries) -> Flagging:
+        def basis(model: str) -> Basis:
+            threshold, summary = self.thresholds[model], summaries[model]
+            if threshold is None or summary is None:
+                return Basis(when(self.dataset.models[model][0].predictions is not None, "the file’s own predictions"))
+            rule = rule_in_words(self.config, self.job.setting(model, "threshold"))
+            return Basis(flagging_rule(summary.shown[threshold], summary.scale), rule)
 
-    def footnote(self, board: Leaderboard) -> str:
-        bases = [basis for basis in dict.fromkeys(map(self._basis, board.order)) if basis]
-        if not bases:
-            return "Set a threshold to see precision and recall."
-        rules = {rule_name(own) if is_rule(own := self.job.setting(name, "threshold")) else "" for name in board.order}
-        if len(rules) == 1 and all(rules):
-            return f"Each model’s threshold is chosen by {rules.pop()} on its validation rows."
-        if len(bases) > 2 or sum(map(len, bases)) > 80:
-            return "Each model flags rows at its own threshold."
-        return f"Rows are flagged by {listing(bases, 'or')}."
+        return Flagging({model: basis(model) for model in board.order})
+
+    def footnotes(self, board: Leaderboard, summaries: Summaries) -> Footnotes:
+        flagging = self._flagging(board, summaries)
+        return Footnotes(flagging.in_brief(), flagging.in_full())
 
 
 def _scored(board: Leaderboard, summaries: Summaries) -> dict[str, ScoreSummary]:

@@ -11,13 +11,12 @@ from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.content import Cell, Chart, Line, Panels, Rate, Section, Shape, TableBlock
 from reportgen.kernels.confusion import Confusion
 from reportgen.kernels.points import TOP_LEFT, Point
-from reportgen.kernels.scale import Scale
 from reportgen.sections.cells import model_cell, model_keys, words
 from reportgen.tasks.binary.curve_sections import CurveChart, binary_pr, binary_roc, counts_of, flagging_in_use
 from reportgen.tasks.binary.explorer import RATES, Measure, with_thresholds
 from reportgen.tasks.binary.sections import share_flagged
 from reportgen.tasks.binary.summary import ScoreSummary, sought_in
-from reportgen.wording import named, number, score, sentence, tallied, when
+from reportgen.wording import exact, named, number, sentence, tallied, when
 
 _SHAPES: dict[str, Shape] = {
     "youden": "triangle",
@@ -63,7 +62,11 @@ def operating_points(
     pr = replace(pr, name="precision-recall-points")
     header = [words("Model"), words("Rule"), *map(Cell, ["Threshold", "Recall", "FPR", "Precision", f"F{beta:g}"])]
     rows = [
-        [model_cell(model) if place == 0 else Cell(), words(_rule_label(rule, beta)), *_point_cells(point, beta)]
+        [
+            model_cell(model) if place == 0 else Cell(),
+            words(_rule_label(rule, beta)),
+            *_point_cells(point, summaries[model], beta),
+        ]
         for model, own in chosen.items()
         for place, (rule, point) in enumerate(own.items())
     ]
@@ -75,9 +78,9 @@ def operating_points(
     return Section("Operating points", [panels, TableBlock(header, rows, caption, "dense")])
 
 
-def _point_cells(point: Point, beta: float) -> list[Cell]:
+def _point_cells(point: Point, summary: ScoreSummary, beta: float) -> list[Cell]:
     rates = point.counts.recall(), point.counts.fpr(), point.counts.precision(), point.counts.fbeta(beta)
-    return [Cell(score(point.threshold)), *(Cell(number(rate)) for rate in rates)]
+    return [Cell(exact(summary.shown[point.threshold])), *(Cell(number(rate)) for rate in rates)]
 
 
 def sweeps(summaries: Mapping[str, ScoreSummary], beta: float, costs: tuple[float, float] | None) -> Section:
@@ -125,10 +128,6 @@ def sweeps(summaries: Mapping[str, ScoreSummary], beta: float, costs: tuple[floa
         charts = [replace(each, size="low") for each in [*charts, replace(cost, y_limits=None)]]
         caption += f" A false alarm costs {costs[0]:g} and a miss {costs[1]:g}."
     return Section("Thresholds", [Panels(charts, caption, model_keys(counted))])
-
-
-def flagging_rule(threshold: float, scale: Scale) -> str:
-    return f"a score of at {'most' if scale.lower else 'least'} {score(threshold)}"
 
 
 def _percentage(share: float) -> str:

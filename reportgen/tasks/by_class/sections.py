@@ -131,7 +131,7 @@ def label_thresholds(board: Leaderboard) -> Section:
 
     def cell(model: str, name: str) -> Cell:
         threshold = board.models[model].classes[name].threshold
-        return Cell("—" if threshold is None else score(threshold))
+        return Cell("—" if threshold is None else score(threshold, 9 if abs(threshold) > 0.999 else 6))
 
     rows = [([words(name)], {model: cell(model, name) for model in having}) for name in labels]
     caption = "The score from which a label is given. results.json holds every label’s."

@@ -8,7 +8,7 @@ from reportgen.comparison import notes
 from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.comparison.pairs import compare_pair, holm
 from reportgen.config.metric_names import parse_metric
-from reportgen.content import Section
+from reportgen.content import Footnotes, Section
 from reportgen.inputs.roles.opening import Files
 from reportgen.results import ClassResult, ModelResult, Note
 from reportgen.sections.switchable import switchable
@@ -109,9 +109,10 @@ class ByClass(Task[ClassesCaseT, CurvesByClass]):
     def overview(self, board: Leaderboard, summaries: dict[str, CurvesByClass]) -> Section:
         return sections.mean_curves(board, summaries, self.recommendation.metric)
 
-    def footnote(self, board: Leaderboard) -> str:
+    def footnotes(self, board: Leaderboard, summaries: dict[str, CurvesByClass]) -> Footnotes:
         others = any(parse_metric(key).average for key in board.metrics if not board.metrics[key].own)
-        return f"Means count each {self.unit} alike{when(others, ', unless they are called micro or weighted')}."
+        text = f"Means count each {self.unit} alike{when(others, ', unless they are called micro or weighted')}."
+        return Footnotes(text, text)
 
     def score_notes(self, board: Leaderboard, cases: str) -> Iterator[Note]:
         cause = f"the scores and the {self.units} probably do not line up. Check `classes`"

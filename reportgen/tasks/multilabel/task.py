@@ -12,7 +12,7 @@ from reportgen.arrays import Bools, Floats, Ints, pick
 from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.config.metric_names import MetricName
 from reportgen.config.schema import Config
-from reportgen.content import Balance, Outline
+from reportgen.content import Balance, Footnotes, Outline
 from reportgen.errors import suggest
 from reportgen.inputs.dataset import UNKNOWN, HeldOut
 from reportgen.inputs.roles.opening import Files
@@ -26,8 +26,15 @@ from reportgen.tasks.by_class.task import ByClass
 from reportgen.tasks.multilabel.metrics import PER_LABEL, MultilabelCase, multilabel_metrics
 from reportgen.tasks.multilabel.read import read_multilabel
 from reportgen.tasks.recommendation import for_many_labels
-from reportgen.tasks.threshold_rules import apply_rule, is_rule, threshold_setting, unused_validation, validation_rows
-from reportgen.wording import count, names, percent, quoted, score, when
+from reportgen.tasks.threshold_rules import (
+    apply_rule,
+    is_rule,
+    rule_in_words,
+    threshold_setting,
+    unused_validation,
+    validation_rows,
+)
+from reportgen.wording import count, listing, names, percent, quoted, score, when
 
 
 class Multilabel(ByClass[MultilabelCase]):
@@ -151,10 +158,16 @@ class Multilabel(ByClass[MultilabelCase]):
         yield from unused_validation(self.job)
         yield from self.class_notes(board, "f1")
 
-    def footnote(self, board: Leaderboard) -> str:
+    def footnotes(self, board: Leaderboard, summaries: dict[str, CurvesByClass]) -> Footnotes:
         used = {threshold for own in self.thresholds.values() for threshold in own or []}
-        rule = f" The threshold is {score(min(used))}." if len(used) == 1 else " Thresholds vary." if used else ""
-        return super().footnote(board) + rule
+        rule = f" The threshold is {score(min(used), 9)}." if len(used) == 1 else " Thresholds vary." if used else ""
+        means = super().footnotes(board, summaries).brief
+        aims = dict.fromkeys(rule_in_words(self.config, self.job.setting(model, "threshold")) for model in board.order)
+        chosen = when(any(aims), f"chosen on validation rows for {listing(list(filter(None, aims)), 'or')}")
+        how = listing(list(filter(None, [chosen, when("" in aims, "fixed in advance")])), "or")
+        return Footnotes(
+            means + rule, means + (f" Each label has its own threshold, {how}." if len(used) > 1 or chosen else rule)
+        )
 
     def outline(self, board: Leaderboard, summaries: dict[str, CurvesByClass]) -> Outline:
         typical = median(self.shares)

@@ -37,7 +37,8 @@ def _centres(limits: Limits, bins: int) -> Floats:
 
 def cloud(x: Floats, y: Floats, weights: Floats | None, x_limits: Limits, y_limits: Limits) -> Cloud:
     if len(x) <= MOST_DOTS:
-        return Cloud(x.clip(*x_limits), y.clip(*y_limits))
+        order = np.lexsort((y, x))  # In the file's order, the points would give away each row's values.
+        return Cloud(x[order].clip(*x_limits), y[order].clip(*y_limits))
     mass = totals(_bins(y, y_limits, _CELLS) * _CELLS + _bins(x, x_limits, _CELLS), weights, _CELLS**2)
     return Cloud(_centres(x_limits, _CELLS), _centres(y_limits, _CELLS), mass.reshape(_CELLS, _CELLS))
 

@@ -13,7 +13,7 @@ from reportgen.comparison import notes
 from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.config.metric_names import MetricName, parse_metric
 from reportgen.config.schema import Config
-from reportgen.content import Balance, Outline, Section
+from reportgen.content import Balance, Footnotes, Outline, Section
 from reportgen.errors import InputError
 from reportgen.inputs.dataset import Dataset, Output
 from reportgen.inputs.roles.opening import Files
@@ -183,8 +183,9 @@ class Segmentation(Task[SegmentationCase, None]):
 
         return Slice(rows=len(regions), models={name: scores(cases) for name, cases in self.cases.items()})
 
-    def footnote(self, board: Leaderboard) -> str:
-        return "They treat the image as the unit, never the pixel."
+    def footnotes(self, board: Leaderboard, summaries: dict[str, None]) -> Footnotes:
+        limit = f"AU-PRO is taken up to a false positive rate of {self.max_fpr:g}, over 8-connected defect regions."
+        return Footnotes("They treat the image as the unit, never the pixel.", limit)
 
     def _drawn(self, board: Leaderboard) -> dict[str, SegmentationCase]:
         return {name: self.cases[name][0] for name in board.drawn}
