@@ -1,6 +1,5 @@
 """What a report says of data that no example has: weights, many models, many classes, lower scores."""
 
-import json
 import re
 
 import numpy as np
@@ -75,7 +74,9 @@ def test_a_mistake_keeps_its_id_when_other_rows_are_dropped(project):
 
 @pytest.mark.parametrize(("scores", "threshold"), [(1 - 1e-7 * SCORES, "youden"), (1e7 + 30 * SCORES, 10000012)])
 def test_a_threshold_is_shown_in_digits_that_flag_the_same_rows(scores, threshold):
-    model = {"score": scores, "threshold": threshold} | ({"validation": (Y, scores)} if threshold == "youden" else {})
+    model = {"score": scores, "threshold": threshold} | (
+        {"validation": (Y[:60], scores[:60] - 1e-11)} if threshold == "youden" else {}
+    )
     report = compare(Y, {"a": model})
     result, page = report.results.models["a"], Page(report.to_html())
     shown = [re.search(r"at least ([\d.e+]*\d)", report.methods)[1]]
@@ -90,7 +91,7 @@ def test_a_threshold_is_shown_in_digits_that_flag_the_same_rows(scores, threshol
 def test_the_methods_say_whose_threshold_is_which():
     models = {
         "fixed": {"score": SCORES, "threshold": 0.3},
-        "tuned": {"score": SCORES.round(2), "threshold": {"min_recall": 0.9}, "validation": (Y, SCORES.round(2))},
+        "tuned": {"score": SCORES.round(2), "threshold": {"min_recall": 0.9}, "validation": binormal(2, seed=1)},
         "raw": 5 * SCORES,
     }
     methods = compare(Y, models).methods
@@ -101,7 +102,7 @@ def test_the_methods_say_whose_threshold_is_which():
 
 def test_the_explorer_starts_where_the_files_own_predictions_are():
     page = Page(compare(Y, {"a": {"score": SCORES, "prediction": SCORES > 0.2}}).to_html())
-    assert list(json.loads(page.soup.select_one("[data-stops]")["data-stops"])["start"] <= SCORES) == list(SCORES > 0.2)
+    assert list(page.dials()[0]["start"] <= SCORES) == list(SCORES > 0.2)
 
 
 def test_a_scatter_does_not_give_away_the_order_of_the_rows():

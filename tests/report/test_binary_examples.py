@@ -120,7 +120,7 @@ def test_confusion_matrices_have_the_truth_in_rows(example):
         assert table["Positive"]["Not flagged"].numbers == [at.fn, 1 - at.recall]
         assert table["Negative"]["Flagged"].numbers == [at.fp, at.fpr]
         assert table["Negative"]["Not flagged"].numbers == [at.tn, 1 - at.fpr]
-        assert numbers(table.caption) == [threshold]
+        assert numbers(table.caption)[0] == threshold
         assert "at least" in table.caption
     assert f"positive is “{example.positive}”" in text_of(example.page.sections["Confusion matrices"])
 

@@ -108,7 +108,7 @@ def with_points(ranked_by, points):
     )
     case = Setting(1100, 0.1).case(np.random.default_rng(0))
     board = Leaderboard(metrics, ranked_by, {"a": result}, {}, 0.95, 100)
-    return board, {"a": summarise_scores(case, 0.95, negatives_too=False)}
+    return board, {"a": replace(summarise_scores(case, 0.95, negatives_too=False), shown={0.5: 0.5})}
 
 
 @pytest.mark.parametrize(("ranked_by", "log"), [("recall@fpr=0.01", True), ("fpr@recall=0.95", False), ("aupr", False)])

@@ -25,14 +25,14 @@ def test_predictions_are_drawn_against_the_truth(example):
     for place, model in enumerate(example.order, 1):
         plot = example.plot(f"predicted-{place}")
         assert (plot.title, *plot.labels) == (model, "Truth", "Prediction")
-        assert dots(plot) == pytest.approx(np.column_stack([example.truth, example.outputs[model]]))
+        assert dots(plot) == pytest.approx(np.array(sorted(zip(example.truth, example.outputs[model], strict=True))))
 
 
 def test_residuals_are_drawn_against_the_predictions(example):
     for place, model in enumerate(example.order, 1):
         plot, predicted = example.plot(f"residuals-{place}"), example.outputs[model]
         assert (plot.title, *plot.labels) == (model, "Prediction", "Prediction − truth")
-        assert dots(plot) == pytest.approx(np.column_stack([predicted, predicted - example.truth]))
+        assert dots(plot) == pytest.approx(np.array(sorted(zip(predicted, predicted - example.truth, strict=True))))
 
 
 def test_the_error_distribution_counts_every_row(example):

@@ -170,7 +170,7 @@ class Binary(Task[BinaryCase, ScoreSummary | None]):
         summary = summarise_scores(
             case, self.config.confidence, negatives_too=negatives_too, in_use=in_use, brief=self.brief
         )
-        chosen = [in_use, *(point and point.threshold for point in operating_points.values())]
+        chosen = [in_use, *(point.threshold for point in operating_points.values() if point)]
         shown = {each: as_shown(case, each) for each in chosen if each is not None}
         return result.model_copy(update={"gain": summary.top_shares}), replace(summary, shown=shown)
 
