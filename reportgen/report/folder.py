@@ -29,7 +29,7 @@ CSV_SETS = "dataset"
 # Each output says near its start or its end that it is ours, so that this survives copying and checking out.
 _MARKS = {
     "html": rf"{SIGNATURE}\s*\Z",
-    "pdf": rf"/ID \[\({PDF_IDENTIFIER}",
+    "pdf": rf"/ID \[(\({PDF_IDENTIFIER}|<{PDF_IDENTIFIER.encode().hex()})",
     "json": r'\A\{\s*"generator": "reportgen"',
     "csv": rf"\A{','.join(CSV_HEADER)}(,{CSV_SETS})?\r?\n",
     "md": rf"{SIGNATURE}\s*\Z",

@@ -10,7 +10,6 @@ import jinja2
 from markupsafe import Markup
 
 from reportgen import __version__
-from reportgen.content import Chart
 from reportgen.errors import InputError
 from reportgen.evaluation import Evaluation
 from reportgen.report import assets
@@ -20,6 +19,7 @@ from reportgen.report.first_page import Page
 from reportgen.report.folder import SIGNATURE
 from reportgen.report.lighter import MOST_BYTES, MOST_MODELS, ever_lighter
 from reportgen.report.plain import ForPaper, ForScreen
+from reportgen.report.printer import Figures
 from reportgen.report.templating import check_blocks, environment_for
 from reportgen.wording import when
 
@@ -37,7 +37,6 @@ class Html:
                 "templates", "the folder holds no .css or .j2 file. The page's template is report.html.j2."
             )
         self._paper, self._screen = ForPaper(), ForScreen(self._pens)
-        self._svgs: dict[str, str] = {}
         self._environment = environment_for(self._own)
         # Imported macros keep the globals that they first saw, so these two are changed in place for each medium.
         self._medium = SimpleNamespace(screen=False)
@@ -49,36 +48,34 @@ class Html:
             neutral=self._paper.plain(NEUTRAL),
         )
 
-    def figures(self) -> dict[str, str]:
-        """The SVG of each figure that the printed page has asked for."""
-        return self._drawn(self._paper.images)
+    def figures(self) -> Figures:
+        """Those that the printed page has asked for."""
+        if not (charts := self._paper.images):
+            return Figures([], b"")
+        from reportgen.report.figures.in_report import as_pdf
 
-    def _drawn(self, charts: dict[str, Chart]) -> dict[str, str]:
-        if new := [name for name in charts if name not in self._svgs]:
-            from reportgen.report.figures.svg import as_svgs
-
-            self._svgs |= zip(new, as_svgs((charts[name] for name in new), self._pens), strict=True)
-        return {name: self._svgs[name] for name in charts}
+        return Figures(list(charts), as_pdf(charts.values(), self._pens))
 
     def for_screen(self) -> str:
         results = self._evaluation.results
         for page in ever_lighter(compose(self._evaluation)):
-            html = self._with_images(f"{self._render(page, printed=False)}\n{SIGNATURE}\n")
+            html = _FIGURE.sub(self._picture, f"{self._render(page, printed=False)}\n{SIGNATURE}\n")
             if len(html.encode()) < MOST_BYTES or len(results.models) > MOST_MODELS or results.datasets:
                 break
         return html
 
-    def _with_images(self, html: str) -> str:
-        figures = self._drawn(self._screen.images)
-        return _FIGURE.sub(lambda found: f'src="{_data_uri(figures[found[1]])}"', html)
+    def _picture(self, found: re.Match[str]) -> str:
+        from reportgen.report.figures.in_report import as_svg
+
+        return f'src="{_data_uri(as_svg(self._screen.images[found[1]], self._pens))}"'
 
     def for_print(self) -> str:
-        """Each figure is the background of a blank image, since backgrounds are fetched only after layout."""
+        """Each figure is a blank image, whose id lets the printer find where to lay the figure over it."""
 
         def blank(found: re.Match[str]) -> str:
             width, height = INCHES[self._paper.images[found[1]].size]
             svg = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}"/>'
-            return f'src="{_data_uri(svg)}" style="background: url(figure:{found[1]}) 0 0 / 100% 100% no-repeat"'
+            return f'src="{_data_uri(svg)}" id="figure:{found[1]}:{found.start()}"'
 
         return _FIGURE.sub(blank, self.render(printed=True))
 

@@ -1,11 +1,10 @@
 """A script that turns HTML into PDF.
 
-Standard input brings a line of JSON with the request, and later one with the figures by name. The PDF goes to standard
-output.
+Standard input brings a line of JSON with the request. Standard output gets a line of JSON with each figure's page and
+rectangle, and then the PDF, which has blanks there.
 """
 
 import contextlib
-import functools
 import gc
 import json
 import logging
@@ -14,6 +13,8 @@ import sys
 from datetime import datetime
 
 NO_PANGO = 4
+_POINTS = 0.75
+"""In a CSS pixel."""
 
 
 def main() -> None:
@@ -25,27 +26,28 @@ def main() -> None:
     except OSError:
         sys.exit(NO_PANGO)
     logging.basicConfig(format="%(message)s")
-    messages = map(json.loads, sys.stdin.buffer)
-    fonts, figures = FontConfiguration(), functools.cache(lambda: next(messages))
-
-    class Fetcher(weasyprint.URLFetcher):  # type: ignore[misc]
-        def fetch(self, url: str, headers: object = None) -> object:
-            if not url.startswith("figure:"):
-                return super().fetch(url, headers)
-            svg = figures()[url.removeprefix("figure:")]
-            return weasyprint.urls.URLFetcherResponse(url, svg, {"Content-Type": "image/svg+xml"})
-
+    fonts = FontConfiguration()
     # Loading the fonts now overlaps with the work that produces the request.
     weasyprint.HTML(string="<p style='font-family: DejaVu Sans'>a <b>b</b> <svg/>").write_pdf(font_config=fonts)
-    request = next(messages)
+    request = json.loads(sys.stdin.buffer.readline())
     time = datetime.fromisoformat(request["time"])
     results = weasyprint.Attachment(
         string=request["results"].encode(), name="results.json", created=time, modified=time, relationship="Data"
     )
-    pdf = weasyprint.HTML(string=request["html"], url_fetcher=Fetcher(allowed_protocols={"data"})).write_pdf(
-        font_config=fonts, attachments=[results], pdf_identifier=request["identifier"].encode()
-    )
-    sys.stdout.buffer.write(pdf)
+    fetcher = weasyprint.URLFetcher(allowed_protocols={"data"})
+    document = weasyprint.HTML(string=request["html"], url_fetcher=fetcher).render(font_config=fonts)
+    places = [
+        (
+            anchor.split(":")[1],
+            number,
+            [_POINTS * each for each in (left, page.height - bottom, right, page.height - top)],
+        )
+        for number, page in enumerate(document.pages)
+        for anchor, (left, top, right, bottom) in page.anchors.items()
+        if anchor.startswith("figure:")
+    ]
+    pdf = document.write_pdf(attachments=[results], pdf_identifier=request["identifier"].encode())
+    sys.stdout.buffer.write(json.dumps(places).encode() + b"\n" + pdf)
     sys.stdout.buffer.flush()
     os._exit(0)  # Tearing down the layout takes longer than writing the file.
 

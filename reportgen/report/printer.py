@@ -1,6 +1,7 @@
 """The PDF, made in a process of its own so that WeasyPrint loads while the metrics are computed."""
 
 import hashlib
+import io
 import json
 import os
 import re
@@ -12,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from pathlib import Path
 from tempfile import TemporaryFile
+from typing import NamedTuple
 
 from reportgen.errors import ReportgenError
 from reportgen.report import pdf_worker
@@ -24,6 +26,12 @@ _PANGO_COMMANDS = (
     "pacman -S --needed --noconfirm pango ttf-dejavu",
     "zypper install -y libpango-1_0-0 dejavu-fonts",
 )
+
+
+class Figures(NamedTuple):
+    names: list[str]
+    pdf: bytes
+    """A page for each."""
 
 
 class Printer:
@@ -51,20 +59,18 @@ class Printer:
         with suppress(OSError):
             self._process.__exit__(None, None, None)
 
-    def send(self, message: object) -> None:
+    def begin(self, html: str, results: str, time: str) -> None:
+        """Start the layout. It does not need the figures, so they can be drawn meanwhile."""
+        identifier = PDF_IDENTIFIER + hashlib.sha256((html + results).encode()).hexdigest()[:24]
+        request = {"html": html, "results": results, "time": time, "identifier": identifier}
         assert self._process.stdin is not None
-        self._sender.submit(self._process.stdin.write, json.dumps(message).encode() + b"\n")
+        self._sender.submit(self._process.stdin.write, json.dumps(request).encode() + b"\n")
         self._sender.submit(self._process.stdin.flush)
 
-    def begin(self, html: str, results: str, time: str) -> None:
-        """Start the layout. The figures are sent next, since it does not need them."""
-        identifier = PDF_IDENTIFIER + hashlib.sha256((html + results).encode()).hexdigest()[:24]
-        self.send({"html": html, "results": results, "time": time, "identifier": identifier})
-
-    def finish(self) -> tuple[bytes, set[str]]:
+    def finish(self, figures: Figures) -> tuple[bytes, set[str]]:
         """The PDF, and the characters that no font has."""
         assert self._process.stdout is not None
-        pdf, status = self._process.stdout.read(), self._process.wait()
+        answer, status = self._process.stdout.read(), self._process.wait()
         self._log.seek(0)
         said = self._log.read().decode(errors="replace").strip()
         if status == pdf_worker.NO_PANGO:
@@ -72,7 +78,28 @@ class Printer:
         if status:
             reason = said.rpartition("\n")[2] or "WeasyPrint was killed"
             raise ReportgenError(f"report.pdf could not be made: {reason}")
-        return pdf, {chr(int(code, 16)) for code in re.findall(r"unsupported by fonts.*\(U\+(\w+)\)", said)}
+        return _with_figures(answer, figures), {
+            chr(int(code, 16)) for code in re.findall(r"unsupported by fonts.*\(U\+(\w+)\)", said)
+        }
+
+
+def _with_figures(answer: bytes, figures: Figures) -> bytes:
+    """WeasyPrint could draw them from SVG, but only after the layout, which adds a sixth to a short run."""
+    import pikepdf
+
+    places, _, pdf = answer.partition(b"\n")
+    if not figures.names:
+        return pdf
+    finished = io.BytesIO()
+    with pikepdf.open(io.BytesIO(pdf)) as report, pikepdf.open(io.BytesIO(figures.pdf)) as drawn:
+        for number, (name, at, corners) in enumerate(json.loads(places)):
+            # Not `add_overlay`, whose random names would make two runs' bytes differ.
+            page, form = report.pages[at], report.copy_foreign(drawn.pages[figures.names.index(name)].as_form_xobject())
+            label = page.add_resource(form, pikepdf.Name.XObject, pikepdf.Name(f"/Figure{number}"))
+            page.contents_add(b"q\n", prepend=True)
+            page.contents_add(b"Q\n" + page.calc_form_xobject_placement(form, label, pikepdf.Rectangle(*corners)))
+        report.save(finished, deterministic_id=True)
+    return finished.getvalue()
 
 
 def printer_for(formats: Container[str], started: Printer | None = None) -> AbstractContextManager[Printer | None]:

@@ -49,7 +49,7 @@ def write_report(
         html = Html(evaluation)
         if printer:
             printer.begin(html.for_print(), texts["json"], results.provenance.time)
-            printer.send(html.figures())
+            drawn = html.figures()
         if "html" in formats:
             texts["html"] = html.for_screen()
     if "csv" in formats:
@@ -73,7 +73,7 @@ def write_report(
     if printer:
         progress("Laying out the PDF", 0, None)
         try:
-            made["pdf"], missing = printer.finish()
+            made["pdf"], missing = printer.finish(drawn)
             outcome.warn_of_glyphs(missing, "report.pdf")
         except ReportgenError as failure:
             outcome.failure = failure

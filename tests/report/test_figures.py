@@ -1,11 +1,14 @@
+import io
+import re
 from dataclasses import replace
 
 import numpy as np
+from pypdf import PdfReader
 
 from reportgen.content import Chart, Guide, Line, Mark
+from reportgen.report.figures.in_report import as_pdf
 from reportgen.report.figures.standalone import standalone
 from reportgen.report.figures.style import pens_for
-from reportgen.report.figures.svg import as_svgs
 
 
 def test_a_chart_is_the_same_whatever_was_drawn_before_it():
@@ -15,8 +18,15 @@ def test_a_chart_is_the_same_whatever_was_drawn_before_it():
     before = Chart("before", "", "p", "q", [band], marks, guides=guides, x_limits=None, y_limits=None, size="full")
     chart = Chart("chart", "", "x", "y", [Line(x - 3, x**2, "a")], x_limits=None, y_limits=None, size="third")
     log = replace(before, x_limits=(0.1, 1000), y_limits=(0.1, 100), log_x=True, log_y=True)
-    assert as_svgs([before, chart, log, chart], pens)[1::2] == as_svgs([chart], pens) * 2
-    assert as_svgs([before, log], pens)[1] == as_svgs([log], pens)[0]
+
+    def drawn(*charts):
+        return [page.get_contents().get_data() for page in PdfReader(io.BytesIO(as_pdf(charts, pens))).pages]
+
+    def unnamed(content):
+        return re.sub(rb"/\w+", b"", content)
+
+    assert list(map(unnamed, drawn(before, chart, log, chart)[1::2])) == [unnamed(drawn(chart)[0])] * 2
+    assert unnamed(drawn(before, log)[1]) == unnamed(drawn(log)[0])
 
 
 def test_a_band_stops_at_a_gap():

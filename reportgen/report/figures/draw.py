@@ -57,6 +57,7 @@ _SETTINGS = {
     "xtick.major.pad": 0,
     "ytick.major.pad": 0,
     "path.simplify_threshold": 0.4,
+    "pdf.fonttype": 42,  # TrueType, since publishers refuse Type 3 fonts.
     "svg.fonttype": "none",
     "svg.hashsalt": "reportgen",
 }

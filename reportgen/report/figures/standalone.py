@@ -28,8 +28,8 @@ _DPI, _SCREEN_DPI = 300, 180
 _LINE, _DIGIT = 0.115, 0.0089
 """In inches: a line of a label, and a digit's width for each point of its font's size."""
 _SMALLEST_FONT = 5
-_FOR_PRINT: dict[Any, Any] = {"pdf.fonttype": 42, "text.hinting": "no_hinting"}
-"""TrueType, since publishers refuse Type 3 fonts. Unhinted text is equally wide in every kind of file."""
+_FOR_PRINT: dict[Any, Any] = {"text.hinting": "no_hinting"}
+"""Unhinted text is equally wide in every kind of file."""
 _NAMES_SHARE = 0.38
 _SHADES = LinearSegmentedColormap.from_list("shades", ["#f6f7f9", "#2e5377"])
 _OTHER_SCRIPTS = re.compile(

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
 import numpy as np
 
@@ -41,7 +42,10 @@ def as_shown(case: BinaryCase, threshold: float) -> float:
     """As it was typed, or else in the fewest digits from six that flag the same rows."""
     if float(f"{threshold:.{_TYPED_DIGITS}g}") == threshold:
         return threshold
-    forms = np.array([float(f"{threshold:.{digits}g}") for digits in range(6, 18)])
+    looser = ROUND_CEILING if case.scale.lower else ROUND_FLOOR
+    forms = np.array(
+        [*(float(Context(digits, looser).create_decimal(threshold)) for digits in range(6, 17)), threshold]
+    )
     with np.errstate(over="ignore"):
         flagged = case.ranking.reach(case.scale.orient(forms))
     return float(forms[np.argmax(flagged == flagged[-1])])
