@@ -26,6 +26,8 @@ _PANGO_COMMANDS = (
     "pacman -S --needed --noconfirm pango ttf-dejavu",
     "zypper install -y libpango-1_0-0 dejavu-fonts",
 )
+_NO_COMPILER = {"PATH": os.devnull} if sys.platform == "linux" else {}
+"""WeasyPrint tries other systems' names for its libraries first, and ctypes would run the compiler to look for each."""
 
 
 class Figures(NamedTuple):
@@ -47,7 +49,7 @@ class Printer:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(paths)},
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(paths)} | _NO_COMPILER,
         )
         # The worker reads only when it is ready, and nothing should wait for that.
         self._sender = ThreadPoolExecutor(1)

@@ -132,7 +132,7 @@ def _gaps(content: bytes, header: int) -> list[int]:
 
 def _separator(name: str, content: bytes, known: frozenset[str]) -> str:
     """The separator that splits out the most known names, and then the one that splits the rows evenly."""
-    lines = b"\n".join(content.splitlines()[: grid.HEAD_ROWS]) + b"\n"
+    lines = b"\n".join(re.split(rb"\r\n?|\n", content, maxsplit=grid.HEAD_ROWS)[: grid.HEAD_ROWS]) + b"\n"
 
     def fitness(separator: str) -> tuple[float, ...]:
         head = [row for _, row in _with_doubled_quotes(_tidied(_Text(name, lines, separator))).records()]
