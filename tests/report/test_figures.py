@@ -3,6 +3,7 @@ import re
 from dataclasses import replace
 
 import numpy as np
+import pytest
 from pypdf import PdfReader
 
 from reportgen.content import Chart, Guide, Line, Mark
@@ -33,3 +34,21 @@ def test_a_band_stops_at_a_gap():
     x, y = np.arange(5.0), np.array([0.2, 0.3, np.nan, 0.5, 0.4])
     figure = standalone(Chart("gap", "", "x", "y", [Line(x, y, "a", band=(y - 0.1, y + 0.1))]), [], pens_for("a"), 3.3)
     assert [set(patch.get_xy()[:, 0]) for patch in figure.axes[0].patches] == [{0, 1}, {3, 4}]
+
+
+def test_each_figure_lies_above_its_own_caption_in_the_pdf(built):
+    page = PdfReader(built("imbalanced").folder / "report.pdf").pages[0]
+    placed = re.findall(rb"([\d.]+) 0 0 [\d.]+ ([\d.]+) ([\d.]+) cm\s+(/Figure\d+) Do", page.get_contents().get_data())
+    captions = {}
+
+    def note(text, transform, position, *_):
+        if found := re.match("(ROC|Precision–recall).* is best", text):
+            captions[found[1]] = np.array([*position[4:], 1]) @ np.reshape(transform, (3, 2))
+
+    page.extract_text(visitor_text=note)
+    assert len(placed) == len(captions) == 2
+    for scale, x, y, name in placed:
+        is_roc = "False positive rate" in page.extract_xform_text(page["/Resources"]["/XObject"][name.decode()])
+        left, below = captions["ROC" if is_roc else "Precision–recall"]
+        assert (float(scale), float(x)) == pytest.approx((1, left), rel=0.02)
+        assert 5 < float(y) - below < 45
