@@ -72,7 +72,7 @@ def test_a_mistake_keeps_its_id_when_other_rows_are_dropped(project):
     assert [(each["row"], each["id"]) for each in results["disagreements"]["b"]["mistakes"]] == [(4, "s")]
 
 
-@pytest.mark.parametrize(("scores", "threshold"), [(1 - 1e-7 * SCORES, "youden"), (1e7 + 30 * SCORES, 10000012)])
+@pytest.mark.parametrize(("scores", "threshold"), [(1 - 1e-7 * (1 - SCORES), "youden"), (1e7 + 30 * SCORES, 10000012)])
 def test_a_threshold_is_shown_in_digits_that_flag_the_same_rows(scores, threshold):
     model = {"score": scores, "threshold": threshold} | (
         {"validation": ([0, 1] * 9, scores[9:27] - 1e-11)} if threshold == "youden" else {}
