@@ -53,7 +53,7 @@ def prepare() -> None:
     # NumPy and SciPy would each start threads that spin while they wait, for linear algebra that is hardly used.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports make many long-lived objects. Searching them for cycles, then and at exit, is a tenth of a short run.
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     # Leaving in good order removes temporary copies of the inputs, and lets a nightly run say that it was stopped.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
