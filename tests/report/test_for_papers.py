@@ -186,7 +186,7 @@ RUNS = {"a": {"runs": [A, B]}, "c": {"runs": [C, B]}}
         (THREE, {"prevalence": 0.01}, "reweighted to 1% positive", "DeLong"),
         (THREE, {"metric": "ece"}, "paired bootstrap", "sign-flip"),
         (THREE, {"margin": 0.02}, "a loss of more than 0.02", "choose"),
-        (RULED, {"threshold": "youden"}, "chosen on validation rows for the greatest Youden", r"0\.5\b"),
+        (RULED, {"threshold": "youden"}, "chosen on its validation rows, for the greatest Youden", r"0\.5\b"),
         ({"a": 9 * A, "b": 9 * B}, {}, "AUROC", "threshold|flagged"),
         (THREE, {"task": "regression", "metric": "max_error"}, "could not be tested", "sign-flip|DeLong|positive"),
     ],

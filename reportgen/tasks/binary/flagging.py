@@ -43,7 +43,9 @@ class Flagging:
 
     def in_full(self) -> str:
         """With many different thresholds, it says only how they were come by."""
-        bases = self.bases
+        bases, common = self.bases, ""
+        if len(bases) > 1 and len(rules := {own.rule for own in bases.values()}) == 1 and all(rules):
+            bases, common = {model: Basis(own.by) for model, own in bases.items()}, f" {self.in_brief()}"
         if len(set(bases.values())) > _MOST_SPELT_OUT:
             bases = {
                 model: Basis("a threshold of their own", own.rule) if own.by.startswith("a score") else own
@@ -53,4 +55,4 @@ class Flagging:
         whose = {basis: names(own) if len(own) <= 3 else count(len(own), "model") for basis, own in models.items()}
         said = [f"by {basis}{when(len(whose) > 1, f' for {who}')}" for basis, who in whose.items() if basis.by]
         lacking = "".join(f" There is no threshold for {who}." for basis, who in whose.items() if not basis.by)
-        return when(said, f"Rows are flagged {'; and '.join(said)}.{lacking}")
+        return when(said, f"Rows are flagged {'; and '.join(said)}.{lacking}{common}")
