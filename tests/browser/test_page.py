@@ -175,3 +175,12 @@ def test_test_sets_sort_above_their_mean_and_fit_a_phone(tab, url):
     assert tab.texts(".leaderboard .even td.words") == ["aaa", "b", "cc", "Mean", "Mean rank"]
     tab.press_on(".beside .canvas", "Home", "ArrowRight", "ArrowRight")
     assert any(text.startswith("Threshold") for text in tab.texts(".answering p"))
+
+
+@pytest.mark.parametrize(
+    ("css", "dark"), [("body { color: #222; }", False), (":root { color-scheme: light dark; }", True)]
+)
+def test_a_teams_styles_keep_a_light_page_unless_they_ask(tab, tmp_path, css, dark):
+    (tmp_path / "own.css").write_text(css)
+    tab.open(compare(Y, MODELS, templates=tmp_path).save(tmp_path / "out", "html")[0].as_uri(), dark=True)
+    assert (luminance(tab, "html", "backgroundColor")[0] < 0.1) == dark

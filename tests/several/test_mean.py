@@ -70,6 +70,7 @@ def test_independent_sets_add_their_variances_and_new_ones_get_students_t(direct
     )
     assert found.wins == sum(np.array(means) * (1 if direction == "higher" else -1) > 0) != found.losses
     assert results.verdict.winner == ("a" if direction == "higher" else "b")
+    assert results.models["a"].mean_rank == 1 + found.losses / 5
     assert (results.verdict.beyond.winner is not None) == (test.pvalue < 0.05)
 
 
@@ -281,3 +282,10 @@ def test_a_few_groups_of_the_same_names_are_pointed_out():
     assert "there are 4 and not 12" in compare(None, models, group=groups).results.notes[0].text
     apart = compare(None, models, group={name: own + len(own) for name, own in groups.items()}).results
     assert (apart.data.groups, "groups_shared" in codes(apart.model_dump())) == (12, False)
+
+
+def test_noise_that_all_sets_share_is_added_to_their_spread():
+    rng, leads = np.random.default_rng(0), np.array([0.0, 0.1, 0.5, 0.2])
+    common = rng.normal(size=100)
+    models = {"a": dict(enumerate(common + leads[:, None])), "b": dict.fromkeys(range(4), np.zeros(100))}
+    assert pair(compare(None, models).results).beyond.se == pytest.approx(np.hypot(stats.sem(leads), stats.sem(common)))

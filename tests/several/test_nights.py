@@ -118,3 +118,10 @@ def test_a_rule_can_hold_each_slice_of_each_set():
     report = compare(truth, models, slices={"half": halves}, gate=[{"min": 0.8, "slice": "half"}])
     assert [(check.model, check.dataset, check.slice) for check in report.gate.failures] == [("a", "near", "1")]
     assert [bars.title for bars in Page(report.to_html()).bars("Slices")] == [f"By half in {name}" for name in SETS]
+
+
+@pytest.mark.parametrize(("floor", "listed"), [(0.0, 30), (1.0, 40)])
+def test_the_report_lists_every_failure_but_not_every_pass(floor, listed):
+    report = compare(*night(0, rows=100), gate=[{"min": floor}] * 5)
+    table = Page(report.to_html()).table("Gate")
+    assert (len(table.rows), "10 passed" in table.caption) == (listed, listed < 40)

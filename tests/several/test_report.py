@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from project import ROOT, binormal
 from reading import Outputs, Page, numbers, text_of
+from scipy.stats import studentized_range
 from sklearn.metrics import roc_auc_score
 
 import reportgen
@@ -83,6 +84,9 @@ def test_the_diagram_puts_each_model_at_its_mean_rank(example):
         assert np.interp(place(elbow), *scale) == pytest.approx(RANKS[label.bdi.text], abs=0.01)
         assert numbers(label.b.text) == [RANKS[label.bdi.text]]
     assert len(diagram.select(".elbow")) == len(ORDER)
+    assert studentized_range.ppf(0.95, 5, np.inf) * np.sqrt(5 * 6 / 12 / 6) in numbers(
+        text_of(diagram.select_one(".caption"))
+    )
 
 
 def test_each_set_has_its_leaderboard_and_the_curve_that_ranks(example):
@@ -157,3 +161,22 @@ def test_the_choice_and_the_methods_are_those_of_the_mean():
     report = reportgen.compare(truth, {"a": first, "b": second}, group=groups, margin=0.2, about=about, prefer="size")
     assert (report.verdict.choice, report.datasets["x"].verdict.choice) == ("b", None)
     assert all(text in report.methods for text in ("900 test rows in 3 test sets", "100 groups", "new test sets"))
+
+
+def test_differences_on_new_sets_have_their_own_intervals():
+    rng = np.random.default_rng(0)
+    behind = {at: rng.normal(-lead, size=200 + at) for at, lead in enumerate([0.3, 0.35, 0.6, 0.4])}
+    report = reportgen.compare(None, {"a": behind, "b": {at: 0 * own for at, own in behind.items()}}, baseline="a")
+    (pair,), tables = report.results.comparisons, Page(report.to_html()).tables("Paired differences")
+    for table, span in zip(tables, (pair, pair.beyond), strict=True):
+        assert table["b"]["Difference"].numbers == [-pair.difference, -span.high, -span.low]
+
+
+def test_errors_in_the_forest_are_shares_of_each_sets_own_and_clear_ones_are_filled():
+    rng = np.random.default_rng(0)
+    noise = {name: unit * rng.normal(size=rows) for name, unit, rows in (("big", 100, 300), ("small", 0.1, 310))}
+    models = {"a": noise, "b": {"big": 1.5 * noise["big"], "small": 1.01 * noise["small"][::-1]}}
+    report = reportgen.compare({name: 0 * own for name, own in noise.items()}, models, task="regression")
+    (forest,) = Page(report.to_html()).bars("Across test sets")
+    assert [forest.figures(name, "b")[0].text for name in noise] == ["+50.0%", "+1.0%"]
+    assert ["hollow" in forest.rows[name].circle["class"] for name in noise] == [False, True]
