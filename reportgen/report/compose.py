@@ -22,6 +22,8 @@ from reportgen.sections.trend import recent_changes, trend_charts
 from reportgen.stats.over_sets import FEWEST_SETS
 from reportgen.wording import count, day, when
 
+_WITH_SEVERAL_SETS = 5
+"""The models whose every metric is printed, which is as many as one table holds."""
 _ABOUT_A_METRIC = {"log_loss_clipped": "log_loss", "accuracy_paradox": "accuracy"}
 """Notes that are on page one only if their metric is."""
 
@@ -145,7 +147,7 @@ def compose(evaluation: Evaluation, *, printed: bool = False) -> Page:
         *outline.sections,
         by_slice(board, results, printed=printed),
         fixed_and_broken(board, results),
-        every_metric(board, board.drawn if printed else board.order),
+        every_metric(board, board.drawn[: _WITH_SEVERAL_SETS if evaluation.sets else None] if printed else board.order),
         appendix.definitions(board, results),
         Section("Methods", [methods(board, results, outline)]),
         appendix.provenance(results),

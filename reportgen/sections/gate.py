@@ -10,7 +10,7 @@ from reportgen.wording import count, day, listing, when
 
 _TONES: dict[str, Literal["good", "bad"]] = {"pass": "good", "fail": "bad"}
 _GRAVEST_FIRST = ["fail", "inconclusive", "pass"]
-_MOST_LISTED = 30
+_MOST_LISTED, _FIRST_OF_MANY = 30, 10
 
 
 def gate_summary(gate: Gate) -> tuple[str, list[str]]:
@@ -25,9 +25,9 @@ def gate_summary(gate: Gate) -> tuple[str, list[str]]:
 
 
 def gate_checks(gate: Gate | None) -> Section:
-    """Every failure, and as many of the rest as make a page."""
+    """All the checks if they fit on a page. Otherwise every failure, or the first few."""
     checks = sorted(gate.checks if gate else [], key=lambda check: _GRAVEST_FIRST.index(check.status))
-    shown = max(len(gate.failures if gate else []), _MOST_LISTED)
+    shown = max(len(gate.failures if gate else []), _MOST_LISTED if len(checks) <= _MOST_LISTED else _FIRST_OF_MANY)
     rest = Counter(check.status for check in checks[shown:])
     unlisted = listing([f"{amount:,} {'passed' if status == 'pass' else status}" for status, amount in rest.items()])
     rows = [

@@ -120,8 +120,8 @@ def test_a_rule_can_hold_each_slice_of_each_set():
     assert [bars.title for bars in Page(report.to_html()).bars("Slices")] == [f"By half in {name}" for name in SETS]
 
 
-@pytest.mark.parametrize(("floor", "listed"), [(0.0, 30), (1.0, 40)])
+@pytest.mark.parametrize(("floor", "listed"), [(0.0, 10), (1.0, 40)])
 def test_the_report_lists_every_failure_but_not_every_pass(floor, listed):
     report = compare(*night(0, rows=100), gate=[{"min": floor}] * 5)
     table = Page(report.to_html()).table("Gate")
-    assert (len(table.rows), "10 passed" in table.caption) == (listed, listed < 40)
+    assert (len(table.rows), "30 passed" in table.caption) == (listed, listed < 40)
