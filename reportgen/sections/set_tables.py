@@ -67,12 +67,12 @@ def wins_ties_losses(board: Leaderboard, results: Results) -> Section:
 
     def cell(a: str, b: str) -> Cell:
         wins, ties, losses = counts.get((a, b), (0, 0, 0))
-        return Cell(when(a != b, f"{wins}–{ties}–{losses}"), strong=wins > losses)
+        return Cell(when(a != b, f"{wins}–{ties}–{losses}"), shaded=wins > losses)
 
     rows = [[model_cell(a), *(cell(a, b) for b in models)] for a in models]
     caption = (
         f"The number of test sets on which the row’s {board.metrics[key].term} is better than the column’s, equal and "
-        "worse, by any amount. It is in bold where the row wins more often than it loses."
+        "worse, by any amount. It is shaded where the row wins more often than it loses."
     )
     table = TableBlock(_header([words("")], models), rows, caption, "even")
     return Section("Wins, ties and losses", [table] if len(models) > 1 else [])
