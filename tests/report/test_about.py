@@ -184,3 +184,15 @@ def test_any_name_and_any_number_can_be_plotted():
     about = {name: {fact: pair[at] for fact, pair in facts.items()} for at, name in enumerate("ab")}
     html = compare(y, {"a": a, "b": b}, about=about).to_html()
     assert ("<b>大小" in html, len(Page(html).sections["About the models"].select("figure"))) == (False, 3)
+
+
+def test_the_plots_of_very_many_facts_give_way_to_the_size_limit(monkeypatch):
+    y, *scores = binormal(*np.linspace(1, 2, 12), rows=20_000)
+    rng, models = np.random.default_rng(0), {f"trial {at}": own for at, own in enumerate(scores)}
+    about = {name: {f"fact_{at}": rng.random() for at in range(50)} for name in models}
+    report = compare(y, models, about=about, weight=rng.random(len(y)))
+    whole = len(report.to_html().encode())
+    monkeypatch.setattr("reportgen.report.html.MOST_BYTES", whole)
+    lighter = report.to_html()
+    assert "room for 12 charts, and the PDF has all 50" in lighter
+    assert len(lighter.encode()) + 100_000 < whole < 1_000_000
