@@ -1,7 +1,7 @@
 """Parquet and Feather, read one column at a time, when it is asked for."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import takewhile
@@ -13,12 +13,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from reportgen.arrays import Ints
 from reportgen.errors import InputError
 from reportgen.inputs.formats.packing import start_of
 from reportgen.inputs.formats.paths import parts_of
 from reportgen.inputs.table import Column, Table, is_vector
 from reportgen.parallel import side_by_side
-from reportgen.wording import quoted
+from reportgen.wording import printable, quoted, when
 
 MAX_ROWS = 1_000_000_000
 
@@ -29,7 +30,7 @@ _LOGS = {"a Delta": "_delta_log", "a Hudi": ".hoodie", "an Iceberg": "metadata/*
 
 
 @dataclass(frozen=True, eq=False)
-class _Piece:
+class Piece:
     """Some of a table's rows: a file, or a row group of one."""
 
     fields: dict[Field, None]
@@ -38,6 +39,10 @@ class _Piece:
     """The outermost column that holds a field."""
     implied: dict[str, str | range | None]
     """Columns that are not stored: a folder's partition, or an evenly spaced index."""
+    start: int = 0
+    """The rows before it in its file."""
+    file: str = ""
+    """Its path within a folder of parts."""
 
     def column(self, field: Field) -> Column:
         if field in self.fields:
@@ -64,10 +69,26 @@ def _opened(path: Path) -> Any:
 
 def read_columnar(name: str, path: Path, kind: str) -> Table:
     with _reading(name, kind):
-        return _table(name, kind, _parquet(path) if kind == "Parquet" else _feather(path))
+        pieces = _feather(path) if kind == "Feather" else parquet_pieces(name, path)
+    if (rows := sum(piece.rows for piece in pieces)) > MAX_ROWS:
+        raise InputError(f"{name}: it has {rows:,} rows, and the limit is {MAX_ROWS:,}. Use a sample.")
+    return table_of(name, kind, pieces, fields_of(pieces))
 
 
-def read_folder(name: str, folder: Path) -> Table:
+def parquet_pieces(name: str, path: Path) -> list[Piece]:
+    """The row groups of a file, or of a folder's files. They can be sent to another machine and read there."""
+    with _reading(name, "Parquet"):
+        if not path.is_dir():
+            return _parquet(path)
+        return [
+            replace(piece, implied=piece.implied | _partition(within), file=printable(within.as_posix()))
+            for part in _parts(name, path)
+            for within in [part.relative_to(path)]
+            for piece in _parquet(part)
+        ]
+
+
+def _parts(name: str, folder: Path) -> list[Path]:
     # Spark's marks start with an underscore.
     paths = [part for part in parts_of(folder) if not any(step[0] == "_" for step in part.relative_to(folder).parts)]
     _refuse_a_versioned_table(name, folder, paths)
@@ -81,13 +102,7 @@ def read_folder(name: str, folder: Path) -> Table:
         raise InputError(
             f"{name}: the folder holds images or arrays. If they are maps or masks, set `task: segmentation`."
         )
-    with _reading(name, "Parquet"):
-        pieces = [
-            replace(piece, implied=piece.implied | _partition(path.relative_to(folder)))
-            for path in paths
-            for piece in _parquet(path)
-        ]
-        return _table(name, "Parquet", pieces)
+    return paths
 
 
 def _refuse_a_versioned_table(name: str, folder: Path, paths: list[Path]) -> None:
@@ -109,13 +124,32 @@ def _partition(path: Path) -> dict[str, str | None]:
     return {key: None if value == "__HIVE_DEFAULT_PARTITION__" else value for key, value in pairs}
 
 
-def _table(name: str, kind: str, pieces: list[_Piece]) -> Table:
-    rows = sum(piece.rows for piece in pieces)
-    if rows > MAX_ROWS:
-        raise InputError(f"{name}: it has {rows:,} rows, and the limit is {MAX_ROWS:,}. Use a sample.")
+def fields_of(pieces: Sequence[Piece]) -> list[Field]:
     found = {field: None for piece in pieces for field in (*piece.fields, *zip(piece.implied))}
     # Nested fields come last and yield their names, so that the others keep their numbers and theirs.
-    fields = sorted((field for field in found if len(field) == 1 or (".".join(field),) not in found), key=len)
+    return sorted((field for field in found if len(field) == 1 or (".".join(field),) not in found), key=len)
+
+
+@dataclass(frozen=True, eq=False)
+class Places:
+    """Where each row of some pieces is, in the terms of the file that holds it."""
+
+    files: list[tuple[str, int]]
+    """Each piece's `file` and `start`."""
+    starts: Ints
+
+    @classmethod
+    def of(cls, pieces: Sequence[Piece]) -> "Places":
+        return cls([(each.file, each.start) for each in pieces], np.cumsum([0, *(each.rows for each in pieces)]))
+
+    def __call__(self, row: int) -> str:
+        at = min(int(np.searchsorted(self.starts, row, "right")), len(self.files)) - 1
+        file, start = self.files[at]
+        return f"row {start + row - int(self.starts[at]) + 1}{when(file, f' of {file}')}"
+
+
+def table_of(name: str, kind: str, pieces: Sequence[Piece], fields: list[Field]) -> Table:
+    rows = sum(piece.rows for piece in pieces)
 
     def fetch(at: int) -> Column:
         with _reading(name, kind):
@@ -126,9 +160,8 @@ def _table(name: str, kind: str, pieces: list[_Piece]) -> Table:
             column.validate(full=True)
             return column
 
-    return Table(
-        name, [".".join(field) for field in fields], rows, fetch, outer=sum(len(field) == 1 for field in fields)
-    )
+    names = [".".join(field) for field in fields]
+    return Table(name, names, rows, fetch, Places.of(pieces), outer=sum(len(field) == 1 for field in fields))
 
 
 def _fields(members: Any, outer: Field = ()) -> dict[Field, None]:
@@ -154,25 +187,25 @@ def _indexes(schema: Any, rows: int) -> dict[str, range]:
     }
 
 
-def _parquet(path: Path) -> list[_Piece]:
+def _parquet(path: Path) -> list[Piece]:
     import pyarrow.parquet as parquet
 
     footer = parquet.read_metadata(_opened(path))
     schema = footer.schema.to_arrow_schema()
     fields, indexes = _fields(schema), _indexes(schema, footer.num_rows)
 
-    def piece(group: int, start: int, rows: int) -> _Piece:
+    def piece(group: int, start: int, rows: int) -> Piece:
         def read(field: Field) -> Column:
             with parquet.ParquetFile(_opened(path), metadata=footer) as file:
                 return file.read_row_group(group, [".".join(field)]).column(field[0])
 
-        return _Piece(fields, rows, read, {name: index[start : start + rows] for name, index in indexes.items()})
+        return Piece(fields, rows, read, {name: index[start : start + rows] for name, index in indexes.items()}, start)
 
     sizes = [footer.row_group(group).num_rows for group in range(footer.num_row_groups)]
     return list(map(piece, range(len(sizes)), np.cumsum([0, *sizes]).tolist(), sizes))
 
 
-def _feather(path: Path) -> list[_Piece]:
+def _feather(path: Path) -> list[Piece]:
     """An Arrow file, or an Arrow stream, as Hugging Face's datasets saves."""
     reader = pa.ipc.open_file if start_of(path, 6) == b"ARROW1" else pa.ipc.open_stream
     with reader(_opened(path)) as file:
@@ -184,4 +217,4 @@ def _feather(path: Path) -> list[_Piece]:
             return file.read_all().column(0)
 
     rows = len(read((schema.names[0],))) if schema.names else 0
-    return [_Piece(_fields(schema), rows, read, dict(_indexes(schema, rows)))]
+    return [Piece(_fields(schema), rows, read, dict(_indexes(schema, rows)))]

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from reportgen.inputs.formats.arrays import read_npy, read_npz
-from reportgen.inputs.formats.columnar import read_columnar, read_folder
+from reportgen.inputs.formats.columnar import read_columnar
 from reportgen.inputs.formats.delimited import read_delimited
 from reportgen.inputs.formats.json_text import read_json
 from reportgen.inputs.formats.kinds import identify
@@ -18,10 +18,8 @@ def read_table(
     """`known` holds the column names that mark a header. `numbered` says that columns are picked by number."""
     file = open_input(name, path)
     with file.reading():
-        kind, file = ("folder", file) if path.is_dir() else identify(file)
-        if kind == "folder":
-            table = read_folder(name, file.path)
-        elif kind in ("Parquet", "Feather"):
+        kind, file = ("Parquet", file) if path.is_dir() else identify(file)
+        if kind in ("Parquet", "Feather"):
             table = read_columnar(name, file.path, kind)
         elif kind == "xlsx":
             table = read_workbook(name, file.path, sheet, known)
