@@ -52,8 +52,8 @@ def rates(setting: Setting, trials: int, seed: int = 0) -> tuple[float, float]:
             effects = rng.normal(size=groups.max() + 1)[groups] * (setting.spanning or 1) ** codes
             noise = 0.8 * noise + 0.6 * effects
         weights = rng.lognormal(0, setting.weights, len(codes)) if setting.weights else None
-        gap = SlicedRows(Sample(len(codes), weights, groups), codes).largest_gap((noise < limits) * 1.0, 0.95)
-        assert gap is not None
+        sliced = SlicedRows(Sample(len(codes), weights, groups), codes, len(setting.sizes))
+        gap = sliced.largest_gaps({"model": ((noise < limits) * 1.0).copy}, 0.95)["model"]
         covered, shown = covered + (gap.low <= setting.gap <= gap.high), shown + (gap.low > 0)
     return covered / trials, shown / trials
 

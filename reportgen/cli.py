@@ -14,7 +14,7 @@ import click
 from reportgen import __version__
 from reportgen.errors import InputError, ReportgenError, describe
 from reportgen.parallel import Progress, unwatched
-from reportgen.process import prepare
+from reportgen.process import allow_pandas, prepare
 from reportgen.wording import printable
 
 if TYPE_CHECKING:
@@ -51,7 +51,10 @@ def _job(sources: tuple[str, ...], assignments: tuple[str, ...], truth: str | No
         first = Path(sources[0])
         relative = is_config(first) and not Path(truth).is_absolute()
         options["truth.path"] = os.path.relpath(Path(truth).resolve(), first.parent.resolve()) if relative else truth
-    return load_job(sources, assignments, {key: value for key, value in options.items() if value is not None})
+    job = load_job(sources, assignments, {key: value for key, value in options.items() if value is not None})
+    if job.config.cluster:
+        allow_pandas()
+    return job
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from reportgen.wording import listing, printable, quoted
 
+INSTALL_DASK = "`pip install '.[dask]'`"
 _OUT_OF_MEMORY = r"(?i)(out of|not enough|allocate) memory|alloc of size|bad_alloc|(start new|launch worker) thread"
 
 

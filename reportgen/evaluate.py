@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import partial
 from itertools import combinations
+from operator import methodcaller
 from typing import Any
 
 import numpy as np
@@ -23,14 +23,15 @@ from reportgen.comparison.pairs import compare_all
 from reportgen.comparison.verdict import decide
 from reportgen.config.job import Job
 from reportgen.config.privacy import shown_config, shown_paths, without_folders
+from reportgen.config.schema import LOCAL
 from reportgen.content import Outline
 from reportgen.errors import InputError
 from reportgen.evaluation import Evaluation
 from reportgen.inputs.dataset import Dataset
 from reportgen.inputs.formats.paths import Input, as_opened
-from reportgen.measure import Estimates, measure
-from reportgen.parallel import Progress, in_parallel
+from reportgen.measure import Estimates
 from reportgen.results import InputFile, Note, Provenance, Results
+from reportgen.rows import WHOLE, Request, Rows
 from reportgen.sections.trend import Timeline
 from reportgen.slice_gaps import slice_gaps
 from reportgen.slicing import measure_slices
@@ -47,7 +48,7 @@ _USUAL_COLUMNS = 5
 class Findings:
     """What is known before the gate. Unlike an evaluation, it still holds the rows."""
 
-    task: Task[Any, Any]
+    rows: Rows
     results: Results
     board: Leaderboard
     estimates: dict[str, dict[str, Estimate]]
@@ -55,14 +56,18 @@ class Findings:
     summaries: dict[str, Any]
     inputs: list[Input]
 
+    @property
+    def task(self) -> Task[Any, Any]:
+        return self.rows.task
+
     def with_about(self) -> "Findings":
         results, board = with_about(self.task.job, self.results, self.board)
         return replace(self, results=results, board=board)
 
     def evaluation(self, judged: Results, timeline: Timeline | None) -> Evaluation:
         """The figures wait for the gate, since a model that fails it is always drawn."""
-        board = self.board.after(judged.gate)
-        return self._evaluation(judged, board, self.task.outline(board, self.summaries), timeline)
+        board, summaries = self.board.after(judged.gate), self.summaries
+        return self._evaluation(judged, board, self.rows.ask(lambda task: task.outline(board, summaries)), timeline)
 
     def as_one_of_several(self) -> Evaluation:
         """Only its overview is kept, with every model, since the mean has yet to say which are drawn."""
@@ -78,28 +83,32 @@ class Findings:
         return Evaluation(self.task.job.without_rows(), results, board, outline, timeline)
 
 
-def evaluate(name: str, task: Task[Any, Any], ranked_by: str, gated: list[str], progress: Progress) -> Findings:
+def evaluate(name: str, rows: Rows, ranked_by: str, gated: list[str]) -> Findings:
     """`gated` are the metrics that the gate and the history test in pairs."""
+    task = rows.task
     job, config, dataset = task.job, task.config, task.dataset
     shown = list(dict.fromkeys([ranked_by, *task.compared, *(config.metrics or ())]))
-    work = partial(measure, task, keys=task.metrics, tested={*shown, *gated})
+    tested = {*shown, *gated}
     inputs = as_opened(map(job.locate, job.input_paths))
     with ThreadPoolExecutor(1) as hasher:
-        digests = hasher.map(Input.digest, inputs)
-        measured = in_parallel(progress, "Measuring", work, list(dataset.models), dataset.sample.rows)
+        digests = hasher.submit(rows.digests, inputs)
+        measured = rows.measure(Request(task.metrics, tested, tested, detailed=True), dict)[WHOLE]
     estimates, models, summaries = {}, {}, {}
-    for model, each in zip(dataset.models, measured, strict=True):
+    for model, each in measured.items():
         assert each.details is not None
         estimates[model], (result, summaries[model]) = each.estimates, each.details
         values = {key: interval(own, task.metrics[key], config.confidence) for key, own in each.estimates.items()}
         models[model] = result.model_copy(update={"metrics": values, "runs": len(dataset.models[model])})
     differences = {key: every_pair(estimates, key) for key in shown}
-    size = next((own[ranked_by].size for own in estimates.values() if not own[ranked_by].undefined), measured[0].size)
+    sizes = [own[ranked_by].size for own in estimates.values() if not own[ranked_by].undefined]
+    size = (sizes or [each.size for each in measured.values()])[0]
     columns = _columns(task, ranked_by, estimates.values())
     board = Leaderboard(task.metrics, ranked_by, models, differences, config.confidence, size, config.baseline, columns)
     board = replace(board, models=task.with_differences(board))
-    notes = list(task.review(board, summaries))
-    slices, slice_notes = measure_slices(task, board, progress)
+    notes = rows.ask(lambda task: list(task.review(board, summaries)))
+    slices, slice_notes = measure_slices(rows, board)
+    pairs = [pair for key, own in differences.items() for pair in compare_all(key, models, own, config.confidence)]
+    wins = rows.ask_each([methodcaller("wins", pair.a, pair.b) for pair in pairs])
     results = Results(
         task=name,
         title=job.title,
@@ -109,18 +118,16 @@ def evaluate(name: str, task: Task[Any, Any], ranked_by: str, gated: list[str], 
         recommendation=task.recommendation,
         verdict=decide(board, task.data, config.margin),
         models=board.models,
-        comparisons=[
-            pair.model_copy(update=task.wins(pair.a, pair.b))
-            for key, own in differences.items()
-            for pair in compare_all(key, models, own, config.confidence)
-        ],
+        comparisons=[pair.model_copy(update=own) for pair, own in zip(pairs, wins, strict=True)],
         slices=task.breakdowns() | slices,
-        slice_gaps=slice_gaps(task),
-        disagreements=disagreements(board, dataset, task.decisions, show_ids=config.show_ids),
+        slice_gaps=slice_gaps(rows),
+        disagreements=rows.ask(
+            lambda task: disagreements(board, task.dataset, task.decisions, show_ids=task.config.show_ids)
+        ),
         notes=[*_without_paths(job, dataset.notes), *single_runs(board), *slice_notes, *notes],
-        provenance=_provenance(job, dataset, digests),
+        provenance=_provenance(job, dataset, digests.result()),
     )
-    return Findings(task, results, board, estimates, summaries, inputs)
+    return Findings(rows, results, board, estimates, summaries, inputs)
 
 
 def every_pair(estimates: Mapping[str, Estimates], key: str) -> dict[tuple[str, str], Difference]:
@@ -158,6 +165,8 @@ def _provenance(job: Job, dataset: Dataset, digests: Iterable[str]) -> Provenanc
 
 def provenance(job: Job, inputs: list[InputFile], matching: str) -> Provenance:
     config = job.config.model_dump(mode="json", exclude_none=True, exclude={"output", "formats"})
+    if config.get("cluster", LOCAL) != LOCAL:  # Its address is private.
+        config["cluster"] = "(a scheduler)"
     return Provenance(
         time=_now().strftime("%Y-%m-%dT%H:%M:%SZ"),
         versions=_versions(),

@@ -1,8 +1,9 @@
 """Work on several threads. NumPy and Arrow release the interpreter lock while they sort, sum and parse."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cached_property
 from threading import RLock
@@ -25,6 +26,16 @@ Progress = Callable[[str, int, int | None], None]
 
 def unwatched(doing: str, done: int, steps: int | None) -> None:
     """Progress that nobody is watching."""
+
+
+@contextmanager
+def on_one_core() -> Iterator[None]:
+    """For work that another library already runs on a thread for each core."""
+    before = _cores.set(1)
+    try:
+        yield
+    finally:
+        _cores.reset(before)
 
 
 def _threads_for(rows: int) -> int:
@@ -68,5 +79,8 @@ else:
             cache = instance.__dict__
             with cache.setdefault(f"{self.attrname} lock", RLock()):
                 if self.attrname not in cache:
-                    cache[self.attrname] = self.func(instance)
+                    try:
+                        cache[self.attrname] = self.func(instance)
+                    finally:
+                        cache.pop(f"{self.attrname} lock", None)  # With it, the object could not be sent to a cluster.
             return cache[self.attrname]

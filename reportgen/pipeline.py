@@ -1,7 +1,7 @@
 """A run, in order. The numerical libraries are imported late, so that a config error does not wait for them."""
 
 from collections.abc import Callable, Collection, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,7 +13,9 @@ from reportgen.report.printer import Printer, printer_for
 
 if TYPE_CHECKING:
     from reportgen.evaluation import Evaluation
+    from reportgen.inputs.experiment import Experiment
     from reportgen.report.render import Outcome
+    from reportgen.rows import Rows
 
 
 def run(
@@ -74,8 +76,11 @@ def _evaluated(
     from reportgen.evaluate import evaluate, ranking_metric
     from reportgen.inputs.experiment import open_experiment
     from reportgen.nightly.night import Night
-    from reportgen.tasks.start import start_task
 
+    if job.config.cluster:
+        from reportgen.large.scope import refuse_settings
+
+        refuse_settings(job)
     experiment = open_experiment(job, progress)
     if check and experiment.job.input_paths != job.input_paths:
         check(experiment.job)
@@ -90,13 +95,14 @@ def _evaluated(
             evaluation = evaluate_several(experiment, night)
             del experiment
         else:
-            name, task = start_task(experiment.files())
-            del experiment
-            ranked_by = ranking_metric(job, task)
-            found = evaluate(name, task, ranked_by, night.tested(task.metrics, ranked_by), progress).with_about()
-            stack.enter_context(alone)
-            evaluation = found.evaluation(*night.judge(found.results, night.parts(task, found.board, found.estimates)))
-            del task, found  # The rows are let go before the report is made.
+            with _rows(experiment) as (name, rows):
+                del experiment
+                ranked_by = ranking_metric(job, rows.task)
+                found = evaluate(name, rows, ranked_by, night.tested(rows.task.metrics, ranked_by)).with_about()
+                stack.enter_context(alone)
+                parts = night.parts(rows, found.board, found.estimates)
+                evaluation = found.evaluation(*night.judge(found.results, parts))
+            del rows, found, parts  # The rows are let go before the report is made.
         if job.config.sections:
             from reportgen.report.compose import compose
 
@@ -104,3 +110,16 @@ def _evaluated(
         yield evaluation
         if record:
             night.record()
+
+
+def _rows(experiment: "Experiment") -> AbstractContextManager[tuple[str, "Rows"]]:
+    """The task's name, and its rows."""
+    from reportgen.rows import Rows
+    from reportgen.tasks.start import start_task
+
+    if experiment.job.config.cluster:
+        from reportgen.large.start import rows_on_cluster
+
+        return rows_on_cluster(experiment.job, experiment.progress)
+    name, task = start_task(experiment.files())
+    return nullcontext((name, Rows(task, experiment.progress)))

@@ -58,3 +58,8 @@ def prepare() -> None:
     # Leaving in good order removes temporary copies of the inputs, and lets a nightly run say that it was stopped.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     sys.meta_path.insert(0, _WithoutPandas())
+
+
+def allow_pandas() -> None:
+    """Dask needs it to join tables."""
+    sys.meta_path[:] = [finder for finder in sys.meta_path if not isinstance(finder, _WithoutPandas)]

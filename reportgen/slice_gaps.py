@@ -1,12 +1,14 @@
 """How far each binary model's recall, FPR and share flagged differ between the slices of a column."""
 
-from typing import Any
+from functools import partial
+from itertools import product
+from typing import Any, get_args
 
 import numpy as np
 
 from reportgen.arrays import Floats, Ints, pick
-from reportgen.kernels.confusion import FP, TP
 from reportgen.results import Gap, Rate
+from reportgen.rows import Rows
 from reportgen.stats.gaps import LargestGap, SlicedRows
 from reportgen.tasks.binary.task import Binary
 from reportgen.tasks.task import Task
@@ -14,34 +16,37 @@ from reportgen.tasks.task import Task
 Gaps = dict[str, dict[str, dict[Rate, Gap]]]
 
 
-def slice_gaps(task: Task[Any, Any]) -> Gaps:
+def slice_gaps(rows: Rows) -> Gaps:
     """By column, model and rate. Folds are pooled, and each row counts once."""
-    dataset, found = task.dataset, Gaps()
-    if not (isinstance(task, Binary) and dataset.slices):
-        return found
-    truth, sample = dataset.distinct()
-    among: dict[Rate, Ints | None] = {"recall": np.flatnonzero(truth), "fpr": np.flatnonzero(~truth), "flagged": None}
-    samples = {rate: sample if rows is None else sample.take(rows) for rate, rows in among.items()}
-    for column, slicing in dataset.slices.items():
-        codes = pick(slicing.codes, dataset.each_once())
-        sliced = {rate: SlicedRows(samples[rate], pick(codes, rows)) for rate, rows in among.items()}
-        for model in dataset.models:
-            if (flagged := _flagged(task, model)) is None:
-                continue
-            for rate, rows in among.items():
-                if gap := sliced[rate].largest_gap(pick(flagged, rows), task.config.confidence):
-                    found.setdefault(column, {}).setdefault(model, {})[rate] = _named(gap, slicing.names)
+    if not isinstance(task := rows.task, Binary):
+        return {}
+    asked, found = list(product(task.dataset.slices, get_args(Rate))), Gaps()
+    for (column, rate), gaps in zip(
+        asked, rows.ask_each([partial(_gaps, *each) for each in asked], sliced=True), strict=True
+    ):
+        for model, gap in gaps.items():
+            found.setdefault(column, {}).setdefault(model, {})[rate] = _named(gap, task.dataset.slices[column].names)
     return found
 
 
-def _flagged(task: Binary, model: str) -> Floats | None:
-    """For each row, the share of the model's runs that flag it. None if it has no threshold."""
-    runs, flagged = len(task.dataset.models[model]), np.zeros(task.dataset.count_once())
-    for run in range(runs):
-        if (cells := task.case(model, run, task.dataset.each_once()).confusion) is None:
-            return None
-        flagged += (cells.index == TP) | (cells.index == FP)
-    return flagged / runs
+def _gaps(column: str, rate: Rate, task: Task[Any, Any]) -> dict[str, LargestGap]:
+    assert isinstance(task, Binary)
+    dataset, slicing = task.dataset, task.dataset.slices[column]
+    rows = dataset.each_once()
+    if rate != "flagged":
+        among = np.flatnonzero(pick(dataset.truth, rows) == (rate == "recall"))
+        rows = among if rows is None else rows[among]
+    sliced = SlicedRows(dataset.sample_of(rows), pick(slicing.codes, rows), len(slicing.names))
+    deciding = [model for model, runs in dataset.models.items() if task.flag(model, runs[0]) is not None]
+    flagged = {model: partial(_flagged, task, model, rows) for model in deciding}
+    return sliced.largest_gaps(flagged, task.config.confidence) if flagged else {}
+
+
+def _flagged(task: Binary, model: str, rows: Ints | None) -> Floats:
+    """For each row, the share of the model's runs that flag it."""
+    runs = task.dataset.models[model]
+    shares: Floats = np.mean([pick(np.asarray(task.flag(model, run)), rows) for run in runs], axis=0)
+    return shares
 
 
 def _named(gap: LargestGap, names: list[str]) -> Gap:

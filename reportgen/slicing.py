@@ -1,20 +1,14 @@
 """Measuring the models within each slice of the rows."""
 
-from collections import Counter
-from typing import Any
-
-from reportgen.arrays import Ints, pick, split_rows
 from reportgen.comparison.dead_slices import FEW_CASES, dead_slices, yardstick
 from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.comparison.pairs import holm
-from reportgen.inputs.dataset import Dataset
-from reportgen.measure import measure
-from reportgen.parallel import Progress, in_parallel
+from reportgen.measure import Measured
 from reportgen.results import Note, Scores, Slice
+from reportgen.rows import Request, Rows
 from reportgen.stats.difference import Difference, paired
 from reportgen.stats.estimate import with_borrowed_run_variance
 from reportgen.stats.intervals import Value, interval
-from reportgen.tasks.task import Task
 from reportgen.wording import count, listing, named
 
 Slices = dict[str, dict[str, Slice]]
@@ -22,34 +16,16 @@ Slices = dict[str, dict[str, Slice]]
 _MOST_RESAMPLED = 25
 
 
-def rows_by_slice(dataset: Dataset) -> dict[str, dict[str, Ints]]:
-    """By column and name, for the slices that have any."""
-    return {
-        column: {name: rows for name, rows in zip(own.names, split_rows(own.codes), strict=False) if len(rows)}
-        for column, own in dataset.slices.items()
-    }
-
-
-def measure_slices(task: Task[Any, Any], board: Leaderboard, progress: Progress) -> tuple[Slices, list[Note]]:
+def measure_slices(rows: Rows, board: Leaderboard) -> tuple[Slices, list[Note]]:
     key, leader = board.ranked_by, board.order[0]
-    parts = [(column, name, rows) for column, own in rows_by_slice(task.dataset).items() for name, rows in own.items()]
-
     yardsticks = {model: own for model in board.order if (own := yardstick(board, model))}
-
-    keys, slices_of = [key, *board.columns], Counter(column for column, _, _ in parts)
+    keys = [key, *board.columns]
     # A metric with no gradient has an interval only if it is tested, and resampling hundreds of slices takes too long.
-    asked_for = {key, *(own for own in task.config.metrics or () if not board.metrics[own].biased)}
+    asked_for = {key, *(own for own in rows.task.config.metrics or () if not board.metrics[own].biased)}
 
-    def measure_slice(
-        part: tuple[str, str, Ints],
+    def summarise(
+        by_model: dict[str, Measured],
     ) -> tuple[dict[str, Scores], dict[tuple[str, str], Difference], dict[str, Value]]:
-        column, _, rows = part
-        tested = asked_for if slices_of[column] <= _MOST_RESAMPLED else {key}
-        by_model = {
-            model: measure(task, model, {*keys, yardsticks.get(model, key)}, tested, rows, detailed=False)
-            for model in board.models
-        }
-
         def value(model: str, key: str) -> Value:
             return interval(by_model[model].estimates[key], board.metrics[key], board.confidence)
 
@@ -60,20 +36,24 @@ def measure_slices(task: Task[Any, Any], board: Leaderboard, progress: Progress)
             {model: value(model, own) for model, own in yardsticks.items() if by_model[model].size >= FEW_CASES},
         )
 
-    measured = in_parallel(progress, "Slicing", measure_slice, parts, task.dataset.sample.rows)
+    parts, measured = [], []
+    for column in rows.task.dataset.slices:
+        census = rows.census(column)
+        tested = asked_for if len(census) <= _MOST_RESAMPLED else {key}
+        request = Request(dict.fromkeys([*keys, *yardsticks.values()]), tested, [key], column)
+        parts += [(column, name, own) for name, own in census.items()]
+        measured += rows.measure(request, summarise).values()
     adjusted = iter(holm([each.p_value(board.confidence) for _, pairs, _ in measured for each in pairs.values()]))
     slices: Slices = {}
-    for (column, name, rows), (scores, pairs, _) in zip(parts, measured, strict=True):
-        tested = [(rival, difference.value, next(adjusted)) for (rival, _), difference in pairs.items()]
-        ahead = [rival for rival, gap, p in tested if board.significant(p) and board.metrics[key].merit(gap) > 0]
-        truth = pick(task.dataset.truth, task.dataset.each_once(rows))
-        positives = None if task.data.positives is None else int(truth.sum())
-        own_slices = slices.setdefault(column, {})
-        own_slices[name] = Slice(rows=len(truth), positives=positives, models=scores, ahead_of_leader=ahead)
+    for (column, name, own), (scores, pairs, _) in zip(parts, measured, strict=True):
+        gaps = [(rival, difference.value, next(adjusted)) for (rival, _), difference in pairs.items()]
+        ahead = [rival for rival, gap, p in gaps if board.significant(p) and board.metrics[key].merit(gap) > 0]
+        found = Slice(rows=own.rows, positives=own.positives, models=scores, ahead_of_leader=ahead)
+        slices.setdefault(column, {})[name] = found
     notes: list[Note] = []
-    for model, own in yardsticks.items():
+    for model, metric in yardsticks.items():
         values = {part[:2]: each[model] for part, (_, _, each) in zip(parts, measured, strict=True) if model in each}
-        notes += dead_slices(board, model, own, values)
+        notes += dead_slices(board, model, metric, values)
     return slices, [*notes, *_leader_behind(leader, slices, len(parts))]
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reportgen.arrays import Bools, Floats, Ints
+from reportgen.arrays import Floats, Ints
 from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.inputs.dataset import Dataset
 from reportgen.results import Disagreement, Flips, Mistake
@@ -31,37 +31,43 @@ def disagreements(
 ) -> dict[str, Disagreement]:
     candidates = ((name, decisions_of(name)) for name in [board.baseline, *board.order] if name is not None)
     baseline, reference = next(((name, decisions) for name, decisions in candidates if decisions), ("", None))
-    found, truth = {}, dataset.truth
-    for name in board.models:
-        if reference and name != baseline and (own := decisions_of(name)):
-            differing = np.flatnonzero(own.predicted != reference.predicted)
-            differing = differing if dataset.repeat is None else differing[dataset.repeat[differing] == 0]
-            fixed, broken = (differing[each.predicted[differing] == truth[differing]] for each in (own, reference))
-            surest = broken[np.argsort(-own.sureness(own.score(broken)), kind="stable")] if own.score else broken
-            mistakes = []
-            for row in surest[:MISTAKES_KEPT].tolist():
-                label, predicted = (own.classes[int(each[row])] for each in (truth, own.predicted))
-                score = own.score(np.array([row])).item() if own.score else None
-                mistakes.append(
-                    Mistake(
-                        row=dataset.row_number(row),
-                        id=dataset.row_id(row) if show_ids else None,
-                        label=label,
-                        predicted=predicted,
-                        score=score,
-                    )
-                )
-            binary = truth.dtype == bool
-            found[name] = Disagreement(
-                against=baseline,
-                fixes=len(fixed),
-                breaks=len(broken),
-                positives=_flips(truth[fixed], truth[broken]) if binary else None,
-                negatives=_flips(~truth[fixed], ~truth[broken]) if binary else None,
-                mistakes=mistakes,
-            )
-    return found
+    if reference is None:
+        return {}
+    rivals = ((name, decisions_of(name)) for name in board.models if name != baseline)
+    found = dataset.sample.whole(
+        lambda: {name: _flipped(dataset, own, reference, show_ids=show_ids) for name, own in rivals if own}
+    )
+    binary = dataset.truth.dtype == bool
+    return {
+        name: Disagreement(
+            against=baseline,
+            fixes=fixes,
+            breaks=breaks,
+            positives=Flips(fixes=positive[0], breaks=positive[1]) if binary else None,
+            negatives=Flips(fixes=fixes - positive[0], breaks=breaks - positive[1]) if binary else None,
+            mistakes=[each for _, each in sorted(mistakes, key=lambda own: (own[0], own[1].row))[:MISTAKES_KEPT]],
+        )
+        for name, ((fixes, breaks), positive, mistakes) in found.items()
+    }
 
 
-def _flips(fixed: Bools, broken: Bools) -> Flips:
-    return Flips(fixes=int(fixed.sum()), breaks=int(broken.sum()))
+def _flipped(
+    dataset: Dataset, own: Decisions, reference: Decisions, *, show_ids: bool
+) -> tuple[tuple[int, ...], tuple[int, ...], list[tuple[float, Mistake]]]:
+    """The rows fixed and broken, the positives among them, and the surest mistakes after minus their sureness."""
+    truth, differing = dataset.truth, np.flatnonzero(own.predicted != reference.predicted)
+    differing = differing if dataset.repeat is None else differing[dataset.repeat[differing] == 0]
+    fixed, broken = (differing[each.predicted[differing] == truth[differing]] for each in (own, reference))
+    doubt, mistakes = -own.sureness(own.score(broken)) if own.score else np.zeros(len(broken)), []
+    for at in np.lexsort((broken if dataset.positions is None else dataset.positions[broken], doubt))[:MISTAKES_KEPT]:
+        row = int(broken[at])
+        label, predicted = (own.classes[int(each[row])] for each in (truth, own.predicted))
+        mistake = Mistake(
+            row=dataset.row_number(row),
+            id=dataset.row_id(row) if show_ids else None,
+            label=label,
+            predicted=predicted,
+            score=own.score(np.array([row])).item() if own.score else None,
+        )
+        mistakes.append((float(doubt[at]), mistake))
+    return (len(fixed), len(broken)), tuple(int(np.count_nonzero(truth[each])) for each in (fixed, broken)), mistakes

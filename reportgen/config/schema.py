@@ -42,8 +42,9 @@ Format = Literal["html", "pdf", "json", "csv", "md", "tex", "figures", "junit"]
 Rule = Literal["youden", "equal_error", "closest_corner", "best_fbeta", "min_cost"]
 TARGETS = ("min_recall", "min_precision", "max_fpr")
 DEFAULT_FORMATS: list[Format] = ["html", "pdf", "json", "csv", "md"]
+LOCAL = "local"
 COMMON_KEYS = {"models", "path", "runs", "title", "description", "task", "metric", "baseline", "margin", "confidence"}
-COMMON_KEYS |= {"metrics"}
+COMMON_KEYS |= {"metrics", "cluster"}
 COMMON_KEYS |= {"conclusion", "sections", "about", "prefer", "figure_width"}
 COMMON_KEYS |= {"history", "gate", "min_coverage", "date", "show_ids", "output", "formats", "paper", "templates"}
 """What every task takes. Any other key is refused unless the task names it in its `options`."""
@@ -416,6 +417,9 @@ class Config(Settings):
         "With a `gate`, the share of the labelled rows that a model must score.", 0.99, ge=0, le=1
     )
     date: Day | None = key("The day that the run stands for, such as `2027-01-31`. By default, the day it is made.")
+    cluster: Name | None = key(
+        "`local`, or the address of a Dask scheduler, for Parquet files that are too large for memory."
+    )
     output: PathText | None = key("The output folder. By default, `output/<config's name>` under the working folder.")
     formats: Annotated[list[Format], _shorthand(_as_list, list[Format] | str)] = key(
         "The outputs to write.", DEFAULT_FORMATS, min_length=1

@@ -11,7 +11,7 @@ from reportgen.config.job import Job
 from reportgen.inputs.by_position import Truths, check_lengths, check_order
 from reportgen.inputs.columns.ids import comparable, first_repeat, read_key, shared_codes
 from reportgen.inputs.roles.source import SAME_ORDER, Source
-from reportgen.inputs.table import Column, encode
+from reportgen.inputs.table import Column, NoRows, encode
 from reportgen.wording import count, listing, quoted, when
 
 
@@ -76,7 +76,7 @@ def _by_id(job: Job, sources: list[Source]) -> Alignment:
         return Alignment({source: joined.get(source) for source in sources}, keys[first], method, cases)
     common = np.flatnonzero(np.logical_and.reduce([rows >= 0 for rows in joined.values()]))
     if not len(common):
-        raise job.error("rows", "no id is in every file. Check that the files are of one test set.")
+        raise NoRows(job.error("rows", "no id is in every file. Check that the files are of one test set."))
     taken = {source: joined[source][common] if source in joined else common for source in sources}
     return Alignment(dict(taken), keys[first].take(common), method, None if cases is None else cases[common])
 
@@ -167,12 +167,13 @@ def _join(job: Job, keys: dict[Source, Column]) -> dict[Source, Ints]:
 
 def _check_same_ids(first: Source, source: Source, keys: dict[Source, Column], rows: Ints) -> None:
     advice = "Score every model on the same rows, or set `rows: common` to use only the ids that every file has."
+    at_least = when(source.table.partial, "at least ")
     if len(lacking := np.flatnonzero(rows < 0)) == len(rows):
         advice = f"They share no id. If another column holds the ids, name it with {source.own_columns(id='NAME')}."
     if len(lacking):
         examples = listing([quoted(key) for key in keys[first].take(lacking[:3]).to_pylist()])
         raise source.table.error(
-            f"it lacks {count(len(lacking), 'id')} of {first.table.name}: {examples}"
+            f"it lacks {at_least}{count(len(lacking), 'id')} of {first.table.name}: {examples}"
             f"{when(len(lacking) > 3, ' and more')} (the first is on {first.table.place(int(lacking[0]))} there). "
             + advice
         )
@@ -180,7 +181,7 @@ def _check_same_ids(first: Source, source: Source, keys: dict[Source, Column], r
     unmatched[rows] = False
     if extra := int(np.count_nonzero(unmatched)):
         row = int(unmatched.argmax())
-        others = when(extra > 1, f", nor are {extra - 1:,} more")
+        others = when(extra > 1, f", nor are {at_least}{extra - 1:,} more")
         raise source.table.error(
             f"the id {quoted(keys[source][row].as_py())} is not in {first.table.name}{others}. {advice}", row
         )

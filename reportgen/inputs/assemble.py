@@ -1,28 +1,24 @@
 """Joining what was read from each file into one test set, on which the files must agree."""
 
-from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from reportgen.arrays import WEIGHT_RULE, Bools, Floats, Ints, first_bad_weight, pick, renumbered
-from reportgen.config.slices import cut_of
 from reportgen.errors import InputError
 from reportgen.inputs.align import Alignment, align
 from reportgen.inputs.by_position import look_reordered
 from reportgen.inputs.columns.ids import comparable, narrowed, read_ids, shared_codes
 from reportgen.inputs.columns.numbers import numbers, numbers_or_gaps
-from reportgen.inputs.columns.slices import read_slicing
-from reportgen.inputs.coverage import coverage
 from reportgen.inputs.cross_validation import with_folds
 from reportgen.inputs.dataset import UNKNOWN, Dataset, HeldOut, Output
+from reportgen.inputs.omissions import Omissions, unscored
 from reportgen.inputs.roles.selection import some_rows
 from reportgen.inputs.roles.source import REORDERED, Source, Sources
-from reportgen.inputs.roles.unused import pooled_test_sets, refuse_stacked_models, refuse_training_rows
-from reportgen.inputs.table import Column, as_text
+from reportgen.inputs.roles.unused import refuse_training_rows, review_unused, telling_values
+from reportgen.inputs.table import Column, NoRows, as_text
 from reportgen.kernels.scale import Scale, are_probabilities, first_improbable
-from reportgen.results import Note
 from reportgen.stats.sample import Sample
 from reportgen.wording import count, listing, named, quoted, when
 
@@ -30,7 +26,7 @@ from reportgen.wording import count, listing, named, quoted, when
 def hold_out(source: Source, truth: NDArray[Any], output: Output) -> HeldOut:
     weights = _weights(source) if "weight" in source.roles else None
     kept = None if weights is None else np.flatnonzero(weights)
-    refuse_training_rows(source, kept)
+    refuse_training_rows(source, telling_values(source, kept))
     return HeldOut(source, pick(truth, kept), output.take(kept), None if weights is None else weights[kept])
 
 
@@ -41,9 +37,8 @@ def assemble(
 
     `tolerance` allows for numbers that some files store with fewer digits.
     """
-    scored_shares = coverage(sources)
+    labelled, lacking = unscored(sources)
     alignment = align(sources.job, sources.test_set, truths)
-    notes = _dropped(sources, alignment)
     for first, *others in sources.models.values():
         for run in others:
             if outputs[run].form != outputs[first].form:
@@ -53,26 +48,26 @@ def assemble(
                     f"{run.model_setting(scale='raw')} or {run.model_setting(scale='logit')}."
                 )
     truth, overruled = _truth(sources, truths, alignment, tolerance)
-    if overruled or sources.labels_overruled:
-        trusted = sources.labelled[0].table.name
-        text = f"The files disagree on some labels. Every model is scored against those of {trusted}."
-        notes.append(Note(code="labels_disagree", text=text))
     weighted = {source: _weights(source) for source in sources.test_set if "weight" in source.roles}
     weights = _agreed("weight", weighted, alignment, 1e-6) if weighted else None
     groups = _agreed("group", grouped, alignment, 0) if (grouped := _codes("group", sources)) else None
     repeat = _repeat_column(sources, alignment)
     kept = None if weights is None or weights.all() else np.flatnonzero(weights)
-    if kept is not None:
-        if not len(kept):
-            raise sources.job.error(("columns", "weight"), "every weight is 0, so there is nothing to compare.")
-        text = f"Left out for a weight of 0: {count(len(truth) - len(kept), 'row')}."
-        notes.append(Note(code="zero_weights", text=text))
-    for source, rows in alignment.rows.items():
-        refuse_training_rows(source, _of(rows, kept))
-        refuse_stacked_models(source, _of(rows, kept))
-    slices = sources.job.config.slices
-    notes += islice(chain(*(pooled_test_sets(own, _of(rows, kept), slices) for own, rows in alignment.rows.items())), 1)
+    if kept is not None and not len(kept):
+        raise NoRows(sources.job.error(("columns", "weight"), "every weight is 0, so there is nothing to compare."))
+    unused = {source: telling_values(source, _of(rows, kept)) for source, rows in alignment.rows.items()}
+    notes = review_unused(unused, sources.job.config.slices)
     truth, leading = pick(truth, kept), sources.test_set[0]
+    omissions = Omissions(
+        unlabelled=sources.unlabelled,
+        unknown_cells=int(np.count_nonzero(truth == UNKNOWN)) if truth.ndim > 1 else 0,
+        cells=truth.size,
+        weightless=alignment.length - len(truth),
+        overruled=overruled or sources.labels_overruled,
+        dropped=_dropped(sources, alignment),
+        labelled=labelled,
+        unscored=lacking,
+    )
     groups = None if groups is None else renumbered(pick(groups, kept))
     ids = alignment.ids if alignment.ids is None or kept is None else alignment.ids.take(kept)
     dataset = Dataset(
@@ -85,13 +80,13 @@ def assemble(
         matching=alignment.method + _picked(sources),
         inputs=sources.describe(),
         ids=None if ids is None else narrowed(ids),
-        notes=[*_ignored(sources, truth), *notes],
+        notes=[*omissions.notes(next(iter(truths), leading).table.name), *notes],
         slices={
-            name: read_slicing(source.table, at, cut_of(slices, name)).take(alignment.rows[source]).take(kept)
-            for name in slices
+            name: slicer(source.table, at).take(alignment.rows[source]).take(kept)
+            for name, slicer in sources.slicers.items()
             for source, at in [sources.holding(name)]
         },
-        coverage=scored_shares,
+        omissions=omissions,
         positions=_of(leading.places, _of(alignment.rows[leading], kept)),
         from_files=sources.job.in_memory is None,
         amounts=_amounts(sources, alignment, kept, truth),
@@ -140,14 +135,6 @@ def _truth(
             advice += f" If these are predictions, set {source.model_setting(columns={'prediction': name})}."
         raise _disagreement("label", source, first, differs, alignment, advice)
     return truth, overruled
-
-
-def _ignored(sources: Sources, truth: NDArray[Any]) -> list[Note]:
-    cells = int(np.count_nonzero(truth == UNKNOWN)) if truth.ndim > 1 else 0
-    parts = [count(sources.unlabelled, "row")] if sources.unlabelled else []
-    parts += [f"{cells:,} of the {when(parts, 'other rows’ ')}{truth.size:,} cells"] if cells else []
-    text = f"Left out for having no label: {', and '.join(parts)}.{when(cells, ' Each label is scored where known.')}"
-    return [Note(code="labels_ignored", text=text)] if parts else []
 
 
 def _picked(sources: Sources) -> str:
@@ -244,7 +231,7 @@ def _disagreement(
     disagreeing = int(differs.reshape(len(differs), -1).any(axis=1).sum())
     return source.table.error(
         f"{subject} is {mine}, but {theirs} in {first.table.name}, {first.table.place(their_row)} "
-        f"({count(disagreeing, 'row')} in all). {advice}",
+        f"({source.table.in_all(disagreeing)}). {advice}",
         my_row,
     )
 
@@ -255,23 +242,13 @@ def _cell(source: Source, role: str, alignment: Alignment, row: int, column: int
     return quoted(as_text(source.table.column(columns[min(column, len(columns) - 1)])[row : row + 1])[0]), row
 
 
-def _dropped(sources: Sources, alignment: Alignment) -> list[Note]:
+def _dropped(sources: Sources, alignment: Alignment) -> dict[str, int]:
     def lost(source: Source) -> int:
         rows = alignment.rows[source]
         return 0 if rows is None or len(rows) == source.table.rows else source.table.rows - len(np.unique(rows))
 
     losses = {named(name): max(map(lost, runs)) for name, runs in sources.models.items()}
-    losses |= {"the truth": lost(sources.truth)} if sources.truth else {}
-    if not any(losses.values()):
-        return []
-    by_amount: dict[int, list[str]] = {}
-    for name, amount in losses.items():
-        by_amount.setdefault(amount, []).append(name)
-    parts = [
-        f"{amount:,} from {listing(who, most=len(who))}" for amount, who in sorted(by_amount.items(), reverse=True)
-    ]
-    text = f"Only the ids that every file has are used. Rows dropped: {'; '.join(parts)}. Hard rows may be among them."
-    return [Note(code="rows_dropped", text=text)]
+    return losses | ({"the truth": lost(sources.truth)} if sources.truth else {})
 
 
 def scored(source: Source, scores: Floats) -> Output:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from reportgen.arrays import Floats, Ints, pick, renumbered, split_rows
 from reportgen.inputs.columns.slices import Slicing
+from reportgen.inputs.omissions import Omissions
 from reportgen.inputs.roles.source import Source
 from reportgen.inputs.table import Column
 from reportgen.kernels.scale import Scale
@@ -59,8 +60,7 @@ class Dataset:
     """In repeated cross-validation, a case has a row in each repeat."""
     notes: list[Note] = field(default_factory=list)
     slices: dict[str, Slicing] = field(default_factory=dict)
-    coverage: dict[str, float] = field(default_factory=dict)
-    """For the gate, the share of the labelled rows that each model scored, where it may be under 1."""
+    omissions: Omissions = field(default_factory=Omissions)
     positions: Ints | None = None
     """Each row's place in the first file, where some were left out."""
     from_files: bool = True
@@ -103,7 +103,7 @@ class Dataset:
 
     def count_once(self, rows: Ints | None = None) -> int:
         distinct = self.each_once(rows)
-        return self.sample.rows if distinct is None else len(distinct)
+        return self.sample.all_rows if distinct is None else len(distinct)
 
     def distinct(self) -> tuple[NDArray[Any], Sample]:
         """The truth and the sample, with each case once."""
@@ -135,7 +135,7 @@ class Dataset:
     def predict_alike(self, one: str, other: str) -> bool:
         a, b = self.models[one][0], self.models[other][0]
         pairs = ((a.predictions, b.predictions), (a.scores, b.scores))
-        return all(np.array_equal(np.asarray(mine), np.asarray(theirs)) for mine, theirs in pairs)
+        return not self.sample.whole(lambda: sum(not np.array_equal(*map(np.asarray, pair)) for pair in pairs))
 
     def unit_name(self, which: str) -> str:
         rows = "rows" if self.sample.weights is None else "effective rows"

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from reportgen.arrays import Ints
 from reportgen.errors import InputError
-from reportgen.wording import listing, quoted, when
+from reportgen.wording import count, listing, quoted, when
 
 Column = Any
 """A pyarrow ChunkedArray. pyarrow ships no types."""
@@ -28,6 +28,10 @@ PRINTED = (
 """A number or a list as PyTorch, TensorFlow, JAX and NumPy print it, such as tensor(0.3, device='cuda:0')."""
 
 _UNNAMED = re.compile(r"|unnamed_0|index_level_0")
+
+
+class NoRows(InputError):
+    """Nothing is left to compare. That is no fault in one partition of many."""
 
 
 def plain(name: str) -> str:
@@ -65,11 +69,13 @@ class Table:
     """Columns with no name and no values, which are there so that the others keep their numbers."""
     outer: int | None = None
     """How many columns come before those that are fields of nested objects."""
+    partial: bool = False
+    """Whether it is one partition of the file, so that a count of faults in it may fall short."""
     _fetched: dict[int, Column] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not self.rows or not self.names:
-            raise self.error("there are no rows of data. Check that the export finished.")
+            raise NoRows(self.error("there are no rows of data. Check that the export finished."))
 
     @classmethod
     def of(cls, name: str, names: Sequence[str], columns: Sequence[Column], **options: Any) -> "Table":
@@ -114,6 +120,9 @@ class Table:
         if not any(self.names):
             return f"It has no header and {len(self.names)} column{when(len(self.names) > 1, 's')}, numbered from 1."
         return f"Its columns are {listing([quoted(name) for name in self.names if name], most=12)}."
+
+    def in_all(self, rows: int) -> str:
+        return f"at least {count(rows, 'row')}" if self.partial else f"{count(rows, 'row')} in all"
 
     def error(self, message: str, row: int | None = None) -> InputError:
         return InputError(f"{self.name}{'' if row is None else ', ' + self.place(row)}: {message}")

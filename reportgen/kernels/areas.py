@@ -106,7 +106,7 @@ def with_heavy_negatives(area: Statistic, tally: Tally) -> Statistic:
 
     The bias is most of what one more at the top would cost, and the offsets are those of leaving each out.
     """
-    if tally.cells.sample.weights is None or not exceeds(*tally.row_weights):
+    if not tally.cells.sample.weighted or not exceeds(*tally.row_weights):
         return area
     excess, flagged = tally.row_weights[0] - tally.row_weights[1], tally.tp + tally.fp
     terms, offset = tally.mass[POSITIVE] * tally.tp / (flagged * tally.positives), np.zeros(tally.mass.shape)
@@ -135,10 +135,11 @@ def average_precision_of_negatives(ranking: Ranking, *, left_out: bool = False) 
     sums, gradient = _PrecisionSums(), np.empty(ranking.sample.rows)
     for piece in reversed(ranking.pieces):
         mass, cells = ranking.count(piece, ranking.new_score)
-        of_cells, weights = np.empty(mass.shape), ranking.weights_at(piece)
+        of_cells = np.empty(mass.shape)
         own: Floats | float | None = 1.0 if left_out else None
-        if left_out and weights is not None:
-            own = _own_weights(mass, totals(cells, weights**2, mass.size).reshape(mass.shape))[NEGATIVE, ::-1]
+        if left_out and ranking.sample.weighted:
+            squares = totals(cells, ranking.squares_at(piece), mass.size).reshape(mass.shape)
+            own = _own_weights(mass, squares)[NEGATIVE, ::-1]
         sums.add(mass[::-1, ::-1], of_cells[::-1, ::-1], own)
         gradient[piece] = of_cells.ravel()[cells]
     value, bias, (of_positives, of_negatives), scale = sums.finish()

@@ -110,10 +110,10 @@ def _along(x: Floats, y: Floats, at: Floats, *, last: bool) -> Floats:
 
 def _products_of_rows(ranking: Ranking, ends: Ints) -> Floats:
     """At each cut, the sums of products of a row's weight as a true positive, false positive, positive and negative."""
-    if (weights := ranking.weights_at(slice(None))) is None:
+    if not ranking.sample.weighted:
         squares = np.array(ranking.above(ends))
     else:
-        starts, squared = np.append(0, ends[:-1]), weights**2
+        starts, squared = np.append(0, ends[:-1]), ranking.squares_at(slice(None))
         squares = np.cumsum(
             [np.add.reduceat(squared * own, starts) for own in (ranking.positive, ~ranking.positive)], 1
         )

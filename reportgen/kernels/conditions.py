@@ -122,6 +122,11 @@ class Condition:
         return Cut(max(blocks - 1, 0), float(blocks > 0))
 
     @property
+    def thresholds(self) -> list[float]:
+        """Those that the value and its interval rest on."""
+        return [float(self.tally.thresholds[cut.block]) for cut in self._window[:4]]
+
+    @property
     def point(self) -> Point:
         cut = self._window.met
         return Point(float(self.tally.thresholds[cut.block]), cut.counts(self.tally))

@@ -77,7 +77,7 @@ def sweep(ranking: Ranking, merged: Counts, also: Iterable[Floats] = (), steps: 
     evenly, shares = np.linspace(0, 1, steps + 1), np.linspace(0, 1, steps // 3 + 1)
     thresholds = [
         float(merged.thresholds[-1]) * (1 - evenly) + float(merged.thresholds[0]) * evenly,
-        ranking.scores[(shares * (ranking.sample.rows - 1)).astype(np.intp)],
+        ranking.scores_at(shares),
         *(merged.thresholds[np.searchsorted(running, shares * running[-1])] for running in (merged.tp, merged.fp)),
         *also,
     ]

@@ -91,6 +91,13 @@ class Ranking:
     def weights_at(self, places: slice) -> Floats | None:
         return None if self.sample.weights is None else self._weights[places]
 
+    def squares_at(self, places: slice) -> Floats:
+        return self.sample.squares(self.order[places])
+
+    def scores_at(self, shares: Floats) -> Floats:
+        """So far down the rows, by weight."""
+        return self.scores[self.crossing(np.add, shares * self.sample.weight)[0]]
+
     @once
     def pieces(self) -> list[slice]:
         """Runs of places that fit the processor's cache, as far as they can without parting equal scores."""

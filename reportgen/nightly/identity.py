@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -13,8 +12,11 @@ from reportgen.arrays import Ints, in_order_of_appearance, pick
 from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.inputs.dataset import Dataset
 from reportgen.nightly.record import Run
-from reportgen.nightly.sketches import joined_sketch, row_sketch
-from reportgen.tasks.task import Task
+from reportgen.nightly.sketches import checksum, joined_sketch, row_sketch
+from reportgen.rows import Rows
+
+OF_PARTITIONS = "partitions:"
+"""Starts a digest that was made on a cluster, which equals none that was made in memory."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,10 +31,16 @@ class Identity:
     test_sets: dict[str, str] = field(default_factory=dict)
 
 
-def identify(task: Task[Any, Any], board: Leaderboard, pinned: Run | None) -> Identity:
+def identify(rows: Rows, board: Leaderboard, pinned: Run | None) -> Identity:
+    task = rows.task
     name, data = type(task).__name__.lower(), task.data
-    test_set, units = _digest(task.dataset, (name, data.positive, list(data.classes or [])))
-    sketch = (pinned and pinned.test_set == test_set and pinned.row_sketch) or row_sketch(task.dataset)
+    digest, kind = (
+        _digest_of_partitions if task.config.cluster else _digest,
+        (name, data.positive, list(data.classes or [])),
+    )
+    test_set, units = rows.ask(lambda task: digest(task.dataset, kind))
+    known = pinned and pinned.test_set == test_set and pinned.row_sketch
+    sketch = known or rows.ask(lambda task: row_sketch(task.dataset))
     return Identity(test_set, sketch, units, repr((name, data.positive, board.metrics[task.compared[0]].better)))
 
 
@@ -40,6 +48,12 @@ def of_several(sets: Mapping[str, Identity], counted: Collection[str]) -> Identi
     digest = hashlib.sha256(repr([(name, own.test_set) for name, own in sets.items()]).encode())
     sketch = joined_sketch({name: own.row_sketch for name, own in sets.items()})
     return Identity(digest.hexdigest(), sketch, test_sets={name: sets[name].measures for name in counted})
+
+
+def _digest_of_partitions(dataset: Dataset, kind: object) -> tuple[str, None]:
+    """The rows cannot be put in order there, so their hashes are added."""
+    total = dataset.sample.whole(lambda: checksum(dataset)) % 2**64
+    return OF_PARTITIONS + hashlib.sha256(repr((kind, total)).encode()).hexdigest(), None
 
 
 def _digest(dataset: Dataset, kind: object) -> tuple[str, Ints | None]:

@@ -15,14 +15,15 @@ from reportgen.nightly.freshness import staleness
 from reportgen.nightly.gate import Gatekeeper, rule_metrics
 from reportgen.nightly.history import History, Influences, file_name
 from reportgen.nightly.history_rule import HistoryRule
+from reportgen.nightly.identity import OF_PARTITIONS
 from reportgen.nightly.parts import Measurer, Parts
 from reportgen.nightly.record import Run, body_of
 from reportgen.nightly.snapshot import take_snapshot
 from reportgen.results import Check, Gate, Note, Results, Status
+from reportgen.rows import Rows
 from reportgen.sections.trend import Timeline
 from reportgen.stats.metric import Metric
 from reportgen.storage import locked
-from reportgen.tasks.task import Task
 from reportgen.wording import listing, names, printable
 
 _SEVERITY: list[Status] = ["pass", "inconclusive", "fail"]
@@ -66,7 +67,7 @@ class Night:
             ) from None
 
     def parts(
-        self, task: Task[Any, Any], board: Leaderboard, estimates: dict[str, Estimates], dataset: str | None = None
+        self, rows: Rows, board: Leaderboard, estimates: dict[str, Estimates], dataset: str | None = None
     ) -> Parts:
         """Of the one test set, or of one of several."""
         followed, keys = self._watched(board.metrics, board.ranked_by)
@@ -75,7 +76,7 @@ class Night:
         ]
         sliced = list(dict.fromkeys([board.ranked_by, followed, *ruled]))
         tested = self.tested(board.metrics, board.ranked_by)
-        return Measurer(task, board, dataset, sliced, tested, self._pinned).parts(estimates)
+        return Measurer(rows, board, dataset, sliced, tested, self._pinned).parts(estimates)
 
     def judge(self, results: Results, parts: Parts) -> tuple[Results, Timeline | None]:
         config, history, now, board = self.job.config, self.history, results.provenance.moment, parts.at[None].board
@@ -172,8 +173,9 @@ def _history_notes(history: History, since_pin: list[Entry], stale: str | None) 
     # With a third test set the rows are plainly meant to change, and that is no news.
     test_sets = {entry.test_set for entry in since_pin}
     if len(test_sets) == 2 and since_pin[0].test_set != since_pin[-1].test_set:
-        text = (
-            f"The test set differs from that of the pinned run ({history.pinned}), so the two are compared unpaired, "
-            "and a change may be the data’s and not the model’s."
-        )
+        pinned = f"the pinned run ({history.pinned})"
+        cause = f"The test set differs from that of {pinned}"
+        if len({each.startswith(OF_PARTITIONS) for each in test_sets}) > 1:
+            cause = f"Only one of this run and {pinned} was made on a cluster"
+        text = f"{cause}, so the two are compared unpaired, and a change may be the data’s and not the model’s."
         yield Note(code="test_set_changed", text=text)

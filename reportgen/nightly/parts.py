@@ -4,15 +4,13 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from reportgen.arrays import Ints
 from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.config.advice import advised
 from reportgen.inputs.columns.slices import MOST_VALUES
-from reportgen.measure import Estimates, Measured, measure
+from reportgen.measure import Estimates, Measured
 from reportgen.nightly.identity import Identity, identify, of_several
 from reportgen.nightly.record import Place, Run, place_of
-from reportgen.parallel import in_parallel, unwatched
-from reportgen.slicing import rows_by_slice
+from reportgen.rows import WHOLE, Request, Rows
 from reportgen.tasks.task import Task
 from reportgen.wording import named, quoted
 
@@ -66,7 +64,7 @@ class Parts:
 
 @dataclass(frozen=True, eq=False)
 class Measurer:
-    task: Task[Any, Any]
+    rows: Rows
     board: Leaderboard
     dataset: str | None
     """The test set's name, if it is one of several."""
@@ -75,38 +73,40 @@ class Measurer:
     tested: Collection[str]
     pinned: Run | None
 
+    @property
+    def task(self) -> Task[Any, Any]:
+        return self.rows.task
+
     def parts(self, estimates: Mapping[str, Estimates]) -> Parts:
         task, place = self.task, place_of(self.dataset)
         whole = Portion(self.board, task.data.rows, self.board.size, estimates, dataset=self.dataset)
         if task.config.history:
             # Every metric is adjusted, so that a rule which is added later finds its values.
-            balanced = task.at_balance([(None, self.pinned.balance(place))]) if self.pinned else None
-            whole = self._for_the_record(whole, None, balanced, task.metrics)
+            adjusted = self._adjusted(Request(task.metrics, self.tested, ()), {WHOLE: place})
+            whole = replace(whole, adjusted=adjusted.get(WHOLE, {}), balance=self.rows.census()[WHOLE].balance)
         return Parts(
             {place: whole} | dict(self._slices()),
-            {(self.dataset, model): share for model, share in task.dataset.coverage.items()},
-            identify(task, self.board, self.pinned) if task.config.history else None,
+            {(self.dataset, model): share for model, share in task.dataset.omissions.coverage.items()},
+            identify(self.rows, self.board, self.pinned) if task.config.history else None,
         )
 
     def _slices(self) -> Iterator[tuple[Place, Portion]]:
         """Slices go by the names that are the same every night. Many would swell a record, so they wait for a rule."""
-        task, ruled = self.task, self._ruled_columns()
-        for column, own in rows_by_slice(task.dataset).items() if ruled or task.config.history else ():
-            few = len(own) <= MOST_VALUES + 1 and self.dataset is None
-            if not (column in ruled or (task.config.history and few)):
+        config, ruled = self.task.config, self._ruled_columns()
+        for column, slicing in self.task.dataset.slices.items() if ruled or config.history else ():
+            census = self.rows.census(column)
+            few = len(census) <= MOST_VALUES + 1 and self.dataset is None
+            if not (column in ruled or (config.history and few)):
                 continue
-            places = {
-                name: place_of(self.dataset, column, task.dataset.slices[column].lasting_name(name)) for name in own
-            }
-            wanted = [(rows, self.pinned.balance(places[name])) for name, rows in own.items()] if self.pinned else []
-            balanced = task.at_balance(wanted)
-            for name, rows in own.items():
-                measured = self._measure(task, self.sliced_keys, rows)
-                size, count = next(iter(measured.values())).size, task.dataset.count_once(rows)
-                portion = Portion(
-                    self.board, count, size, _estimates(measured), dataset=self.dataset, column=column, title=name
-                )
-                yield places[name], self._for_the_record(portion, rows, balanced, self.sliced_keys)
+            places = {name: place_of(self.dataset, column, slicing.lasting_name(name)) for name in census}
+            request = Request(self.sliced_keys, self.tested, (), column)
+            rivalry = any(rule.slice == column and rule.against for rule in config.gate)
+            measured = self.rows.measure(replace(request, paired=self.tested if rivalry else ()), dict)
+            adjusted = self._adjusted(request, places)
+            for name, own in census.items():
+                size = next(iter(measured[name].values())).size
+                numbers = own.rows, size, _estimates(measured[name]), adjusted.get(name, {}), own.balance
+                yield places[name], Portion(self.board, *numbers, self.dataset, column, name)
 
     def _ruled_columns(self) -> set[str]:
         """A rule means the same every night, so it cannot follow a period that changes with the span of the dates."""
@@ -121,18 +121,12 @@ class Measurer:
                 )
         return set(ruled)
 
-    def _for_the_record(
-        self, portion: Portion, rows: Ints | None, balanced: Task[Any, Any] | None, keys: Collection[str]
-    ) -> Portion:
-        adjusted = _estimates(self._measure(balanced, keys, rows)) if balanced else {}
-        return replace(portion, adjusted=adjusted, balance=self.task.balance(rows))
-
-    def _measure(self, task: Task[Any, Any], keys: Collection[str], rows: Ints | None) -> dict[str, Measured]:
-        def work(model: str) -> Measured:
-            return measure(task, model, keys, self.tested, rows, detailed=False)
-
-        size, models = task.dataset.sample.rows if rows is None else len(rows), list(self.board.models)
-        return dict(zip(models, in_parallel(unwatched, "", work, models, size), strict=True))
+    def _adjusted(self, request: Request, places: Mapping[str, Place]) -> Mapping[str, Mapping[str, Estimates]]:
+        """Each part's estimates at the pinned run's class balance. Empty if nothing would change."""
+        if self.pinned is None:
+            return {}
+        balance = {name: self.pinned.balance(place) for name, place in places.items()}
+        return self.rows.measure(replace(request, balance=balance), _estimates)
 
 
 def _estimates(measured: Mapping[str, Measured]) -> dict[str, Estimates]:

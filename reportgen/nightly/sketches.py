@@ -1,7 +1,7 @@
 """Short vectors that stand in for long ones. Terms are added up with random signs, which keeps products unbiased."""
 
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from hashlib import shake_128
 from typing import Any
@@ -59,16 +59,36 @@ def influence_sketch(influence: Floats) -> Floats:
     return _summed(_cells_of_units(len(influence)), influence, MOST_INFLUENCES)
 
 
+def partition_sketches(dataset: Dataset, influences: Iterable[Floats]) -> Floats:
+    """They add up over partitions, since a row's sum follows from its id."""
+    cells = _cells(_row_keys(dataset), MOST_INFLUENCES)
+    return np.array([_summed(cells, each, MOST_INFLUENCES) for each in influences])
+
+
+def checksum(dataset: Dataset) -> int:
+    """Of a partition's ids, truth and weights. Those of partitions add up, whatever the rows' order."""
+    return int(_hashed(_mixed(_row_keys(dataset)), [dataset.truth, dataset.sample.by_row]).sum())
+
+
+def _row_keys(dataset: Dataset) -> NDArray[Any]:
+    return np.asarray(dataset.positions) if dataset.ids is None else id_keys(dataset.ids)
+
+
+def _hashed(hashes: Hashes, columns: Iterable[NDArray[Any]]) -> Hashes:
+    for column in columns:
+        for piece in pieces(len(hashes)):
+            hashes[piece] = _mixed(hashes[piece] ^ column[piece].astype(np.float64).view(np.uint64))
+    return hashes
+
+
 def row_sketch(dataset: Dataset) -> str:
     """Two runs' sketches point the same way as far as they share rows. Rare labels count most, as in the metrics.
 
     A row is known by its id and its label. Without ids, a stretch of equal labels is known by those that follow it,
     which finds a window that moves over rows in a fixed order.
     """
-    labels = np.zeros(len(dataset.truth), np.uint64)
-    for column in dataset.truth.reshape(len(labels), -1).T:
-        for piece in pieces(len(labels)):
-            labels[piece] = _mixed(labels[piece] ^ column[piece].astype(np.float64).view(np.uint64))
+    sample = dataset.sample
+    labels = _hashed(np.zeros(sample.rows, np.uint64), dataset.truth.reshape(sample.rows, -1).T)
     if dataset.ids is None:
         starts = np.flatnonzero(np.append(True, labels[1:] != labels[:-1]))
         keys = labels[starts] + np.diff(starts, append=len(labels)).astype(np.uint64)
@@ -77,10 +97,9 @@ def row_sketch(dataset: Dataset) -> str:
         terms = np.ones(len(keys))
     else:
         # Centred, so that row numbers which are used again for other rows do not look shared.
-        keys, terms = _keys(dataset.ids), labels.astype(np.float64)
-        terms -= terms.mean()
-    sums = _summed(_cells(keys, _ROW_SUMS), terms, _ROW_SUMS)
-    return _as_text(sums)
+        keys, terms = id_keys(dataset.ids), labels.astype(np.float64)
+        terms -= sample.whole(terms.sum) / sample.all_rows
+    return _as_text(sample.whole(lambda: _summed(_cells(keys, _ROW_SUMS), terms, _ROW_SUMS)))
 
 
 def joined_sketch(sketches: Mapping[str, str]) -> str:
@@ -95,7 +114,7 @@ def _as_text(sums: Floats) -> str:
     return bytes(np.rint(sums * (127 / (np.abs(sums).max() or 1))).astype(np.int8)).hex()
 
 
-def _keys(ids: Column) -> NDArray[Any]:
+def id_keys(ids: Column) -> NDArray[Any]:
     if pa.types.is_integer(ids.type):
         return np.asarray(ids.to_numpy())
     texts = (ids[piece].cast(pa.large_string()).cast(pa.large_binary()).to_numpy() for piece in pieces(len(ids)))
@@ -111,3 +130,9 @@ def directions(sketches: list[str], test_sets: list[str]) -> Floats:
         vector[:] = np.frombuffer(sketch, np.int8)
         vector /= dot(vector, vector) ** 0.5
     return vectors
+
+
+def buckets_of(ids: Column, count: int) -> Ints:
+    """Equal ids share a bucket, and the buckets are about equally full."""
+    # By the high bits, since the sketches take the low ones.
+    return ((_mixed(id_keys(ids)) >> np.uint64(32)) % np.uint64(count)).astype(np.intp)

@@ -30,7 +30,9 @@ def _as_stored(estimate: Estimate, units: Ints | None) -> Estimate:
     order, basis = units if estimate.basis or estimate.folds else None, estimate.basis
     in_order = (lambda: pick(basis(), order)) if basis and len(estimate.influence) <= MOST_INFLUENCES else None
     # The history keeps no offsets, so tonight's would stand against nothing.
-    return replace(estimate, influence=influence_sketch(pick(estimate.influence, order)), offset=None, basis=in_order)
+    return replace(
+        estimate.without_units(), influence=influence_sketch(pick(estimate.influence, order)), basis=in_order
+    )
 
 
 def _brief(value: Value) -> Value:

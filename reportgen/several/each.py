@@ -13,6 +13,7 @@ from reportgen.measure import Estimates
 from reportgen.nightly.night import Night
 from reportgen.nightly.parts import Parts
 from reportgen.parallel import unwatched
+from reportgen.rows import Rows
 from reportgen.several.ranking import Profile, default_metric, refuse_mixed_tasks
 from reportgen.several.units import UnitNames, unit_names
 from reportgen.tasks.start import start_task
@@ -38,9 +39,9 @@ def evaluate_each(experiment: Experiment, night: Night) -> dict[str, OneSet]:
         experiment.progress("Measuring the test sets", len(sets), len(experiment.sets))
         with experiment.blaming(name):
             ranked_by = ranking_metric(task.job, task)
-            found = evaluate(profile.task, task, ranked_by, night.tested(task.metrics, ranked_by), unwatched)
+            found = evaluate(profile.task, Rows(task, unwatched), ranked_by, night.tested(task.metrics, ranked_by))
             _refuse_no_error(task.job, found.board)
-            parts = night.parts(task, found.board, found.estimates, name)
+            parts = night.parts(found.rows, found.board, found.estimates, name)
             sets[name] = OneSet(profile, found.as_one_of_several(), found.estimates, unit_names(task.dataset), parts)
         del task, found
     return sets

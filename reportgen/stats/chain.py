@@ -35,9 +35,7 @@ def mean(sample: Sample, values: Floats | Bools, *, scratch: Floats | None = Non
 
 
 def share_of_rows(sample: Sample, counted: Bools | Floats) -> Statistic:
-    weights = sample.weights
-    step = 1 / sample.rows if weights is None else dot(weights, weights) / sample.weight**2
-    return replace(mean(sample, counted), denominator=sample.size, step=step)
+    return replace(mean(sample, counted), denominator=sample.size, step=sample.square_weight / sample.weight**2)
 
 
 def chain(formula: Formula, *parts: Statistic) -> Statistic:

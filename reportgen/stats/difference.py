@@ -5,14 +5,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from reportgen.arrays import Limits
 from reportgen.stats.estimate import Estimate
 from reportgen.stats.intervals import Variance, combine, total_variance
 from reportgen.stats.sign_test import SignTest, reach
-from reportgen.stats.units import TOO_FEW, Units
+from reportgen.stats.units import TOO_FEW, pair_tests
 
 _MOST_GROWTH = 1e6
 
@@ -116,13 +115,10 @@ def paired(estimates: Mapping[str, Estimate], pairs: Iterable[tuple[str, str]]) 
     """Each pair's first minus its second, on the same rows. A pair with an undefined value is left out."""
     known = {name: each for name, each in estimates.items() if not each.undefined}
     pairs = [(a, b) for a, b in pairs if a in known and b in known]
-    if not pairs or any(each.influence is None or each.size < 2 for each in known.values()):
+    if not pairs or any((each.influence is None and not each.against) or each.size < 2 for each in known.values()):
         return {(a, b): Difference(known[a].minus(known[b])) for a, b in pairs}
-    with np.errstate(over="ignore", invalid="ignore"):
-        tested = plain = Units(known)
-        if any(each.offset is not None for each in known.values()):
-            plain = Units(known, for_signs=False)
-        return {(a, b): _difference(known[a], known[b], plain.variance(a, b), tested.signs(a, b)) for a, b in pairs}
+    tests = {(a, b): made[b] for a, b in pairs if (made := known[a].against)} or pair_tests(known, pairs)
+    return {(a, b): _difference(known[a], known[b], *tests[a, b]) for a, b in pairs}
 
 
 def _difference(a: Estimate, b: Estimate, squares: float, signs: SignTest | None) -> Difference:

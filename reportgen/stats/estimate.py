@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,9 @@ from numpy.typing import NDArray
 from reportgen.arrays import Floats, Limits, dot, is_rounding_error
 from reportgen.stats.metric import CaseT, Metric
 from reportgen.stats.sample import Sample, Statistic, Undefined, small_sample_factor
+
+if TYPE_CHECKING:
+    from reportgen.stats.units import PairTest
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +34,8 @@ class Estimate:
     """Gives each unit's. None where the influences are those of folds or resamples, and not of independent units."""
     fixed_basis: bool = False
     """Units outside the basis take no share of it, since the offsets were shared out without them."""
+    against: Mapping[str, "PairTest"] | None = None
+    """By rival, where the influences are too many to keep. `influence` is then at most a sketch of them."""
     hidden_variance: float = 0.0
     """What its interval adds to the variance, for the offsets and for large groups."""
     step: float = 0.0
@@ -70,7 +75,7 @@ class Estimate:
         return 0.0 if is_rounding_error(self.value - other.value, self.value) else self.value - other.value
 
     def without_units(self) -> "Estimate":
-        return replace(self, influence=None, offset=None, basis=None)
+        return replace(self, influence=None, offset=None, basis=None, against=None)
 
 
 _MANY_GROUPS = 100
@@ -90,15 +95,15 @@ def estimate_metric(metric: Metric[CaseT], case: CaseT, *, paired: bool = False)
         estimate,
         width=metric.range[1] - metric.range[0],
         root=metric.root,
-        skew=_skew(estimate) if metric.heavy_tailed else 0.0,
+        skew=_skew(estimate, case.sample) if metric.heavy_tailed else 0.0,
     )
 
 
-def _skew(estimate: Estimate) -> float:
+def _skew(estimate: Estimate, sample: Sample) -> float:
     if estimate.influence is None or not estimate.variance:
         return 0.0
     scaled = estimate.influence / math.sqrt(estimate.variance)
-    return dot(scaled, scaled * scaled)
+    return sample.whole(lambda: dot(scaled, scaled * scaled))
 
 
 def with_variance(statistic: Statistic, sample: Sample, size: float, *, paired: bool = False) -> Estimate:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,9 @@ from reportgen.parallel import once
 
 WINDOW = 1.959963984540054
 _MANY_ROWS = 2_000_000
+_SPACED = 100_000
+
+T = TypeVar("T")
 
 
 class Undefined(Exception):
@@ -29,13 +32,38 @@ class Sample:
     stratum: Bools | None = None
     """Rows whose share of the weight is given and not drawn, as when the classes are reweighted to a prevalence."""
 
+    def whole(self, own: Callable[[], T]) -> T:
+        """What `own` finds in the rows at hand, added up over the test set. In memory, all its rows are at hand.
+
+        On a cluster each call is a pass over the partitions. Numbers and arrays are then added, lists are joined, and
+        tuples and dicts are added member by member.
+        """
+        return own()
+
+    @property
+    def all_rows(self) -> int:
+        """Of the test set. `rows` is the length of the arrays at hand."""
+        return self.rows
+
     @once
     def units(self) -> int:
-        return self.rows if self.groups is None else int(self.groups.max(initial=-1)) + 1
+        return self.all_rows if self.groups is None else int(self.groups.max(initial=-1)) + 1
+
+    @property
+    def weighted(self) -> bool:
+        return self.weights is not None
 
     @once
     def weight(self) -> float:
         return float(self.rows if self.weights is None else self.weights.sum())
+
+    @property
+    def square_weight(self) -> float:
+        return self.rows if self.weights is None else dot(self.weights, self.weights)
+
+    def squares(self, rows: Ints | slice = slice(None)) -> Floats:
+        """The squared weights of some rows."""
+        return self.by_row[rows] ** 2
 
     @once
     def _group_shares(self) -> Floats:
@@ -51,7 +79,21 @@ class Sample:
         return np.broadcast_to(1.0, self.rows) if self.weights is None else self.weights
 
     def total(self, values: Floats | Bools) -> float:
-        return float(values.sum(dtype=np.float64)) if self.weights is None else dot(self.weights, values)
+        weights = self.weights
+        return self.whole(lambda: float(values.sum(dtype=np.float64)) if weights is None else dot(weights, values))
+
+    def count(self, among: Bools) -> int:
+        return self.whole(lambda: int(np.count_nonzero(among)))
+
+    def span(self, *arrays: Floats) -> Limits:
+        ends = self.whole(lambda: [float(end) for values in arrays for end in (values.min(), values.max())])
+        return min(ends), max(ends)
+
+    def spaced(self, *arrays: Floats) -> list[Floats]:
+        """Evenly spaced rows of each array: enough to draw from, and all of them if they are few."""
+        step = self.all_rows // _SPACED + 1
+        parts = self.whole(lambda: [[values[::step].copy() for values in arrays]])
+        return [np.concatenate(own) for own in zip(*parts, strict=True)]
 
     def weight_of(self, rows: Ints) -> float:
         return float(len(rows) if self.weights is None else self.weights[rows].sum())
@@ -76,7 +118,7 @@ class Sample:
 
     def stratified(self, rows: int) -> float:
         """What swaps the small-sample factor for that of a class of so many rows, as DeLong's variance does."""
-        return small_sample_factor(rows) / small_sample_factor(self.rows) if self.groups is None else 1.0
+        return small_sample_factor(rows) / small_sample_factor(self.units) if self.groups is None else 1.0
 
     def within_strata(self, statistic: "Statistic") -> "Statistic":
         """With its gradient centred in each stratum, since one row's gain in weight is then the others' loss."""
@@ -91,13 +133,17 @@ class Sample:
         offset = None if statistic.offset is None else centred(statistic.offset, self.stratum)
         return replace(statistic, gradient=centred(statistic.gradient, self.stratum), offset=offset, cells=None)
 
+    @property
+    def precision(self) -> type[np.floating[Any]]:
+        """Of influences. Over millions of rows, rounding errors cancel in the paired tests, so half the digits do."""
+        return np.float32 if self.all_rows > _MANY_ROWS and not self.weighted else np.float64
+
     def influence(self, statistic: "Statistic") -> Floats:
         """For each of n units, √(n / (n − 1)) times the sum of weight × gradient over its rows."""
         assert statistic.gradient is not None
         factor, plain = small_sample_factor(self.units), self.weights is None and self.groups is None
         if plain and statistic.cells is not None:
-            # Over millions of rows, rounding errors cancel in the paired tests, so half the digits will do.
-            table = np.empty(statistic.gradient.size, np.float32 if self.rows > _MANY_ROWS else np.float64)
+            table = np.empty(statistic.gradient.size, self.precision)
             return look_up(np.multiply(statistic.gradient.ravel(), factor, out=table), statistic.cells.index)
         return self.by_unit(statistic.row_gradient() * factor)
 
@@ -117,11 +163,12 @@ class Sample:
         assert statistic.gradient is not None
         if self.groups is None and statistic.cells is not None:
             gradient, mass = np.atleast_2d(statistic.gradient, statistic.cells.square_mass)
-            return float(np.einsum("ij,ij,ij", gradient, gradient, mass)) * small_sample_factor(self.rows) ** 2
+            return float(np.einsum("ij,ij,ij", gradient, gradient, mass)) * small_sample_factor(self.units) ** 2
         if self.groups is None and self.weights is None:
-            return dot(statistic.gradient, statistic.gradient) * small_sample_factor(self.rows) ** 2
-        influence = self.influence(statistic) if influence is None else influence
-        return dot(influence, influence)
+            terms, factor = statistic.gradient, small_sample_factor(self.units)
+        else:
+            terms, factor = self.influence(statistic) if influence is None else influence, 1.0
+        return self.whole(lambda: dot(terms, terms)) * factor**2
 
     def rows_per_group(self, statistic: "Statistic", variance: float) -> float:
         """How many independent rows a group is worth: its rows, over the factor by which groups raise the variance."""
@@ -156,12 +203,13 @@ class Cells:
 
     @once
     def square_mass(self) -> Floats:
-        weights = self.sample.weights
-        return self.mass if weights is None else totals(self.index, weights**2, self.mass.size).reshape(self.mass.shape)
+        if not self.sample.weighted:
+            return self.mass
+        return totals(self.index, self.sample.squares(), self.mass.size).reshape(self.mass.shape)
 
     def size(self, among: Sequence[int]) -> float:
         """How many independent units the rows in some cells amount to."""
-        if self.sample.weights is None and self.sample.groups is None:
+        if not self.sample.weighted and self.sample.groups is None:
             return float(self.mass.ravel()[list(among)].sum())
         return self.sample.size(np.isin(self.index, among))
 

@@ -13,7 +13,7 @@ from functools import cache
 import numpy as np
 from scipy.special import ndtr, ndtri, stdtr
 
-from reportgen.arrays import Floats, dot
+from reportgen.arrays import Floats, Ints, dot
 from reportgen.stats.intervals import Variance, combine
 
 _ENUMERATED = 10
@@ -26,6 +26,25 @@ _NO_NOISE = Variance(0.0, math.inf)
 
 Sums = tuple[float, float, float]
 """Σc², Σch and Σh²."""
+Contributions = tuple[list[Floats], Floats]
+"""The c, h and size of the largest units, and over the rest, the `Sums` and the total size."""
+
+
+def contributions(influence: Floats, share: Floats, difference: float, variance: float) -> Contributions:
+    """`share` is written over. The largest units are chosen at a gap of two standard errors."""
+    size, c = influence**2 + (4 * variance or 1) * share**2, influence + difference * share
+    chosen = _largest(size)
+    largest = np.stack([c[chosen], share[chosen], size[chosen]])
+    c[chosen] = share[chosen] = size[chosen] = 0
+    return [largest], _sums(c, share, size)
+
+
+def _largest(size: Floats) -> Ints:
+    return np.argpartition(size, -min(_ENUMERATED, len(size)))[-_ENUMERATED:]
+
+
+def _sums(c: Floats, share: Floats, size: Floats) -> Floats:
+    return np.array([dot(c, c), dot(c, share), dot(share, share), size.sum()])
 
 
 @cache
@@ -46,15 +65,12 @@ class SignTest:
     """From elsewhere than the units, such as training."""
 
     @classmethod
-    def of(cls, influence: Floats, share: Floats, difference: float) -> "SignTest":
-        """`share` is written over. The largest units are chosen at a gap of two standard errors."""
-        size = influence**2 + (4 * dot(influence, influence) or 1) * share**2
-        chosen = np.argpartition(size, -min(_ENUMERATED, len(size)))[-_ENUMERATED:]
-        chosen = chosen[size[chosen] > _SMALL * (size.sum() - size[chosen].sum())]
-        c = influence + difference * share
-        largest = np.stack([c[chosen], share[chosen]])
-        c[chosen] = share[chosen] = 0
-        return cls((dot(c, c), dot(c, share), dot(share, share)), largest, difference)
+    def of(cls, found: Contributions, difference: float) -> "SignTest":
+        candidates = np.concatenate(found[0], axis=1)
+        chosen = _largest(size := candidates[2])
+        chosen = chosen[size[chosen] > _SMALL * (found[1][3] + np.delete(size, chosen).sum())]
+        cc, ch, hh, _ = (found[1] + _sums(*np.delete(candidates, chosen, axis=1))).tolist()
+        return cls((cc, ch, hh), candidates[:2, chosen], difference)
 
     def reversed(self) -> "SignTest":
         cc, ch, hh = self.rest

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from reportgen.arrays import Ints, pick, totals
+from reportgen.arrays import Floats, Ints, pick, totals
 from reportgen.comparison import notes
 from reportgen.comparison.disagreements import Decisions
 from reportgen.comparison.leaderboard import Leaderboard
@@ -52,6 +52,10 @@ class Task(ABC, Generic[CaseT, SummaryT]):
         """A subclass goes on to read the files, and to set the four attributes above."""
         self.job, self.config = files.job, files.job.config
         self.metrics = metrics_of(self)
+
+    def describe(self) -> None:
+        """Sets those that follow from the rows. Only a task that runs on a cluster need do so apart from reading."""
+        raise NotImplementedError
 
     @staticmethod
     @abstractmethod
@@ -111,30 +115,35 @@ class Task(ABC, Generic[CaseT, SummaryT]):
         truth, weights = pick(self.dataset.truth, rows), self.dataset.sample.weights
         if not self._class_names:
             return {}
-        mass = totals(truth, None if weights is None else pick(weights, rows), len(self._class_names))
-        return {
-            name: share for name, share in zip(self._class_names, (mass / mass.sum()).tolist(), strict=True) if share
-        }
+        return self.shares_of(totals(truth, None if weights is None else pick(weights, rows), len(self._class_names)))
+
+    def shares_of(self, mass: Floats) -> dict[str, float]:
+        return {name: float(own / mass.sum()) for name, own in zip(self._class_names, mass, strict=False) if own}
 
     @property
     def _class_names(self) -> list[str]:
         return list(self.data.classes or []) if self.data.positive is None else ["0", "1"]
 
+    def factors(self, own: Mapping[str, float], wanted: Mapping[str, float]) -> Floats | None:
+        """What to multiply each class's weights by, to get from one balance to another. None if they are alike."""
+        ratios = [wanted[name] / own[name] if name in own and wanted.get(name) else 1.0 for name in self._class_names]
+        return None if np.allclose(ratios, 1, rtol=1e-9) else np.array(ratios)
+
     def at_balance(self, wanted: Iterable[tuple[Ints | None, Mapping[str, float]]]) -> Self | None:
         """A copy with the classes reweighted to other shares, in some sets of rows. None if nothing would change."""
         sample, factors = self.dataset.sample, None
         for rows, shares in wanted:
-            own = self.balance(rows)
-            ratios = [
-                shares[name] / own[name] if name in own and shares.get(name) else 1.0 for name in self._class_names
-            ]
-            if not np.allclose(ratios, 1, rtol=1e-9):
+            if (ratios := self.factors(self.balance(rows), shares)) is not None:
                 factors = np.ones(sample.rows) if factors is None else factors
-                factors[slice(None) if rows is None else rows] = np.take(ratios, pick(self.dataset.truth, rows))
+                factors[slice(None) if rows is None else rows] = ratios.take(pick(self.dataset.truth, rows))
         if factors is None:
             return None
-        task, weights = copy.copy(self), factors if sample.weights is None else factors * sample.weights
-        task.dataset = replace(self.dataset, sample=replace(sample, weights=weights, stratum=None))
+        return self.on(replace(self.dataset, sample=replace(sample, weights=factors * sample.by_row, stratum=None)))
+
+    def on(self, dataset: Dataset) -> Self:
+        """A copy with other rows."""
+        task = copy.copy(self)
+        task.dataset = dataset
         return task
 
     def refuse_inverted_scores(self, board: Leaderboard, key: str, cause: str) -> None:

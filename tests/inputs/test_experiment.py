@@ -22,6 +22,7 @@ from reportgen.inputs.formats import paths
 from reportgen.inputs.roles import opening
 from reportgen.parallel import unwatched
 from reportgen.report.starter import starter_config
+from reportgen.rows import Rows
 from reportgen.tasks.start import start_task
 
 SETS, MODELS = ["set2", "set10"], ["a", "b"]
@@ -52,7 +53,7 @@ def opened(project, config, files):
 
 def evaluated(experiment, name):
     kind, task = start_task(experiment.files(name))
-    return evaluate(kind, task, ranking_metric(task.job, task), [], unwatched).results
+    return evaluate(kind, Rows(task, unwatched), ranking_metric(task.job, task), []).results
 
 
 def values(experiment, key="auroc"):

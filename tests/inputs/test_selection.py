@@ -90,8 +90,8 @@ def test_lines_and_places_stay_the_files_own(project):
 def test_rows_left_out_are_not_missed_in_the_coverage(project, key, truth):
     config = BESIDE + key + "rows: common\ngate: [{min: 0}]"
     scores = ALL[["id", "y_score"]][KEPT]
-    assert dataset_of(project, config, {"t.csv": truth, "a.csv": scores}).coverage == {"a": 1}
-    assert dataset_of(project, config, {"a.csv": scores[6:]}).coverage == {"a": 0.9}
+    assert dataset_of(project, config, {"t.csv": truth, "a.csv": scores}).omissions.coverage == {"a": 1}
+    assert dataset_of(project, config, {"a.csv": scores[6:]}).omissions.coverage == {"a": 0.9}
 
 
 def test_leaving_rows_out_hides_no_shuffle(project):

@@ -209,11 +209,11 @@ def test_a_seed_that_is_scored_on_every_set_does_not_average_out():
 def test_a_sets_rows_are_gone_before_the_next_is_measured(own, monkeypatch):
     tasks, alive, evaluate = [], [], each.evaluate
 
-    def watched(name, task, *rest):
+    def watched(name, rows, *rest):
         gc.collect()
         alive.append(sum(earlier() is not None for earlier in tasks))
-        tasks.append(weakref.ref(task.dataset))
-        return evaluate(name, task, *rest)
+        tasks.append(weakref.ref(rows.task.dataset))
+        return evaluate(name, rows, *rest)
 
     monkeypatch.setattr(each, "evaluate", watched)
     metric = Metric("gap", lambda y, scores: np.mean(scores[y == 1]), better="higher") if own else "auroc"

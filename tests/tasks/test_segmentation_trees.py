@@ -12,6 +12,7 @@ from reportgen.config.job import load_job
 from reportgen.evaluate import evaluate
 from reportgen.inputs.experiment import open_experiment
 from reportgen.parallel import unwatched
+from reportgen.rows import Rows
 from reportgen.tasks.start import start_task
 
 MVTEC = "{dataset}/ground_truth", "crack/{:03}_mask.png", "crack/{:03}.npy", "good/{:03}.npy"
@@ -49,7 +50,8 @@ def test_a_benchmark_s_tree_is_read_a_category_at_a_time(project, layout):
     config = f'task: segmentation\ntruth: "data/{layout[0]}"\nmodels: {{a: "maps/{{dataset}}"}}\n'
     project.write("config.yaml", f"{config}resize: bilinear\nignore: []")
     experiment = open_experiment(load_job(["config.yaml"]), unwatched)
-    found = {name: evaluate(*start_task(experiment.files(name)), "aupro", [], unwatched) for name in experiment.sets}
+    rows = {name: Rows(start_task(experiment.files(name))[1], unwatched) for name in experiment.sets}
+    found = {name: evaluate("segmentation", own, "aupro", []) for name, own in rows.items()}
     values = {name: own.results.models["a"].metrics["pixel_auroc"].value for name, own in found.items()}
     assert values == {"nut": expected(*draw(0), 1), "tile": expected(*draw(1), 1)}
     pooled = project.refusal("task: segmentation\ntruth: data\nmodels: {a: maps}")

@@ -2,6 +2,7 @@
 
 import datetime
 import re
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
@@ -31,6 +32,17 @@ def _is_typed(column: Column) -> bool:
 
 def _without_times(texts: Column) -> Column:
     return pc.utf8_trim_whitespace(pc.replace_substring_regex(texts, _TIME, ""))
+
+
+def whole_days(column: Column) -> Column:
+    """With few distinct values, and the same days."""
+    if is_text(column):
+        return _without_times(column)
+    if not pa.types.is_timestamp(column.type):
+        return column
+    with suppress(pa.ArrowInvalid):  # An unknown zone is refused when the days are read.
+        return (pc.local_timestamp(column) if column.type.tz else column).cast(pa.date32(), safe=False)
+    return column
 
 
 def holds_dates(column: Column) -> bool:

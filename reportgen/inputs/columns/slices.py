@@ -1,6 +1,6 @@
 """Columns to break the results down by."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from itertools import pairwise
@@ -18,10 +18,9 @@ from reportgen.inputs.table import Table, as_text, encode, is_text
 from reportgen.wording import printable, score, when
 
 MOST_VALUES = 20
+QUANTILES = np.arange(6) / 5
 
 _MOST_NUMBERS = 12
-_QUANTILES = 5
-_SAMPLED = 200_000
 _MISSING = "(missing)"
 _MOST_PERIODS: dict[Period, int] = {"day": MOST_VALUES, "week": 10, "month": 36}
 """Dates go by the first of these that gives no more slices, or else by year."""
@@ -43,14 +42,18 @@ class Slicing:
         return self if rows is None else replace(self, codes=self.codes[rows])
 
 
-def read_slicing(table: Table, at: int, cut: Cut = "auto") -> Slicing:
+Slicer = Callable[[Table, int], Slicing]
+
+
+def read_slicing(table: Table, at: int, cut: Cut = "auto", counts: Floats | None = None) -> Slicing:
+    """`counts` says how many rows each of the table's stands for."""
     column = table.column(at)
     if pa.types.is_nested(column.type):
         raise table.error(f"{table.title(at)} holds lists or objects. In `slices`, remove it or name a field in it.")
     if isinstance(cut, list):
         return _by_edges(table, at, cut)
     if cut == "each":
-        return _by_value(table, at, every=True)
+        return _by_value(table, at, counts, every=True)
     if cut != "auto" or holds_dates(column):
         return _by_period(table, at, None if cut == "auto" else cut)
     varied = pc.count_distinct(column[:1000]).as_py() > _MOST_NUMBERS + 1
@@ -58,8 +61,8 @@ def read_slicing(table: Table, at: int, cut: Cut = "auto") -> Slicing:
         # Codes such as 01234 are names, however numeric they look.
         padded = is_text(column) and pc.any(pc.match_substring_regex(column[:1000], r"^0\d")).as_py()
         if not padded and (values := numbers_or_gaps(table, at)) is not None:
-            return _by_quantiles(values)
-    return _by_value(table, at, every=False)
+            return by_quantiles(values, np.quantile(values[~np.isnan(values)], QUANTILES, method="lower"))
+    return _by_value(table, at, counts, every=False)
 
 
 def _check_count(table: Table, at: int, slices: int, advice: str) -> None:
@@ -68,12 +71,12 @@ def _check_count(table: Table, at: int, slices: int, advice: str) -> None:
         raise table.error(f"{found}. Under `slices`, {advice}.")
 
 
-def _by_value(table: Table, at: int, *, every: bool) -> Slicing:
+def _by_value(table: Table, at: int, counts: Floats | None, *, every: bool) -> Slicing:
     distinct, codes = encode(table.column(at))
     if every:
         _check_count(table, at, len(distinct), "give it edges or a period, or `auto`")
     distinct = with_round_thousands_joined(table, distinct)
-    commonest = np.argsort(-np.bincount(codes), kind="stable")[:MAX_SLICES]
+    commonest = np.argsort(-np.bincount(codes, counts), kind="stable")[:MAX_SLICES]
     spelt = [printable(spelling(text))[:200] or _MISSING for text in as_text(distinct.take(commonest))]
     kept = list(dict.fromkeys(spelt))[: None if every else MOST_VALUES]
     # Apart, since one gap among numbers would have them all sorted as text.
@@ -116,12 +119,9 @@ def _by_edges(table: Table, at: int, edges: Sequence[float | date]) -> Slicing:
     return Slicing([*names, _MISSING], codes.astype(np.int16))
 
 
-def _by_quantiles(values: Floats) -> Slicing:
-    gaps = np.isnan(values)
-    known = values[~gaps]
-    shares = np.arange(1, _QUANTILES) / _QUANTILES
-    edges = np.unique(np.quantile(known[:: len(known) // _SAMPLED + 1], shares, method="lower"))
-    ends = [known.min(), *edges, known.max()]
+def by_quantiles(values: Floats, quantiles: Floats) -> Slicing:
+    edges = np.unique(quantiles[1:-1])
+    ends = [quantiles[0], *edges, quantiles[-1]]
     shown = [score(end) for end in ends]
     if len(set(shown)) < len(set(ends)):
         shown = [repr(float(end)) for end in ends]
@@ -130,5 +130,5 @@ def _by_quantiles(values: Floats) -> Slicing:
     codes = np.zeros(len(values), np.int16)
     for edge in edges:
         codes += values > edge
-    codes[gaps] = len(names)
+    codes[np.isnan(values)] = len(names)
     return Slicing([*names, _MISSING], codes, by_rank=True)

@@ -13,8 +13,8 @@ from reportgen.inputs.columns.cells import as_lists, holding
 from reportgen.inputs.columns.labels import identity
 from reportgen.inputs.columns.numbers import holds_lists
 from reportgen.inputs.roles.source import REORDERED, Source, Sources, id_codes
-from reportgen.inputs.table import Table, as_text
-from reportgen.wording import count, listing, quoted
+from reportgen.inputs.table import NoRows, Table, as_text
+from reportgen.wording import listing, quoted
 
 Masks = dict[Table, Bools]
 """Some rows of each file. Models that share a file share its rows."""
@@ -45,7 +45,7 @@ def with_rows_where(sources: Sources) -> Sources:
         for table, source in files.items():
             if (at := source.look_up(name)) is not None:
                 if not (meeting := _meeting(table, at, values)).any():
-                    raise _none_match(table, at, values)
+                    raise NoRows(_none_match(table, at, values))
                 failing[table] = failing.get(table, False) | ~meeting
     if following := [table for table, source in files.items() if None in map(source.look_up, where)]:
         failing |= _followed(failing, following, _codes(sources))
@@ -134,7 +134,7 @@ def _refuse_other_gaps(sources: Sources, source: Source, own: Bools, expected: B
         advice = REORDERED if reordered else "If the first file is right, set `labels: first`."
         raise source.table.error(
             f"only one of this file and {sources.labelled[0].table.name} has a label for this row "
-            f"({count(int(differs.sum()), 'row')} in all). {advice}",
+            f"({source.table.in_all(int(differs.sum()))}). {advice}",
             int(differs.argmax()),
         )
 
@@ -194,7 +194,7 @@ def _leaving(source: Source, left_out: Bools, key: str, made: dict[Table, Table]
     if not left_out.any():
         return source
     if left_out.all():
-        raise source.table.error(f"`{key}` leaves none of its rows. Check its values.")
+        raise NoRows(source.table.error(f"`{key}` leaves none of its rows. Check its values."))
     table, kept = source.table, np.flatnonzero(~left_out)
     if table not in made:
         made[table] = some_rows(table, kept)

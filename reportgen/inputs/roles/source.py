@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -13,10 +14,12 @@ from reportgen.arrays import Ints
 from reportgen.config.advice import advised
 from reportgen.config.job import Job
 from reportgen.config.schema import NO_COLUMN, Columns, ScaleName
+from reportgen.config.slices import cut_of
 from reportgen.errors import InputError, suggest
 from reportgen.inputs.columns.ids import comparable, read_key, shared_codes
 from reportgen.inputs.columns.labels import Labels, read_labels
 from reportgen.inputs.columns.numbers import looks_numeric
+from reportgen.inputs.columns.slices import Slicer, read_slicing
 from reportgen.inputs.table import Table, first_where, folded, is_text, plain
 from reportgen.results import InputFile
 from reportgen.wording import listing, printable, quoted, when
@@ -276,6 +279,14 @@ class Sources:
     """How many rows `ignore` left out."""
     labels_overruled: bool = False
     """Whether `labels: first` set some file's labels aside, for having gaps elsewhere."""
+    given_slicers: Mapping[str, Slicer] | None = None
+    """For a partition, whose own rows do not say what the slices are."""
+
+    @property
+    def slicers(self) -> Mapping[str, Slicer]:
+        slices = self.job.config.slices
+        usual = {name: partial(read_slicing, cut=cut_of(slices, name)) for name in slices}
+        return usual if self.given_slicers is None else self.given_slicers
 
     def map(self, change: Callable[[Source], Source], *, truth: bool = True) -> "Sources":
         """A copy with a change made to every file, or to all but the truth."""

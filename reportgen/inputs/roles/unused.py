@@ -1,7 +1,7 @@
 """Columns with no role that cannot be passed over, since they say which rows count and how much."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,6 +14,9 @@ from reportgen.inputs.roles.source import Source, Sources
 from reportgen.inputs.table import as_text, plain
 from reportgen.results import Note
 from reportgen.wording import quoted
+
+Values = dict[int, dict[str, int]]
+"""For each unused column whose name says that it may matter, its first values and the rows of each."""
 
 _SPLIT = re.compile(
     r"([\w.]+[_.])?(data)?(split|set|subset|partition|phase|stage|mode|fold|sample|usage|type|group|train_?test)s?"
@@ -44,14 +47,45 @@ def refuse_unused_weights(sources: Sources) -> None:
             )
 
 
-def refuse_training_rows(source: Source, rows: Ints | None = None) -> None:
+def telling_columns(source: Source) -> list[int]:
+    parts = [name for role, names in _PART_NAMES.items() if source.setting(role) is None for name in names]
+    names = source.table.plain_names
+    return [at for at in source.spare() if _may_split(names[at]) or names[at] in parts]
+
+
+def telling_values(source: Source, rows: Ints | None = None) -> Values:
     """Among some rows or all."""
+    found = Values()
+    for at in telling_columns(source):
+        if not pa.types.is_nested((column := source.table.column(at)).type):
+            counted = pc.value_counts(column if rows is None else column.take(rows))[:1000]
+            found[at] = dict(zip(as_text(counted.field("values")), counted.field("counts").to_pylist(), strict=True))
+    return found
+
+
+def _may_split(name: str) -> bool:
+    return name in _FLAGS or bool(_SPLIT.fullmatch(name))
+
+
+def review_unused(files: Mapping[Source, Values], sliced: Collection[str]) -> list[Note]:
+    for source, values in files.items():
+        refuse_training_rows(source, values)
+        _refuse_stacked_models(source, values)
+    sets = (len(counts) for source, values in files.items() for _, counts in _parts(source, "dataset", values))
+    if "dataset" in map(plain, sliced) or not (number := next(sets, 0)):
+        return []
+    text = (
+        f"The rows are pooled, though a column named dataset has {number} values. If those are different "
+        "test sets, set columns: {dataset: dataset} to measure each on its own."
+    )
+    return [Note(code="test_sets_pooled", text=text)]
+
+
+def refuse_training_rows(source: Source, found: Values | None = None) -> None:
     table = source.table
-    for at in source.spare():
-        name = table.plain_names[at]
-        if not (name in _FLAGS or _SPLIT.fullmatch(name)) or pa.types.is_nested(table.column(at).type):
+    for at, values in (telling_values(source) if found is None else found).items():
+        if not _may_split(name := table.plain_names[at]):
             continue
-        values = as_text(pc.unique(table.column(at) if rows is None else table.column(at).take(rows))[:1000])
         if name in _FLAGS:
             training = [value for value in values if identity(value) == _FLAGS[name]]
             held_out = [value for value in values if identity(value) in ("0", "1") and value not in training]
@@ -68,30 +102,19 @@ def refuse_training_rows(source: Source, rows: Ints | None = None) -> None:
             )
 
 
-def _parts(source: Source, role: str, rows: Ints | None) -> Iterator[tuple[int, list[int]]]:
+def _parts(source: Source, role: str, values: Values) -> Iterator[tuple[int, list[int]]]:
     """Each unused column that is named as a role's would be and has several values, with the rows of each."""
-    for at in source.called(*_PART_NAMES[role]) if source.setting(role) is None else ():
-        if not pa.types.is_nested((column := source.table.column(at)).type):
-            counts = pc.value_counts(column if rows is None else column.take(rows)).field("counts")
-            if 1 < len(counts) <= MAX_MODELS:
-                yield at, counts.to_pylist()
+    for at, counts in values.items() if source.setting(role) is None else ():
+        if source.table.plain_names[at] in _PART_NAMES[role] and 1 < len(counts) <= MAX_MODELS:
+            yield at, list(counts.values())
 
 
-def refuse_stacked_models(source: Source, rows: Ints | None) -> None:
+def _refuse_stacked_models(source: Source, values: Values) -> None:
     """Equally many rows of each tell a long table from a column such as a car's model."""
-    for at, counts in _parts(source, "model", rows) if source.part == "model" else ():
+    for at, counts in _parts(source, "model", values) if source.part == "model" else ():
         if len(set(counts)) == 1 and counts[0] > 1:
             use, leave = (advised(columns={"model": name}) for name in (source.table.names[at], NO_COLUMN))
             raise source.table.error(
                 f"{source.table.title(at)} has {len(counts)} values with equally many rows, so the file may hold "
                 f"several models. Set {use} to compare them, or {leave} to take all its rows as one model’s."
             )
-
-
-def pooled_test_sets(source: Source, rows: Ints | None, sliced: Collection[str]) -> Iterator[Note]:
-    for _, counts in _parts(source, "dataset", rows) if "dataset" not in map(plain, sliced) else ():
-        text = (
-            f"The rows are pooled, though a column named dataset has {len(counts)} values. If those are different "
-            "test sets, set columns: {dataset: dataset} to measure each on its own."
-        )
-        yield Note(code="test_sets_pooled", text=text)

@@ -54,8 +54,16 @@ class BinaryCase:
         return ~self.positive
 
     @once
+    def positives(self) -> int:
+        return self.sample.count(self.positive)
+
+    @property
+    def negatives(self) -> int:
+        return self.sample.all_rows - self.positives
+
+    @once
     def rarer(self) -> Bools:
-        return self.positive if 2 * np.count_nonzero(self.positive) <= self.sample.rows else self.negative
+        return self.positive if self.positives <= self.negatives else self.negative
 
     @once
     def ranking(self) -> Ranking:
@@ -107,6 +115,10 @@ class BinaryCase:
         )
         return of_truth
 
+    def clipped(self) -> int:
+        """The rows whose true class has a probability so near 0 that log loss clips it."""
+        return self.sample.count(self.probability_of_truth() < calibration.EPSILON)
+
     @once
     def bins(self) -> calibration.Bins:
         return calibration.reliability(self.ranking, self.scale)
@@ -119,9 +131,8 @@ class BinaryCase:
 
     def auroc(self) -> Statistic:
         value, gradient = areas.roc_area(self.tally)
-        positives = int(np.count_nonzero(self.positive))
-        gradient[POSITIVE] *= self.sample.stratified(positives)
-        gradient[NEGATIVE] *= self.sample.stratified(self.sample.rows - positives)
+        gradient[POSITIVE] *= self.sample.stratified(self.positives)
+        gradient[NEGATIVE] *= self.sample.stratified(self.negatives)
         return Statistic(value, gradient, self.tally.cells, basis=self.rarer)
 
     def partial_auroc(self, max_fpr: float) -> Statistic:
@@ -130,20 +141,18 @@ class BinaryCase:
     def aupr(self) -> Statistic:
         tally = self.tally
         area = replace(areas.average_precision(tally), cells=tally.cells, basis=self.positive)
-        rows = int(np.count_nonzero(self.positive))
         area = areas.leaving_one_out(
-            area, rows, lambda: areas.average_precision(tally, tally.cells.square_mass[POSITIVE])
+            area, self.positives, lambda: areas.average_precision(tally, tally.cells.square_mass[POSITIVE])
         )
         return areas.with_heavy_negatives(area, tally)
 
     def aupr_negative(self) -> Statistic:
         areas.require_both_classes(self.tally)
-        if self.sample.weights is not None and np.divide(*self.tally.row_weights) < 1 / _HEAVY:
+        if self.sample.weighted and np.divide(*self.tally.row_weights) < 1 / _HEAVY:
             return BinaryCase(self.negative, self.sample, -np.asarray(self.scores)).aupr()
         area = replace(areas.average_precision_of_negatives(self.ranking), basis=self.negative)
-        rows = int(np.count_nonzero(self.negative))
         return areas.leaving_one_out(
-            area, rows, lambda: areas.average_precision_of_negatives(self.ranking, left_out=True)
+            area, self.negatives, lambda: areas.average_precision_of_negatives(self.ranking, left_out=True)
         )
 
 

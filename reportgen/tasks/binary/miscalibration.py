@@ -57,7 +57,7 @@ def miscalibration(case: BinaryCase) -> Miscalibration | None:
 
 def _beyond_noise(case: BinaryCase, among: Bools, predicted: float, rows_per_case: float) -> bool:
     estimate = observed_share(case.bins, np.flatnonzero(among).tolist(), case.size)
-    if case.sample.weights is not None and estimate.trials:
+    if case.sample.weighted and estimate.trials:
         # Bins that happen to lack the rarer class's heavy rows look surer than they are.
         most = rows_per_case * replace(case.sample, groups=None).minority(case.positive)
         estimate = replace(estimate, trials=min(estimate.trials, most))

@@ -83,9 +83,10 @@ def _at_condition(name: MetricName, case: BinaryCase) -> Statistic:
 def _as_share(statistic: Statistic, sample: Sample, among: Bools | Floats, *, cautious: bool = False) -> Statistic:
     """`cautious` lets it count for no more rows than their sizes amount to, though the largest all went one way."""
     units = sample.by_unit(among).astype(np.float64)
-    rows = float(units.sum()) ** 2 / dot(units, units)
+    squares = sample.square_total(among.astype(np.float64))
+    rows = float(units.sum()) ** 2 / (squares if sample.groups is None else dot(units, units))
     offset = np.zeros(sample.rows) if cautious else None
-    step = sample.square_total(among.astype(np.float64)) / float(units.sum()) ** 2
+    step = squares / float(units.sum()) ** 2
     return replace(statistic, basis=among, denominator=lambda: rows, step=step, offset=offset)
 
 

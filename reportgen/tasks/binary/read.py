@@ -31,11 +31,9 @@ from reportgen.wording import listing, named, quoted
 _ABSENT = "other"
 
 
-def read_binary(sources: Sources) -> tuple[Dataset, Classes, dict[str, HeldOut]]:
-    """The classes are the negative and then the positive one."""
-    job = sources.job
-    first = sources.labelled[0]
-    classes = _two_classes(sources, first.labels())
+def read_binary(sources: Sources, known: Classes | None = None) -> tuple[Dataset, Classes, dict[str, HeldOut]]:
+    """The classes are the negative and then the positive one. A partition, which may lack one, is given them."""
+    job, classes = sources.job, known or _two_classes(sources, sources.labelled[0].labels())
     sources = sources.map(lambda source: with_output_roles(source, classes, job.config), truth=False)
     outputs = {source: _output(source, classes) for source in sources.runs}
     truths = sources.read_truths(lambda source: _positives(source, classes))

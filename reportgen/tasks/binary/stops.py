@@ -51,7 +51,8 @@ def as_shown(case: BinaryCase, threshold: float) -> float:
     return float(forms[np.argmax(flagged == flagged[-1])])
 
 
-def thresholds_to_try(case: BinaryCase, in_use: float | None) -> Tried:
+def thresholds_to_try(case: BinaryCase, in_use: float | None) -> Floats:
+    """In oriented scores."""
     ranking, scale = case.ranking, case.scale
     own = _following(case)
     given = [] if in_use is None else [as_shown(case, in_use)]
@@ -59,10 +60,13 @@ def thresholds_to_try(case: BinaryCase, in_use: float | None) -> Tried:
     if scale.kind != "probability":  # A stop that flags nothing.
         given += scale.orient(round_between(ranking.scores[:1], beyond(ranking.scores[:1]))).tolist()
     oriented = [round_between(next_lower(ranking, own), own), scale.orient(np.append(plain, given))]
-    thresholds = np.unique(np.concatenate(oriented))[::-1]
+    return np.unique(np.concatenate(oriented))[::-1]
+
+
+def tried_at(case: BinaryCase, thresholds: Floats) -> Tried:
     with np.errstate(over="ignore"):  # A threshold in use may lie beyond single precision.
-        tp, fp = ranking.flagged_at(thresholds)
-    return Tried(scale.orient(thresholds) + 0.0, Confusion(tp, fp, tp[-1] - tp, fp[-1] - fp))
+        tp, fp = case.ranking.flagged_at(thresholds)
+    return Tried(case.scale.orient(thresholds) + 0.0, Confusion(tp, fp, tp[-1] - tp, fp[-1] - fp))
 
 
 def _following(case: BinaryCase) -> Floats:

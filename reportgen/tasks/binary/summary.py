@@ -17,7 +17,7 @@ from reportgen.stats.intervals import Value, interval
 from reportgen.tasks.binary.log_axes import Sought, is_small
 from reportgen.tasks.binary.metrics import BinaryCase, binary_metrics
 from reportgen.tasks.binary.miscalibration import Miscalibration, miscalibration
-from reportgen.tasks.binary.stops import Tried, thresholds_to_try
+from reportgen.tasks.binary.stops import Tried, thresholds_to_try, tried_at
 
 _BARS = 25
 _TOPS = (0.01, 0.05, 0.1)
@@ -51,7 +51,6 @@ class ScoreSummary:
     bars: tuple[Floats, Floats]
     """The share of the positives and of the negatives between the edges."""
     clipped: int
-    """The rows whose true class has a probability so near 0 that log loss clips it."""
     sought: Sought
     log_scores: bool
     """Whether a class is rare, and most rows' probabilities of it are small too."""
@@ -92,7 +91,7 @@ def summarise_scores(
     summary = ScoreSummary(
         scale,
         int(np.count_nonzero(ranking.new_score)),
-        thresholds_to_try(case, in_use),
+        tried_at(case, thresholds_to_try(case, in_use)),
         edges,
         curves.histogram(ranking, edges),
         0 if scale.kind == "raw" else _clipped(case),
@@ -139,15 +138,13 @@ def _log_thresholds(ranking: Ranking, summary: ScoreSummary) -> list[Floats]:
     if not summary.sought.floor:
         return []
     shares = np.geomspace(summary.sought.floor, 1, 60)
-    by_share = ranking.scores[(shares * (ranking.sample.rows - 1)).astype(np.intp)]
+    by_share = ranking.scores_at(shares)
     return [by_share, *([summary.sought_scale.scores(shares)] if summary.scale.kind == "probability" else [])]
 
 
 def _clipped(case: BinaryCase) -> int:
     lowest, highest = case.scale.probabilities(case.tally.thresholds[[-1, 0]])
-    if min(lowest, 1 - highest) >= calibration.EPSILON:
-        return 0
-    return int(np.count_nonzero(case.probability_of_truth() < calibration.EPSILON))
+    return 0 if min(lowest, 1 - highest) >= calibration.EPSILON else case.clipped()
 
 
 def _calibration(case: BinaryCase, ranking: Ranking, sought: Sought, confidence: float) -> Calibration:
@@ -169,8 +166,7 @@ def _log_edges(case: BinaryCase, sought: Sought) -> Floats | None:
     """None unless most probabilities of a rare class are small. After training on balanced classes, they are not."""
     if not sought.floor or case.scale.kind != "probability":
         return None
-    middle = case.ranking.crossing(np.add, np.array([case.sample.weight / 2]))[0]
-    median = float(case.scale.probabilities(case.ranking.scores[middle])[0])
+    median = float(case.scale.probabilities(case.ranking.scores_at(np.array([0.5])))[0])
     if not is_small(1 - median if sought.negatives else median):
         return None
     edges = np.geomspace(sought.floor / 10, 1, _BARS + 1)
@@ -181,8 +177,7 @@ def _edges(case: BinaryCase) -> Floats:
     if case.scale.kind == "probability":
         return np.linspace(0, 1, _BARS + 1) - case.scale.lower
     # A few outliers would otherwise squeeze every row into one bar.
-    tail = case.sample.rows // 200
-    highest, high, low, lowest = case.ranking.scores[[0, tail, -1 - tail, -1]].tolist()
+    highest, high, low, lowest = case.ranking.scores_at(np.array([0, 0.005, 0.995, 1])).tolist()
     low, high = (low, high) if low < high else (lowest, highest)
     low, high = max(low, -1e300), min(high, 1e300)
     if low >= high:

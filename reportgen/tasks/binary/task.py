@@ -75,13 +75,15 @@ class Binary(Task[BinaryCase, ScoreSummary | None]):
 
     def __init__(self, files: Files) -> None:
         super().__init__(files)
-        config = self.config
         refuse_idle_settings(self.job)
         self.dataset, classes, held_out = read_binary(files.sources)
         self.classes = classes.names
-        truth, sample = self.dataset.distinct()
+        self.describe(held_out)
+
+    def describe(self, held_out: dict[str, HeldOut] | None = None) -> None:
+        config, held_out, (truth, sample) = self.config, held_out or {}, self.dataset.distinct()
         self.prevalence = min(sample.total(truth) / sample.weight, 1.0)
-        self.positives = int(np.count_nonzero(truth))
+        self.positives = sample.count(truth)
         self.data = self.dataset.summary(
             positive=self.classes[1],
             positives=self.positives,
@@ -125,14 +127,14 @@ class Binary(Task[BinaryCase, ScoreSummary | None]):
             raise self.job.setting_error(model, "threshold", f"a binary task has no threshold by class: {advice}")
         return float(setting)
 
-    def _flag(self, model: str, output: Output) -> Bools | None:
+    def flag(self, model: str, output: Output) -> Bools | None:
         if (threshold := self.thresholds[model]) is None or output.scores is None:
             return output.predictions
         return output.scores >= output.scale.orient_one(threshold)
 
     def decisions(self, model: str) -> Decisions | None:
         output, threshold = self.dataset.models[model][0], self.thresholds[model]
-        if (flagged := self._flag(model, output)) is None:
+        if (flagged := self.flag(model, output)) is None:
             return None
         scores, cut = output.scores, (output.scale.even_odds or 0.0) if threshold is None else threshold
         score = None if scores is None else lambda rows: output.scale.orient(scores[rows])
@@ -140,7 +142,7 @@ class Binary(Task[BinaryCase, ScoreSummary | None]):
 
     def case(self, model: str, run: int, rows: Ints | None) -> BinaryCase:
         output, sample = self.dataset.models[model][run].take(rows), self.dataset.sample_of(rows)
-        positive, flagged = pick(self.dataset.truth, rows), self._flag(model, output)
+        positive, flagged = pick(self.dataset.truth, rows), self.flag(model, output)
         matrix = None if flagged is None else count_confusion(positive, flagged, sample)
         amounts = None if self.dataset.amounts is None else pick(self.dataset.amounts, rows)
         return BinaryCase(positive, sample, output.scores, output.scale, matrix, amounts)
@@ -210,7 +212,8 @@ class Binary(Task[BinaryCase, ScoreSummary | None]):
     def _alike(self, one: str, other: str) -> bool:
         a, b = self.dataset.models[one][0], self.dataset.models[other][0]
         if a.scores is not None and b.scores is not None:
-            return notes.order_alike(a.scores, b.scores)
+            mine, theirs = a.scores, b.scores
+            return not self.dataset.sample.whole(lambda: int(not notes.order_alike(mine, theirs)))
         return self.dataset.predict_alike(one, other)
 
     def overview(self, board: Leaderboard, summaries: Summaries) -> Section:

@@ -40,7 +40,7 @@ class RegressionCase:
         return chain(lambda squared: squared**0.5, self.squared_error)
 
     def mape(self) -> Statistic:
-        if zeros := int(np.count_nonzero(self.truth == 0)):
+        if zeros := self.sample.count(self.truth == 0):
             raise Undefined(f"the truth is 0 in {count(zeros, 'row')}")
         return mean(self.sample, np.abs(self.errors / self.truth))
 
@@ -58,7 +58,7 @@ class RegressionCase:
         return replace(mean(self.sample, squares), basis=squares)
 
     def r2(self) -> Statistic:
-        if self.truth.min() == self.truth.max() or not self.variance_of_truth.value:
+        if not np.ptp(self.sample.span(self.truth)) or not self.variance_of_truth.value:
             raise Undefined("the truth is constant")
         r2 = chain(lambda error, spread: 1 - error / spread, self.squared_error, self.variance_of_truth)
         return replace(r2, basis=self.variance_of_truth.basis)
@@ -125,7 +125,7 @@ REGRESSION_METRICS: dict[str, Metric[RegressionCase]] = catalogue(
         "max_error",
         "largest error",
         "The largest absolute error.",
-        lambda case: Statistic(float(np.abs(case.errors).max())),
+        lambda case: Statistic(max(map(abs, case.sample.span(case.errors)))),
         "lower",
         LOSS,
         extreme=True,

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from reportgen.arrays import Floats, Limits
+from reportgen.arrays import Limits
 from reportgen.content import Chart, Guide, Panels, Section
 from reportgen.sections.cells import model_keys
 from reportgen.sections.curves import lines_of
@@ -16,13 +16,15 @@ _ERROR = "Prediction − truth"
 
 
 def _error_limits(cases: Mapping[str, RegressionCase], tail: float) -> Limits:
-    return residuals.bulk([np.zeros(1), *(case.errors for case in cases.values())], tail)
+    sample = next(iter(cases.values())).sample
+    return residuals.bulk([np.zeros(1), *sample.spaced(*(case.errors for case in cases.values()))], tail)
 
 
 def errors(cases: Mapping[str, RegressionCase]) -> Section:
     limits = _error_limits(cases, 0.005)
-    shares = {name: residuals.error_shares(case, limits) for name, case in cases.items()}
-    by_size = {name: residuals.error_by_size(case) for name, case in cases.items()}
+    first, misses = next(iter(cases.values())), [case.errors for case in cases.values()]
+    shares = dict(zip(cases, residuals.error_shares(first.sample, misses, limits), strict=True))
+    by_size = dict(zip(cases, residuals.error_by_size(first.sample, misses, first.truth), strict=True))
     tallest, largest = (1.08 * max(float(curve.y.max()) for curve in each.values()) for each in (shares, by_size))
     distribution = Chart(
         "error-distribution",
@@ -50,20 +52,22 @@ def errors(cases: Mapping[str, RegressionCase]) -> Section:
 
 def scatters(cases: Mapping[str, RegressionCase]) -> list[Section]:
     """Each model's predictions against the truth, and its errors against its predictions."""
-    truth = next(iter(cases.values())).truth
-    few = len(truth) <= residuals.MOST_DOTS
+    first = next(iter(cases.values()))
+    few = first.sample.all_rows <= residuals.MOST_DOTS
     tail = 0 if few else 0.001
-    low, high = values = residuals.bulk([truth, *(case.predicted for case in cases.values())], tail)
+    low, high = values = residuals.bulk(
+        first.sample.spaced(first.truth, *(case.predicted for case in cases.values())), tail
+    )
     misses = _error_limits(cases, tail)
     fit = Chart("predicted", "", "Truth", "Prediction", guides=[Guide((low, low), (high, high))], y_limits=values)
     residual = Chart("residuals", "", "Prediction", _ERROR, guides=[Guide((low, 0), (high, 0))], y_limits=misses)
 
-    def panels(chart: Chart, caption: str, points: Callable[[RegressionCase], tuple[Floats, Floats]]) -> Panels:
-        charts = []
-        for place, (model, case) in enumerate(cases.items(), 1):
-            cloud = residuals.cloud(*points(case), case.sample.weights, values, chart.y_limits or values)
-            name = f"{chart.name}-{place}"
-            charts.append(replace(chart, name=name, cloud=cloud, x_limits=values, size="third", model=model))
+    def panels(chart: Chart, caption: str, points: Callable[[RegressionCase], residuals.Points]) -> Panels:
+        clouds = residuals.clouds(first.sample, list(map(points, cases.values())), values, chart.y_limits or values)
+        charts = [
+            replace(chart, name=f"{chart.name}-{place}", cloud=cloud, x_limits=values, size="third", model=model)
+            for place, (model, cloud) in enumerate(zip(cases, clouds, strict=True), 1)
+        ]
         marks = (
             "Each dot is a row." if few else "Stronger colour means more rows; those beyond the axes are at the edge."
         )

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from reportgen.arrays import Floats, Ints, pick
 from reportgen.comparison import notes
 from reportgen.comparison.leaderboard import Leaderboard
@@ -32,14 +30,18 @@ class Regression(Task[RegressionCase, tuple[int, float]]):
     def __init__(self, files: Files) -> None:
         super().__init__(files)
         self.dataset = read_regression(files.sources)
+        self.describe()
+
+    def describe(self) -> None:
         self.data = self.dataset.summary()
         self.compared = ["rmse", "mae", "mape"]
         truth, sample = self.dataset.distinct()
-        self.columns = ["rmse", "mae", "mape" if truth.all() else "wape", "r2", "bias", "max_error"]
+        self.zeros, (low, high) = sample.count(truth == 0), sample.span(truth)
+        self.columns = ["rmse", "mae", "wape" if self.zeros else "mape", "r2", "bias", "max_error"]
         spread = RegressionCase(truth, truth, sample).variance_of_truth.value ** 0.5
         self.recommendation = Recommendation(
             metric="rmse",
-            reason=f"The truth is a number, here from {rounded(truth.min())} to {rounded(truth.max())}. RMSE is the "
+            reason=f"The truth is a number, here from {rounded(low)} to {rounded(high)}. RMSE is the "
             "typical miss in the same units, with large misses counting most; always predicting the mean scores "
             f"{rounded(spread)}.",
         )
@@ -62,9 +64,9 @@ class Regression(Task[RegressionCase, tuple[int, float]]):
             "100 and 3% of one worth 600. So MAPE favours the model that is better on small values."
         )
         yield from notes.ranking_differs(board, "rmse", "mape", why)
-        if zeros := int(np.count_nonzero(self.dataset.distinct()[0] == 0)):
+        if self.zeros:
             text = (
-                f"MAPE is undefined, since the truth is 0 in {count(zeros, 'row')}. WAPE gives the error as a "
+                f"MAPE is undefined, since the truth is 0 in {count(self.zeros, 'row')}. WAPE gives the error as a "
                 "share instead."
             )
             yield Note(code="zero_truth", text=text)

@@ -13,7 +13,7 @@ from reportgen.inputs.dataset import Dataset, Output
 from reportgen.inputs.roles.source import LESSER_NAMES, Source, Sources
 from reportgen.inputs.table import is_text
 
-_EXAMPLE_IDS = ("doc_id", "example_id", "item_id", "prompt_id", "question_id", "sample_id")
+EXAMPLE_IDS = ("doc_id", "example_id", "item_id", "prompt_id", "question_id", "sample_id")
 
 
 def refuse_other_settings(job: Job) -> None:
@@ -46,7 +46,7 @@ def _with_score(source: Source) -> Source:
 def _refuse_repeated_examples(source: Source) -> None:
     """They would pass for independent rows, and might be scored in different ways."""
     table = source.table
-    for at in source.called(*_EXAMPLE_IDS):
+    for at in source.called(*EXAMPLE_IDS):
         if repeat := first_repeat(table.column(at)):
             raise table.error(
                 f"{table.title(at)} has the same value on {table.place(repeat[1])}. If these are several answers to "

@@ -28,18 +28,19 @@ def distributions(cases: Cases, reference: str) -> Section:
 
 def _histogram(cases: Cases) -> Chart:
     """A few distinct scores, such as a judge's marks, each get a point of their own."""
-    marks = np.unique(np.concatenate([np.unique(case.scores)[: _MOST_MARKS + 1] for case in cases.values()]))
-    limits = bulk([case.scores for case in cases.values()], 0.005 if len(marks) > _MOST_MARKS else 0)
+    sample, every = next(iter(cases.values())).sample, [case.scores for case in cases.values()]
+    marks = np.unique(np.concatenate(sample.whole(lambda: [np.unique(own)[: _MOST_MARKS + 1].copy() for own in every])))
+    limits = bulk(sample.spaced(*every), 0.005 if len(marks) > _MOST_MARKS else 0)
     if few := len(marks) <= _MOST_MARKS:
         places, edges = marks, np.append(marks, np.inf)
     else:
-        low, high = max(limits[0], marks[0]), min(limits[1], max(float(case.scores.max()) for case in cases.values()))
-        bars = min(_MOST_BARS, max(8, round(1.5 * math.cbrt(next(iter(cases.values())).sample.rows))))
+        low, high = max(limits[0], marks[0]), min(limits[1], sample.span(*every)[1])
+        bars = min(_MOST_BARS, max(8, round(1.5 * math.cbrt(sample.all_rows))))
         places = np.linspace(low, high, bars + 1)
         edges = np.concatenate([[-np.inf], places[1:-1], [np.inf]])
     lines = []
-    for name, case in cases.items():
-        shares = np.histogram(case.scores, edges, weights=case.sample.weights)[0] / case.sample.weight
+    masses = sample.whole(lambda: np.array([np.histogram(own, edges, weights=sample.weights)[0] for own in every]))
+    for name, shares in zip(cases, masses / sample.weight, strict=True):
         lines.append(
             Line(places, shares, name, dotted=True)
             if few
@@ -58,11 +59,14 @@ def _histogram(cases: Cases) -> Chart:
 
 
 def _differences(cases: Cases, reference: str) -> Chart:
-    base, lines = cases[reference], []
-    for name, case in cases.items():
-        if name != reference:
-            gaps = np.quantile(case.scores - base.scores, _SHARES, method="inverted_cdf", weights=base.sample.weights)
-            lines.append(Line(_SHARES, gaps, name))
+    sample = cases[reference].sample
+    weights, *spaced = sample.spaced(sample.by_row, *(case.scores for case in cases.values()))
+    scores = dict(zip(cases, spaced, strict=True))
+    base = scores.pop(reference)
+    lines = [
+        Line(_SHARES, np.quantile(own - base, _SHARES, method="inverted_cdf", weights=weights), name)
+        for name, own in scores.items()
+    ]
     return Chart(
         "score-differences",
         f"Each row’s score minus that of {named(reference)}, in rising order.",
@@ -77,12 +81,14 @@ def _differences(cases: Cases, reference: str) -> Chart:
 
 def row_by_row(cases: Cases, reference: str, *, lower: bool) -> Section:
     base = cases[reference]
-
-    def cells(case: ScoresCase) -> list[Cell]:
-        counts = wins_ties_losses(case.scores, base.scores, lower=lower)
-        return [Cell(f"{each:,}", percent(each / base.sample.rows), order=each) for each in counts]
-
-    rows = [[model_cell(name), *cells(case)] for name, case in cases.items() if name != reference]
+    rivals = {name: case.scores for name, case in cases.items() if name != reference}
+    counts = base.sample.whole(
+        lambda: {name: wins_ties_losses(own, base.scores, lower=lower) for name, own in rivals.items()}
+    )
+    rows = [
+        [model_cell(name), *(Cell(f"{each:,}", percent(each / base.sample.all_rows), order=each) for each in own)]
+        for name, own in counts.items()
+    ]
     caption = f"The rows on which each model scores better than {named(reference)}, the same, and worse"
     caption += when(base.sample.weights is not None, ", without their weights") + "."
     header = [words("Model"), *map(Cell, ["Wins", "Ties", "Losses"])]
@@ -91,21 +97,31 @@ def row_by_row(cases: Cases, reference: str, *, lower: bool) -> Section:
 
 
 def examples(
-    board: Leaderboard, cases: Cases, reference: str, title: Callable[[int], str], footnote: str, decimals: int
+    board: Leaderboard,
+    cases: Cases,
+    reference: str,
+    title: Callable[[int], tuple[int, str]],
+    footnote: str,
+    decimals: int,
 ) -> Section:
-    """Where the reference lies furthest from the other models' mean. `title` names a row."""
+    """Where the reference lies furthest from the other models' mean. `title` gives a row's place and name."""
     others = [case.scores for name, case in cases.items() if name != reference]
     gaps = np.zeros(len(cases[reference].scores))
     for scores in others:
         gaps += cases[reference].scores - scores
     gaps *= board.metrics["mean"].merit(1)
+
+    def furthest(gaps: Floats) -> list[tuple[float, int, str, dict[str, float]]]:
+        return [
+            (-float(gaps[row]), *title(row), {name: float(case.scores[row]) for name, case in cases.items()})
+            for row in _largest(gaps).tolist()
+        ]
+
+    found = cases[reference].sample.whole(lambda: {"ahead": furthest(gaps), "behind": furthest(-gaps)})
     rows = [
-        (
-            [words(title(row)), words(standing)],
-            {name: Cell(number(float(case.scores[row]), decimals)) for name, case in cases.items()},
-        )
-        for standing, own in (("ahead", gaps), ("behind", -gaps))
-        for row in _largest(own).tolist()
+        ([words(row), words(standing)], {name: Cell(number(score, decimals)) for name, score in scores.items()})
+        for standing, own in found.items()
+        for *_, row, scores in sorted(own)[:_EXAMPLES_EACH_WAY]
     ]
     rivals = "the other models’ mean" if len(others) > 1 else "the other model"
     caption = f"The rows on which {named(reference)} is furthest ahead of {rivals}, and furthest behind. {footnote}"

@@ -30,10 +30,14 @@ class Scores(Task[ScoresCase, None]):
         super().__init__(files)
         refuse_other_settings(self.job)
         self.dataset = read_scores(files.sources)
+        self.describe()
+
+    def describe(self) -> None:
         self.data, self.compared, self.lower = self.dataset.summary(), ["mean"], self.config.direction == "lower"
         runs = [run.scores for own in self.dataset.models.values() for run in own if run.scores is not None]
-        low, high = min(float(each.min()) for each in runs), max(float(each.max()) for each in runs)
-        self.whole = not any((each % 1).any() for each in runs)
+        sample = self.dataset.sample
+        low, high = sample.span(*runs)
+        self.whole = not sample.whole(lambda: int(any((each % 1).any() for each in runs)))
         within = low >= 0 and high <= 1
         self.zero_or_one = self.whole and within
         self.metrics = {
@@ -63,7 +67,8 @@ class Scores(Task[ScoresCase, None]):
 
     def wins(self, a: str, b: str) -> dict[str, int]:
         rows = self.dataset.each_once()
-        counts = wins_ties_losses(self.case(a, 0, rows).scores, self.case(b, 0, rows).scores, lower=self.lower)
+        scores = [self.case(name, 0, rows).scores for name in (a, b)]
+        counts = self.dataset.sample.whole(lambda: wins_ties_losses(*scores, lower=self.lower))
         return dict(zip(("wins", "ties", "losses"), counts, strict=True))
 
     def review(self, board: Leaderboard, summaries: dict[str, None]) -> Iterator[Note]:
@@ -77,9 +82,9 @@ class Scores(Task[ScoresCase, None]):
         reference = board.reference("mean") or board.order[0]
         by_id = self.config.show_ids and dataset.ids is not None
 
-        def title(place: int) -> str:
+        def title(place: int) -> tuple[int, str]:
             row = place if rows is None else int(rows[place])
-            return str(dataset.row_id(row) if by_id else dataset.row_number(row))
+            return dataset.row_number(row), str(dataset.row_id(row) if by_id else dataset.row_number(row))
 
         first = named(shown_paths([dataset.inputs[0].path])[dataset.inputs[0].path])
         counted = f"Rows are counted from 1 in {first}." if dataset.from_files else "Rows are counted from 0."

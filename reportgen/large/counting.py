@@ -1,0 +1,110 @@
+"""The passes that turn a binary model's rows into a case of lumps."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from reportgen.arrays import Bools, Floats, Ints, totals
+from reportgen.kernels.confusion import count_confusion
+from reportgen.large.lumps import MAX_SCORES, Collected, Counted, LumpedSample, Lumps
+from reportgen.large.subsets import ROWS, Inquiry, Local
+from reportgen.stats.sample import Cells, Sample
+from reportgen.tasks.binary.metrics import BinaryCase
+from reportgen.tasks.binary.stops import thresholds_to_try
+from reportgen.tasks.binary.task import Binary
+from reportgen.wording import quoted
+
+_MARKS_TO_DRAW = 20_000
+_LONGEST_GAP = 50_000
+"""About how many rows a gap may hold, so that one can be fetched whole."""
+
+
+@dataclass(frozen=True, eq=False)
+class Counting:
+    task: Binary
+    model: str
+    sought: bool
+    """The class whose scores are collected."""
+    sums: Floats
+    """The subset's."""
+    detailed: bool
+
+    def _rows(self, local: Local, *, of_class: bool) -> tuple[Floats, Floats | None]:
+        (output,), weights = local.dataset.models[self.model], local.dataset.sample.weights
+        assert output.scores is not None
+        among = local.dataset.truth if of_class else ~local.dataset.truth
+        return output.scores[among], None if weights is None else weights[among]
+
+    def confusion(self) -> Inquiry[tuple[BinaryCase, Cells] | None]:
+        """The case of the model's decisions alone."""
+        if self.task.flag(self.model, self.task.dataset.models[self.model][0]) is None:
+            return None
+        sums = yield self._confusion
+        held = np.flatnonzero(sums[-1])
+        sample, positive = LumpedSample.of(sums[:, held]), held % 2 == 0
+        return BinaryCase(positive, sample), count_confusion(positive, held < 2, sample)
+
+    def _confusion(self, local: Local) -> Floats:
+        plain, weights = Sample(local.dataset.sample.rows), local.dataset.sample.weights
+        flagged = self.task.flag(self.model, local.dataset.models[self.model][0])
+        cells = count_confusion(local.dataset.truth, np.asarray(flagged), plain)
+        terms = [] if weights is None else [totals(cells.index, each, 4) for each in (weights, weights**2)]
+        return np.array([*terms, cells.mass])
+
+    def lumps(self, unsure: Callable[[BinaryCase], Floats] | None) -> Inquiry[tuple[BinaryCase, Floats]]:
+        """The case, and thresholds at which its counts are exact. The lumps at the `unsure` scores are taken apart."""
+        collected, found = yield self._collect
+        sought, marks = collected.merged(), np.concatenate(found)
+        stops = self._stops(sought.scores, marks) if self.detailed else np.empty(0)
+        with np.errstate(over="ignore"):
+            edges = np.unique(np.concatenate([sought.scores, marks, stops.astype(marks.dtype)]))
+        others = (yield partial(self._count, edges)).lumps(edges)
+        del edges
+        if unsure and len(others.scores):
+            near = np.searchsorted(others.scores, unsure(self._case(sought, others)), "right")
+            places = np.unique(np.clip(near[:, None] + np.arange(-2, 1), 0, len(others.scores) - 1))
+            ends = np.append(others.scores, np.inf).astype(marks.dtype)[places + 1]
+            others = Lumps.joined([others.without(places), *(yield partial(self._fetch, others.scores[places], ends))])
+        return self._case(sought, others), stops
+
+    def _case(self, sought: Lumps, others: Lumps) -> BinaryCase:
+        """The negatives come first."""
+        classes = (others, sought) if self.sought else (sought, others)
+        sample = LumpedSample.of(np.concatenate([each.sums for each in classes], axis=1))
+        positive = np.arange(sample.rows, dtype=np.int32) >= len(classes[0].scores)
+        scores = np.concatenate([each.scores for each in classes])
+        return BinaryCase(positive, sample, scores, self.task.dataset.models[self.model][0].scale)
+
+    def _collect(self, local: Local) -> tuple[Collected, list[Floats]]:
+        """With evenly spaced scores of the other class, which keep the gaps short, and its extremes."""
+        rows, others = int(self.sums[ROWS, int(not self.sought)]), self._rows(local, of_class=not self.sought)[0]
+        step = min(rows // _MARKS_TO_DRAW + 1, _LONGEST_GAP) if self.detailed else _LONGEST_GAP
+        marks = np.append(others[::step], [others.min(), others.max()]) if len(others) else others
+        too_many = (
+            f"the {'positives' if self.sought else 'negatives'} have over {MAX_SCORES:,} different scores from "
+            f"{quoted(self.model)}, which is the limit on a cluster. Round the scores to seven digits, or use a sample."
+        )
+        return Collected([Lumps.of(*self._rows(local, of_class=self.sought))], too_many), [marks]
+
+    def _stops(self, sought: Floats, marks: Floats) -> Floats:
+        """The thresholds that the reader can try are chosen on some of the scores, and then counted on all."""
+        some = np.append(sought[:: len(sought) // _MARKS_TO_DRAW + 1], sought[-1:])
+        positive: Bools = np.repeat([self.sought, not self.sought], [len(some), len(marks)])
+        scale, in_use = self.task.dataset.models[self.model][0].scale, self.task.thresholds[self.model]
+        stops = thresholds_to_try(BinaryCase(positive, Sample(len(positive)), np.append(some, marks), scale), None)
+        return np.union1d(stops, [] if in_use is None else [scale.orient_one(in_use)])[::-1]
+
+    def _count(self, edges: Floats, local: Local) -> Counted:
+        rows = int(self.sums[ROWS].sum())
+        return Counted.of(edges, *self._rows(local, of_class=not self.sought), rows, lowest=not self.sought)
+
+    def _fetch(self, starts: Floats, ends: Floats, local: Local) -> Sequence[Lumps]:
+        scores, weights = self._rows(local, of_class=not self.sought)
+        # Neighbouring stretches are joined, which leaves few to compare with.
+        inside = np.zeros(len(scores), bool)
+        for start, end in zip(np.setdiff1d(starts, ends), np.setdiff1d(ends, starts), strict=True):
+            inside |= (scores >= start) & (scores < end)
+        rows: Ints = np.flatnonzero(inside)
+        return [Lumps.of(scores[rows], None if weights is None else weights[rows])]

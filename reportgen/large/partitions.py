@@ -1,0 +1,133 @@
+"""The rows of a job's tables, cut so that each partition holds the same cases of every table."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Protocol
+
+import numpy as np
+import pyarrow as pa
+
+from reportgen.arrays import Ints
+from reportgen.errors import InputError
+from reportgen.inputs.formats.columnar import Field, Piece, Places, fields_of, table_of
+from reportgen.inputs.table import Column, Table
+
+MAX_GROUP_ROWS = 70_000_000
+_PARTITIONS = 100
+_MOST_ROWS = 8_000_000
+
+
+class Block(Protocol):
+    """Some rows of one table."""
+
+    @property
+    def rows(self) -> int: ...
+
+    def column(self, at: int) -> Column: ...
+
+    def positions(self, rows: Ints | None = None) -> Ints:
+        """Where some of its rows, or all, are in the whole table."""
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """What the blocks of one table share."""
+
+    name: str
+    fields: list[Field]
+    places: Places
+
+    @classmethod
+    def of(cls, name: str, pieces: Sequence[Piece]) -> "Layout":
+        return cls(name, fields_of(pieces), Places.of(pieces))
+
+    @property
+    def rows(self) -> int:
+        return int(self.places.starts[-1])
+
+    def table(self, block: Block) -> Table:
+        def place(row: int) -> str:
+            return self.places(int(block.positions(np.array([row]))[0]))
+
+        names, outer = [".".join(field) for field in self.fields], sum(len(field) == 1 for field in self.fields)
+        return Table(self.name, names, block.rows, block.column, place, outer=outer, partial=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Stretch:
+    """Rows that follow each other. They are read from their row groups whenever they are needed."""
+
+    name: str
+    fields: list[Field]
+    pieces: Sequence[Piece]
+    skipped: int
+    """Of the first piece."""
+    start: int
+    rows: int
+
+    def column(self, at: int) -> Column:
+        return table_of(self.name, "Parquet", self.pieces, self.fields).fetch(at).slice(self.skipped, self.rows)
+
+    def positions(self, rows: Ints | None = None) -> Ints:
+        return np.arange(self.start, self.start + self.rows) if rows is None else rows + np.int64(self.start)
+
+
+@dataclass(frozen=True, eq=False)
+class Picked:
+    """Rows from anywhere in a table."""
+
+    column: Callable[[int], Column]
+    places: Ints
+
+    @property
+    def rows(self) -> int:
+        return len(self.places)
+
+    def positions(self, rows: Ints | None = None) -> Ints:
+        return self.places if rows is None else self.places[rows]
+
+
+def stacked(columns: Iterable[Column]) -> Column:
+    """Files may store one column in several types."""
+    return pa.concat_tables([pa.table({"": each}) for each in columns], promote_options="permissive").column(0)
+
+
+@dataclass(frozen=True, eq=False)
+class Partition:
+    number: int
+    blocks: Mapping[str, Block]
+    """By path."""
+    held: int = 0
+    """Its bytes in memory."""
+
+    def __sizeof__(self) -> int:
+        """Dask decides by this what to spill to disk."""
+        return self.held
+
+
+def cut(layouts: Mapping[str, Layout], pieces: Mapping[str, Sequence[Piece]]) -> list[Partition]:
+    """Of tables that are equally long. The longest row groups stay whole, so that few are read twice."""
+    for path, own in pieces.items():
+        if (rows := max(piece.rows for piece in own)) > MAX_GROUP_ROWS:
+            raise InputError(
+                f"{layouts[path].name}: one row group has {rows:,} rows, and the limit on a cluster is "
+                f"{MAX_GROUP_ROWS:,}. Save it in smaller row groups."
+            )
+    starts = min((layout.places.starts for layout in layouts.values()), key=len).tolist()
+    wanted, ends = min(starts[-1] // _PARTITIONS, _MOST_ROWS) or 1, [0]
+    for end in starts:
+        if end - ends[-1] >= wanted or ends[-1] < end == starts[-1]:
+            ends.append(end)
+
+    def stretch(path: str, start: int, end: int) -> Stretch:
+        layout, own = layouts[path], layouts[path].places.starts
+        first, last = int(np.searchsorted(own, start, "right")) - 1, int(np.searchsorted(own, end))
+        return Stretch(
+            layout.name, layout.fields, pieces[path][first:last], start - int(own[first]), start, end - start
+        )
+
+    return [
+        Partition(number, {path: stretch(path, *span) for path in layouts})
+        for number, span in enumerate(pairwise(ends))
+    ]
