@@ -12,6 +12,8 @@ from reportgen.stats.intervals import Value, interval
 from reportgen.wording import count, listing, named
 
 Slices = dict[str, dict[str, Slice]]
+_Summary = tuple[dict[str, Scores], dict[tuple[str, str], Difference], dict[str, Value]]
+"""Of one slice: the models' values, their differences from the leader, and their yardsticks."""
 
 _MOST_RESAMPLED = 25
 
@@ -23,9 +25,7 @@ def measure_slices(rows: Rows, board: Leaderboard) -> tuple[Slices, list[Note]]:
     # A metric with no gradient has an interval only if it is tested, and resampling hundreds of slices takes too long.
     asked_for = {key, *(own for own in rows.task.config.metrics or () if not board.metrics[own].biased)}
 
-    def summarise(
-        by_model: dict[str, Measured],
-    ) -> tuple[dict[str, Scores], dict[tuple[str, str], Difference], dict[str, Value]]:
+    def summarise(by_model: dict[str, Measured]) -> _Summary:
         def value(model: str, key: str) -> Value:
             return interval(by_model[model].estimates[key], board.metrics[key], board.confidence)
 
@@ -36,7 +36,7 @@ def measure_slices(rows: Rows, board: Leaderboard) -> tuple[Slices, list[Note]]:
             {model: value(model, own) for model, own in yardsticks.items() if by_model[model].size >= FEW_CASES},
         )
 
-    parts, measured = [], []
+    parts, measured = [], list[_Summary]()
     for column in rows.task.dataset.slices:
         census = rows.census(column)
         tested = asked_for if len(census) <= _MOST_RESAMPLED else {key}
@@ -45,10 +45,10 @@ def measure_slices(rows: Rows, board: Leaderboard) -> tuple[Slices, list[Note]]:
         measured += rows.measure(request, summarise).values()
     adjusted = iter(holm([each.p_value(board.confidence) for _, pairs, _ in measured for each in pairs.values()]))
     slices: Slices = {}
-    for (column, name, own), (scores, pairs, _) in zip(parts, measured, strict=True):
+    for (column, name, counted), (scores, pairs, _) in zip(parts, measured, strict=True):
         gaps = [(rival, difference.value, next(adjusted)) for (rival, _), difference in pairs.items()]
         ahead = [rival for rival, gap, p in gaps if board.significant(p) and board.metrics[key].merit(gap) > 0]
-        found = Slice(rows=own.rows, positives=own.positives, models=scores, ahead_of_leader=ahead)
+        found = Slice(rows=counted.rows, positives=counted.positives, models=scores, ahead_of_leader=ahead)
         slices.setdefault(column, {})[name] = found
     notes: list[Note] = []
     for model, metric in yardsticks.items():

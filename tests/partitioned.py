@@ -39,8 +39,6 @@ def assert_alike(large, small):
     for results in (large, small):
         del results["provenance"]["time"]
         results["provenance"]["config"].pop("cluster", None)
-        for model in results["models"].values():
-            (model["operating_points"] or {}).pop("equal_error", None)
     missing = {at for at, leaf in leaves(large).items() if leaf == NOT_ON_A_CLUSTER}
     names = {at.rpartition("/")[2] for at in missing}
     for results in (large, small):
@@ -60,3 +58,19 @@ def assert_alike(large, small):
 def on_both(project, config, **options):
     """The results on a local cluster and in memory."""
     return project.results(f"{config}\ncluster: local", **options), project.results(config, **options)
+
+
+def apart(project, frame, change=lambda own: own):
+    save(project.folder / "truth", frame.drop(columns=["a", "b"]), parts=4)
+    for name, parts in (("a", 3), ("b", 6)):
+        save(project.folder / name, change(frame[["id", name]].rename(columns={name: "score"})), parts)
+    return "truth: truth\nmodels: {a: a, b: b}\n"
+
+
+def shuffled(frame):
+    return frame.sample(frac=1, random_state=len(frame) + int(1000 * frame.iloc[0, -1]))
+
+
+def weighted(frame):
+    own = np.random.default_rng(1)
+    return frame.assign(w=own.lognormal(size=len(frame)) * (own.random(len(frame)) > 0.02))

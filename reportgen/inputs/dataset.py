@@ -135,7 +135,7 @@ class Dataset:
     def predict_alike(self, one: str, other: str) -> bool:
         a, b = self.models[one][0], self.models[other][0]
         pairs = ((a.predictions, b.predictions), (a.scores, b.scores))
-        return not self.sample.whole(lambda: sum(not np.array_equal(*map(np.asarray, pair)) for pair in pairs))
+        return not self.sample.whole(lambda: sum(not np.array_equal(np.asarray(x), np.asarray(y)) for x, y in pairs))
 
     def unit_name(self, which: str) -> str:
         rows = "rows" if self.sample.weights is None else "effective rows"

@@ -1,21 +1,23 @@
 """A binary model, measured by the usual kernels on its lumps."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from reportgen.arrays import Floats, Ints, look_up
+from reportgen.arrays import Floats, totals
 from reportgen.config.metric_names import parse_metric
-from reportgen.kernels.sorting import descending
+from reportgen.kernels.calibration import BINS
+from reportgen.kernels.points import choose
 from reportgen.large.counting import Counting
-from reportgen.large.lumps import MAX_SCORES, reached
+from reportgen.large.lumps import MAX_SCORES
 from reportgen.large.measuring import Gradient, OfModel, by_row
 from reportgen.large.scope import refusal
 from reportgen.large.subsets import Inquiry, Local, of_task, together
+from reportgen.large.tables import Table
 from reportgen.measure import Measured
 from reportgen.results import ModelResult
 from reportgen.rows import Request
@@ -23,9 +25,11 @@ from reportgen.stats.estimate import Estimate, estimate_metric
 from reportgen.stats.sample import Statistic, Undefined
 from reportgen.tasks.binary.metrics import BinaryCase
 from reportgen.tasks.binary.named_metrics import condition_of
-from reportgen.tasks.binary.stops import tried_at
-from reportgen.tasks.binary.task import Binary
+from reportgen.tasks.binary.stops import as_shown, tried_at
+from reportgen.tasks.binary.task import Binary, stored_point
 from reportgen.tasks.named_metrics import places_of_metrics
+
+Details = tuple[ModelResult, Any]
 
 _BY_ROW = ("brier", "log_loss", "observed_expected")
 _AREA_OF = {True: "aupr", False: "aupr_negative"}
@@ -62,15 +66,47 @@ def _of_lumps(counting: Counting, request: Request, stand_in: Local) -> Inquiry[
     if scored := task.dataset.models[model][0].scores is not None:
         inquiries["scored"] = counting.lumps(partial(_cuts, points) if points else None)
     found = yield from together(inquiries)
-    case, stops = found.pop("scored") if scored else (found["decided"][0], None)
+    case, stops = found.pop("scored") if scored else (found["decided"][0], np.empty(0))
     case = replace(case, confusion=found["decided"] and found["decided"][1])
-    estimates, gradients = _estimates(counting, case, request.keys, request.paired)
-    size, details = case.size, _details(task, model, case, stops) if request.detailed else None
-    del case
-    if details and details[1] and details[1].clipped:
-        clipped = yield from of_task(lambda task: task.case(model, 0, None).clipped(), stand_in)
-        details = details[0], replace(details[1], clipped=clipped)
+    both = {key: _estimate(counting, case, key, paired=key in request.paired) for key in request.keys}
+    estimates, gradients = (
+        {key: own[0] for key, own in both.items()},
+        {key: own[1] for key, own in both.items() if own[1]},
+    )
+    size, details = case.size, task.details(model, case) if request.detailed else None
+    if scored and (details or "ece" in request.keys):
+        if details and details[1]:
+            details = details[0], replace(details[1], tried=tried_at(case, stops))
+        bounds = counting.around(case, _fine_points(case, details))
+        del case
+        close, expected = yield from counting.close_up(bounds)
+        if "ece" in estimates and not estimates["ece"].undefined:
+            estimates["ece"] = replace(estimates["ece"], value=_calibration_error(close, expected))
+        details = details and (yield from _exact_details(task, model, close, details, stand_in))
     return OfModel(Measured(estimates, size, details), gradients)
+
+
+def _fine_points(case: BinaryCase, details: Details | None) -> Floats:
+    """The scores at which single rows matter, though they may lie within a lump."""
+    points = details[0].operating_points.values() if details else ()
+    thresholds = [case.scale.orient_one(point.threshold) for point in points if point]
+    return np.append(case.ranking.scores_at(np.arange(1, BINS) / BINS), thresholds)
+
+
+def _calibration_error(close: BinaryCase, expected: Floats) -> float:
+    bins = close.bins
+    predicted = totals(bins.cells.index % len(bins.observed), expected, 0) / bins.cells.mass.sum(axis=0)
+    return replace(bins, predicted=predicted).expected_error
+
+
+def _exact_details(task: Binary, model: str, close: BinaryCase, details: Details, stand_in: Local) -> Inquiry[Details]:
+    result, summary = details
+    point = choose(close.ranking, close.tally, "equal_error", beta=1, costs=None)
+    points = result.operating_points | {"equal_error": point and stored_point(point, close)}
+    shown = {own.threshold: as_shown(close, own.threshold) for own in points.values() if own}
+    shown |= {} if result.threshold is None else {result.threshold: result.threshold}
+    clipped = summary.clipped and (yield from of_task(lambda task: task.case(model, 0, None).clipped(), stand_in))
+    return result.model_copy(update={"operating_points": points}), replace(summary, shown=shown, clipped=clipped)
 
 
 def _cuts(keys: Collection[str], case: BinaryCase) -> Floats:
@@ -82,77 +118,15 @@ def _cuts(keys: Collection[str], case: BinaryCase) -> Floats:
     return np.array(cuts)
 
 
-def _estimates(
-    counting: Counting, case: BinaryCase, keys: Collection[str], paired: Collection[str]
-) -> tuple[dict[str, Estimate], dict[str, Gradient]]:
-    estimates, gradients = {}, {}
-    other = "negatives" if counting.sought else "positives"
-    for key in keys:
-        metric, computed = counting.task.metrics[key], list[Statistic]()
+def _estimate(counting: Counting, case: BinaryCase, key: str, *, paired: bool) -> tuple[Estimate, Gradient | None]:
+    metric, tables = counting.task.metrics[key], list[Gradient]()
 
-        def compute(case: BinaryCase, key: str = key, computed: list[Statistic] = computed) -> Statistic:
-            if case.scores is not None and key in ("ece", _AREA_OF[not counting.sought]):
-                raise Undefined(f"it needs every score of the {other}, which a cluster does not gather")
-            computed.append(counting.task.metrics[key].compute(case))
-            return computed[0]
+    def compute(case: BinaryCase) -> Statistic:
+        if case.scores is not None and key == _AREA_OF[not counting.sought]:
+            others = "negatives" if counting.sought else "positives"
+            raise Undefined(f"it needs every score of the {others}, which a cluster does not gather")
+        statistic = metric.compute(case)
+        tables.extend([Table.of(counting.model, case, statistic)] if paired else [])
+        return statistic
 
-        estimates[key] = estimate_metric(replace(metric, compute=compute), case)
-        if key in paired and computed:
-            gradients[key] = _Table.of(counting.model, case, computed[0])
-    return estimates, dict(gradients)
-
-
-def _details(task: Binary, model: str, case: BinaryCase, stops: Floats | None) -> tuple[ModelResult, Any]:
-    """The equal error rate may lie within a lump, and a threshold with fewer digits might flag part of one."""
-    result, summary = task.details(model, case)
-    if summary and stops is not None:
-        summary = replace(summary, tried=tried_at(case, stops), shown={each: each for each in summary.shown})
-    return result.model_copy(update={"operating_points": result.operating_points | {"equal_error": None}}), summary
-
-
-@dataclass(frozen=True, eq=False)
-class _Table:
-    """A metric's gradient for each lump, or for each cell of the confusion matrix, for partitions to look up."""
-
-    model: str
-    statistic: Statistic
-    rests_on: bool | None
-    """The class that is its basis."""
-    scores: Mapping[bool, Floats] | None
-    """Those of each class's lumps."""
-
-    @classmethod
-    def of(cls, model: str, case: BinaryCase, statistic: Statistic) -> "_Table":
-        assert statistic.cells is not None
-        rests_on = None if statistic.basis is None else bool(case.positive[statistic.basis.argmax()])
-        if case.scores is None or statistic.cells is case.confusion:
-            return cls(model, Statistic(statistic.value, statistic.gradient), rests_on, None)
-        gradient, offset = (
-            None if each is None else look_up(each.ravel().astype(case.sample.precision), statistic.cells.index)
-            for each in (statistic.gradient, statistic.offset)
-        )
-        scores = np.split(case.scores, [np.count_nonzero(case.negative)])
-        return cls(
-            model, Statistic(statistic.value, gradient, offset=offset), rests_on, {False: scores[0], True: scores[1]}
-        )
-
-    def __call__(self, local: Local) -> Statistic:
-        own, truth = self.statistic, local.dataset.truth
-        if (key := (self.model, self.scores is None)) not in local.found:
-            local.found[key] = self._index(local)
-        gradient, offset = (
-            None if each is None else look_up(each, local.found[key]) for each in (own.gradient, own.offset)
-        )
-        basis = None if self.rests_on is None else truth == self.rests_on
-        return Statistic(own.value, gradient, basis=basis, offset=offset)
-
-    def _index(self, local: Local) -> Ints:
-        case = local.knowing().case(self.model, 0, None)
-        if self.scores is None:
-            return case.confusion.index  # type: ignore[no-any-return]
-        ranked, order, positive = (each[::-1] for each in descending(case.scores, case.positive))
-        index = np.empty(len(order), np.intp)
-        for label, first in ((False, 0), (True, len(self.scores[False]))):
-            among = positive == label
-            index[order[among]] = reached(self.scores[label], ranked[among]) + (first - 1)
-        return index
+    return estimate_metric(replace(metric, compute=compute), case), next(iter(tables), None)

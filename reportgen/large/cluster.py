@@ -26,7 +26,7 @@ _WAIT = 30
 """Seconds, for a scheduler to answer or a worker to appear."""
 _ATTEMPTS = 3
 _FEWEST_BATCHES = 16
-_LOCAL_SETTINGS = {
+_LOCAL_SETTINGS: dict[str, object] = {
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
     "distributed.scheduler.worker-ttl": None,
@@ -101,7 +101,7 @@ def connected(job: Job, progress: Progress) -> Iterator[Cluster]:
 
 @contextmanager
 def _local_client() -> Iterator[Any]:
-    """Threads of this process. They share its arrays, and there is no port through which another user could run code."""
+    """Threads of this process. They share its arrays, and open no port through which others could run code."""
     import dask
     from distributed import Client, Scheduler, SpecCluster, Worker
     from distributed.comm.inproc import global_manager

@@ -1,13 +1,14 @@
 """The passes that turn a binary model's rows into a case of lumps."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from reportgen.arrays import Bools, Floats, Ints, totals
+from reportgen.arrays import Bools, Floats, totals
 from reportgen.kernels.confusion import count_confusion
+from reportgen.kernels.scale import Scale
 from reportgen.large.lumps import MAX_SCORES, Collected, Counted, LumpedSample, Lumps
 from reportgen.large.subsets import ROWS, Inquiry, Local
 from reportgen.stats.sample import Cells, Sample
@@ -30,6 +31,10 @@ class Counting:
     sums: Floats
     """The subset's."""
     detailed: bool
+
+    @property
+    def scale(self) -> Scale:
+        return self.task.dataset.models[self.model][0].scale
 
     def _rows(self, local: Local, *, of_class: bool) -> tuple[Floats, Floats | None]:
         (output,), weights = local.dataset.models[self.model], local.dataset.sample.weights
@@ -62,20 +67,48 @@ class Counting:
             edges = np.unique(np.concatenate([sought.scores, marks, stops.astype(marks.dtype)]))
         others = (yield partial(self._count, edges)).lumps(edges)
         del edges
-        if unsure and len(others.scores):
-            near = np.searchsorted(others.scores, unsure(self._case(sought, others)), "right")
-            places = np.unique(np.clip(near[:, None] + np.arange(-2, 1), 0, len(others.scores) - 1))
-            ends = np.append(others.scores, np.inf).astype(marks.dtype)[places + 1]
-            others = Lumps.joined([others.without(places), *(yield partial(self._fetch, others.scores[places], ends))])
+        if unsure:
+            bounds = self.around(case := self._case(sought, others), unsure(case))
+            del case
+            fine = (yield from self._within(bounds))[not self.sought]
+            kept, apart = (
+                bounds.searchsorted(each.scores, "right") % 2 == odd for odd, each in ((1, others), (0, fine))
+            )
+            others = Lumps.joined([others.take(kept), Lumps(fine.scores, fine.sums[1:]).take(apart)])
         return self._case(sought, others), stops
+
+    def around(self, case: BinaryCase, scores: Floats) -> Floats:
+        """The lowest score, and then the start and end of each stretch of lumps that lies near some scores."""
+        every = np.asarray(case.scores)
+        lowest = every.min(keepdims=True)
+        others = np.concatenate([lowest, every[case.positive != self.sought], [np.inf]], dtype=every.dtype)
+        others = others[1:] if others[0] == others[1] else others
+        near = others.searchsorted(scores.astype(every.dtype), "right")[:, None] + np.arange(-3, 2)
+        places = np.unique(near.clip(0, len(others) - 2))
+        return np.append(lowest, np.setxor1d(others[places], others[places + 1]))
+
+    def close_up(self, bounds: Floats) -> Inquiry[tuple[BinaryCase, Floats]]:
+        """A case of few lumps, which is exact in the stretches that `around` gave, and each lump's expected weight."""
+        found = yield from self._within(bounds)
+        sought, others = (Lumps(found[each].scores, found[each].sums[1:]) for each in (self.sought, not self.sought))
+        return self._case(sought, others), np.concatenate([each.sums[0] for each in found])
+
+    def _within(self, bounds: Floats) -> Inquiry[list[Lumps]]:
+        """Of the negatives and of the positives."""
+
+        def question(local: Local) -> tuple[list[Lumps], ...]:
+            return tuple(
+                [Lumps.within(bounds, *self._rows(local, of_class=each), self.scale)] for each in (False, True)
+            )
+
+        return list(map(Lumps.joined, (yield question)))
 
     def _case(self, sought: Lumps, others: Lumps) -> BinaryCase:
         """The negatives come first."""
         classes = (others, sought) if self.sought else (sought, others)
         sample = LumpedSample.of(np.concatenate([each.sums for each in classes], axis=1))
-        positive = np.arange(sample.rows, dtype=np.int32) >= len(classes[0].scores)
-        scores = np.concatenate([each.scores for each in classes])
-        return BinaryCase(positive, sample, scores, self.task.dataset.models[self.model][0].scale)
+        positive = np.repeat([False, True], [len(each.scores) for each in classes])
+        return BinaryCase(positive, sample, np.concatenate([each.scores for each in classes]), self.scale)
 
     def _collect(self, local: Local) -> tuple[Collected, list[Floats]]:
         """With evenly spaced scores of the other class, which keep the gaps short, and its extremes."""
@@ -92,19 +125,10 @@ class Counting:
         """The thresholds that the reader can try are chosen on some of the scores, and then counted on all."""
         some = np.append(sought[:: len(sought) // _MARKS_TO_DRAW + 1], sought[-1:])
         positive: Bools = np.repeat([self.sought, not self.sought], [len(some), len(marks)])
-        scale, in_use = self.task.dataset.models[self.model][0].scale, self.task.thresholds[self.model]
+        scale, in_use = self.scale, self.task.thresholds[self.model]
         stops = thresholds_to_try(BinaryCase(positive, Sample(len(positive)), np.append(some, marks), scale), None)
         return np.union1d(stops, [] if in_use is None else [scale.orient_one(in_use)])[::-1]
 
     def _count(self, edges: Floats, local: Local) -> Counted:
         rows = int(self.sums[ROWS].sum())
         return Counted.of(edges, *self._rows(local, of_class=not self.sought), rows, lowest=not self.sought)
-
-    def _fetch(self, starts: Floats, ends: Floats, local: Local) -> Sequence[Lumps]:
-        scores, weights = self._rows(local, of_class=not self.sought)
-        # Neighbouring stretches are joined, which leaves few to compare with.
-        inside = np.zeros(len(scores), bool)
-        for start, end in zip(np.setdiff1d(starts, ends), np.setdiff1d(ends, starts), strict=True):
-            inside |= (scores >= start) & (scores < end)
-        rows: Ints = np.flatnonzero(inside)
-        return [Lumps.of(scores[rows], None if weights is None else weights[rows])]

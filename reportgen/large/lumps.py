@@ -6,11 +6,14 @@ between them. Each lump then stands in the usual kernels as one row.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from reportgen.arrays import Bools, Floats, Ints, pieces
 from reportgen.errors import InputError
+from reportgen.kernels.scale import Scale
 from reportgen.large.subsets import effective_size
 from reportgen.stats.sample import Sample
 
@@ -68,14 +71,29 @@ class Lumps:
         return cls(ranked[starts], _sums(terms, starts, len(ranked)))
 
     @classmethod
+    def within(cls, bounds: Floats, scores: Floats, weights: Floats | None, scale: Scale) -> "Lumps":
+        """One for all scores from each even bound to the next, and one for each distinct score from each odd bound.
+
+        The sums start with a further row, of the weights times the probabilities.
+        """
+        ranked, terms = _ranked(scores, weights)
+        expected = np.zeros(len(ranked)) if scale.kind == "raw" else scale.probabilities(ranked)
+        cuts = np.append(ranked.searchsorted(bounds), len(ranked))
+        for bound, start, end in zip(bounds[::2], cuts[::2], cuts[1::2], strict=False):
+            ranked[start:end] = bound
+        starts = _starts(ranked)
+        expected = np.add.reduceat(expected if terms is None else expected * terms, starts)
+        return cls(ranked[starts], np.vstack([expected, _sums(terms, starts, len(ranked))]))
+
+    @classmethod
     def joined(cls, parts: Sequence["Lumps"]) -> "Lumps":
         scores = np.concatenate([each.scores for each in parts])
         order = np.argsort(scores)
         starts, sums = _starts(scores := scores[order]), np.concatenate([each.sums for each in parts], axis=1)
         return cls(scores[starts], np.add.reduceat(sums[:, order], starts, axis=1))
 
-    def without(self, places: Ints) -> "Lumps":
-        return Lumps(np.delete(self.scores, places), np.delete(self.sums, places, axis=1))
+    def take(self, among: Bools) -> "Lumps":
+        return Lumps(self.scores[among], self.sums[:, among])
 
 
 def _ranked(scores: Floats, weights: Floats | None) -> tuple[Floats, Floats | None]:
@@ -132,7 +150,7 @@ class Counted:
     length: int
     cells: Ints | None
     """Those that one partition has rows in. None once there is a place for every cell."""
-    sums: Floats | Ints
+    sums: NDArray[Any]
     lowest: Floats | None
     """Each cell's lowest score. It is needed only where a threshold may fall on a gap."""
 

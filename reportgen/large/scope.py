@@ -1,11 +1,12 @@
 """What a cluster cannot do exactly, refused by name before the work starts."""
 
 from collections.abc import Iterator
+from itertools import product
 
 from reportgen.config.document import Keys
 from reportgen.config.job import Job
 from reportgen.config.metric_names import parse_metric
-from reportgen.config.schema import NO_COLUMN
+from reportgen.config.schema import NO_COLUMN, Columns
 from reportgen.errors import InputError
 from reportgen.own_metric import own_metrics
 from reportgen.tasks.named_metrics import places_of_metrics
@@ -36,13 +37,15 @@ def other_task(job: Job, name: str) -> InputError:
 
 def _unsupported(job: Job) -> Iterator[tuple[Keys, str]]:
     config = job.config
-    yield from (((key,), f"`{key}`") for key in ("prevalence",) if getattr(config, key) is not None)
-    yield from ((("repeats",), "`repeats`") for _ in range(config.repeats > 1))
-    places = {(): config, ("truth",): config.truth} | {("models", name): own for name, own in config.models.items()}
-    for place, settings in places.items():
-        for role in _ROLES if settings else ():
-            if (getattr(settings.columns, role) or NO_COLUMN).lower() != NO_COLUMN:
-                yield (*place, "columns", role), f"`columns.{role}`"
+    if config.prevalence is not None:
+        yield ("prevalence",), "`prevalence`"
+    if config.repeats > 1:
+        yield ("repeats",), "`repeats`"
+    columns: dict[Keys, Columns] = {("models", name): own.columns for name, own in config.models.items()}
+    columns |= {(): config.columns} | ({("truth",): config.truth.columns} if config.truth else {})
+    for (place, own), role in product(columns.items(), _ROLES):
+        if (getattr(own, role) or NO_COLUMN).lower() != NO_COLUMN:
+            yield (*place, "columns", role), f"`columns.{role}`"
     for name, model in config.models.items():
         if len(model.paths) > 1:
             yield ("models", name), "more than one of a model’s `runs`"
@@ -50,4 +53,4 @@ def _unsupported(job: Job) -> Iterator[tuple[Keys, str]]:
             yield ("models", name, "validation"), "a `validation` file"
     for place, key in places_of_metrics(config):
         if key in own_metrics(job.document.tree) or parse_metric(key).base in _METRICS:
-            yield place, f"the metric {key}"
+            yield place, f"a test of the metric {key}" if key == "ece" else f"the metric {key}"

@@ -122,7 +122,7 @@ def _by_quantiles(quantiles: Floats, table: Table, at: int) -> Slicing:
 
 
 def _quantiles(total: Total) -> Floats:
-    """Evenly spaced values of each partition say between which two each lies. The few between those are then fetched."""
+    """Evenly spaced values of each partition narrow each one down. The few values that are left are then fetched."""
 
     def known(table: Table, at: int) -> Floats:
         values = _numbers(table, at)

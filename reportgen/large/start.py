@@ -18,7 +18,7 @@ from reportgen.inputs.formats.columnar import Piece, parquet_pieces
 from reportgen.inputs.formats.paths import Input, open_input
 from reportgen.inputs.omissions import CODES
 from reportgen.inputs.roles.opening import with_common_roles
-from reportgen.inputs.roles.source import SAME_ORDER, Source, Sources
+from reportgen.inputs.roles.source import OUTPUT_ROLES, SAME_ORDER, Source, Sources
 from reportgen.inputs.roles.unused import Values, review_unused, telling_columns, telling_values
 from reportgen.inputs.table import NoRows
 from reportgen.large.checking import check
@@ -78,7 +78,7 @@ def _named(job: Job, layouts: Mapping[str, Layout]) -> Sources:
             f"ids with `columns: {{id: NAME}}`, or {SAME_ORDER}.",
         )
     elif not with_id and job.config.task == "scores":
-        for source, at in ((source, at) for source in sources.runs for at in source.called(*EXAMPLE_IDS)):
+        for source, at in ((run, at) for run in sources.runs for at in run.called(*EXAMPLE_IDS)):
             raise source.table.error(
                 f"{source.table.title(at)} may name one example twice, which a cluster finds only in an id. Set "
                 f"{source.naming(id=source.table.names[at])}."
@@ -172,7 +172,7 @@ def _with_columns_named(job: Job, found: Dataset) -> Job:
     models = dict(job.config.models)
     for file in found.inputs:
         if file.model is not None:
-            own = {role: file.settings[role] for role in ("score", "prediction", "confidence") if role in file.settings}
+            own = {role: name for role, name in file.settings.items() if role in OUTPUT_ROLES}
             model = models[file.model]
             models[file.model] = model.model_copy(update={"columns": model.columns.model_copy(update=own)})
     return job.with_config(models=models)

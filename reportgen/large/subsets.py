@@ -24,7 +24,7 @@ ROWS, WEIGHT, SQUARES = range(3)
 
 
 def class_sums(dataset: Dataset, codes: Ints | None = None, slices: int = 1) -> Floats:
-    """The rows, weight and squared weights of each slice's negatives and positives. With no classes, all are the first."""
+    """The rows, weight and squared weights of each slice's negatives and positives. Other tasks have only the first."""
     cells = np.zeros(dataset.sample.rows, np.intp) if codes is None else 2 * codes.astype(np.intp)
     cells += dataset.truth if dataset.truth.dtype == bool else 0
     rows, weights = totals(cells, None, 2 * slices), dataset.sample.weights

@@ -75,7 +75,8 @@ class SlicedRows:
 
     @once
     def _mass(self) -> Floats:
-        return np.maximum(self._sums[1], np.finfo(float).tiny)
+        mass: Floats = np.maximum(self._sums[1], np.finfo(float).tiny)
+        return mass
 
     @once
     def _unit_shares(self) -> Floats:
@@ -89,7 +90,8 @@ class SlicedRows:
     @once
     def _row_sizes(self) -> Floats:
         """Likewise its rows, as if there were no groups."""
-        return self._mass[self._kept] ** 2 / self._sums[2, self._kept]
+        sizes: Floats = self._mass[self._kept] ** 2 / self._sums[2, self._kept]
+        return sizes
 
     def largest_gaps(self, counted: Mapping[str, Callable[[], Floats]], confidence: float) -> dict[str, LargestGap]:
         """Each function gives 1 in the rows that count toward a share, and else 0. Empty with under two slices."""

@@ -3,19 +3,19 @@
 import numpy as np
 import pandas as pd
 import pytest
-from partitioned import MODELS, assert_alike, clicks, on_both, save
+from partitioned import MODELS, apart, assert_alike, clicks, on_both, save, shuffled, weighted
 from project import codes, value
 from scipy.special import logit
 from sklearn.metrics import average_precision_score, roc_auc_score
 
+from reportgen.config.job import load_job
+from reportgen.evaluate import evaluate
+from reportgen.large.start import rows_on_cluster
+from reportgen.parallel import unwatched
+
 rng = np.random.default_rng(7)
 WEIGHTED = "columns: {weight: w}\n"
 POINTS = "recall@fpr=0.05, recall@precision=0.5, precision@top=100, fpr@recall=0.9, precision@recall=0.6"
-
-
-def weighted(frame):
-    own = np.random.default_rng(1)
-    return frame.assign(w=own.lognormal(size=len(frame)) * (own.random(len(frame)) > 0.02))
 
 
 def changed(frame, change):
@@ -49,7 +49,7 @@ BINARY = {
 def test_binary(project, name):
     frame, config = BINARY[name]
     save(project.folder / "t", frame)
-    assert assert_alike(*on_both(project, MODELS + config)) == {"aupr_negative", "ece"}
+    assert assert_alike(*on_both(project, MODELS + config)) == {"aupr_negative"}
 
 
 @pytest.mark.parametrize("config", ["", WEIGHTED, "metrics: ['recall@fpr=0.1', 'precision@recall=0.5']"])
@@ -57,7 +57,7 @@ def test_rare_negatives_are_the_class_that_is_collected(project, config):
     save(project.folder / "t", weighted(clicks(40_000, prevalence=0.97)))
     large, small = on_both(project, MODELS + config)
     assert large["verdict"]["metric"] == "aupr_negative"
-    assert assert_alike(large, small) == {"aupr", "ece"}
+    assert assert_alike(large, small) == {"aupr"}
 
 
 def test_the_areas_are_scikit_learns(project):
@@ -137,17 +137,6 @@ def test_scores(project, frame, config):
     assert assert_alike(*on_both(project, f"{MODELS}task: scores\n{config}")) == set()
 
 
-def apart(project, frame, change=lambda own: own):
-    save(project.folder / "truth", frame.drop(columns=["a", "b"]), parts=4)
-    for name, parts in (("a", 3), ("b", 6)):
-        save(project.folder / name, change(frame[["id", name]].rename(columns={name: "score"})), parts)
-    return "truth: truth\nmodels: {a: a, b: b}\n"
-
-
-def shuffled(frame):
-    return frame.sample(frac=1, random_state=len(frame) + int(1000 * frame.iloc[0, -1]))
-
-
 def test_tables_in_one_order_are_not_joined(project, monkeypatch):
     monkeypatch.delattr("reportgen.large.joining._shuffled")
     assert_alike(*on_both(project, apart(project, clicks())))
@@ -185,3 +174,26 @@ def test_whole_partitions_may_be_left_out(project):
     large, small = on_both(project, MODELS + "where: {split: test}\nignore: [-1]")
     assert large["data"]["rows"] == 15
     assert_alike(large, small)
+
+
+@pytest.mark.parametrize("task", ["task: regression", "task: scores", WEIGHTED + "task: scores"])
+def test_the_page_is_the_same(project, monkeypatch, task):
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", "0")
+    save(project.folder / "t", prices(400 if WEIGHTED in task else 3000))
+    pages = []
+    for cluster in ("", "cluster: local"):
+        assert project.run(f"{MODELS}{task}\n{cluster}", formats="html") == 0
+        pages.append((project.folder / "out/report.html").read_text("utf-8"))
+    assert pages[0] == pages[1]
+
+
+def test_the_thresholds_to_try_have_exact_counts(project):
+    save(project.folder / "t", frame := changed(clicks(100_000, 0.01), logit))
+    job = load_job([str(project.write("config.yaml", f"{MODELS}cluster: local"))])
+    with rows_on_cluster(job, unwatched) as (name, rows):
+        tried = evaluate(name, rows, "aupr", []).summaries["a"].tried
+    flagged = frame.a.to_numpy() >= tried.thresholds[:, None]
+    assert len(tried.thresholds) > 100
+    assert flagged[-1].all()
+    assert tried.counts.tp.tolist() == (flagged @ frame.y_true.to_numpy()).tolist()
+    assert tried.counts.fp.tolist() == (flagged @ (1 - frame.y_true.to_numpy())).tolist()

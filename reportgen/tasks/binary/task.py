@@ -158,7 +158,7 @@ class Binary(Task[BinaryCase, ScoreSummary | None]):
         operating_points: dict[str, OperatingPoint | None] = dict.fromkeys(points.ALWAYS_REPORTED)
         for rule in () if case.scores is None else (*points.ALWAYS_REPORTED, *(["min_cost"] if self.costs else [])):
             point = points.choose(case.ranking, case.tally, rule, beta=self.config.beta, costs=self.costs)
-            operating_points[rule] = point and _stored(point, case)
+            operating_points[rule] = point and stored_point(point, case)
         result = ModelResult(
             threshold=self.thresholds[model],
             confusion=confusion,
@@ -179,7 +179,7 @@ class Binary(Task[BinaryCase, ScoreSummary | None]):
     def _points(self, case: BinaryCase) -> Iterator[tuple[str, OperatingPoint]]:
         for key in (key for key in self.metrics if "@" in key):
             with suppress(Undefined):
-                yield key, _stored(named_metrics.condition_of(parse_metric(key), case).point, case)
+                yield key, stored_point(named_metrics.condition_of(parse_metric(key), case).point, case)
 
     def review(self, board: Leaderboard, summaries: Summaries) -> Iterator[Note]:
         cause = f"the scores are probably not those of the positive class {quoted(self.classes[1])}. Check `positive`"
@@ -279,7 +279,7 @@ def _scored(board: Leaderboard, summaries: Summaries) -> dict[str, ScoreSummary]
     return {name: summary for name in board.drawn if (summary := summaries[name])}
 
 
-def _stored(point: points.Point, case: BinaryCase) -> OperatingPoint:
+def stored_point(point: points.Point, case: BinaryCase) -> OperatingPoint:
     return OperatingPoint(threshold=case.scale.orient_one(point.threshold), **_by_name(point.counts))
 
 
