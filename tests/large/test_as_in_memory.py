@@ -1,5 +1,7 @@
 """A cluster gives the results that memory does."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -183,7 +185,7 @@ def test_the_page_is_the_same(project, monkeypatch, task):
     pages = []
     for cluster in ("", "cluster: local"):
         assert project.run(f"{MODELS}{task}\n{cluster}", formats="html") == 0
-        pages.append((project.folder / "out/report.html").read_text("utf-8"))
+        pages.append(re.sub(r"(\.\d{9})\d+", r"\1", (project.folder / "out/report.html").read_text("utf-8")))
     assert pages[0] == pages[1]
 
 

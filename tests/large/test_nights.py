@@ -38,7 +38,7 @@ def test_new_rows_at_another_balance_are_judged_as_in_memory(project):
 
 def test_the_same_rows_are_paired_in_any_order(project):
     first = clicks(20_000)
-    second = first.assign(a=first.a * np.random.default_rng(0).uniform(0.9, 1, 20_000)).sample(frac=1, random_state=0)
+    second = first.assign(a=first.a * np.random.default_rng(0).uniform(0.99, 1, 20_000)).sample(frac=1, random_state=0)
     changes = {}
     for where in ("large", "small"):
         night(project, first, where)

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from partitioned import MODELS, apart, clicks, save, shuffled
 
-from reportgen import InputError, Metric, compare, run
+from reportgen import Metric, compare, run
+from reportgen.errors import InputError
 
 CLUSTER = "\ncluster: local"
 
@@ -40,7 +41,7 @@ def test_a_bad_row_is_named_by_file_and_row(project, frame, config, place):
             lambda own: own[own.id != 1001],
             "a: it lacks at least 1 id of truth: '1001' (the first is on row 508 of part-1",
         ),
-        (lambda own: shuffled(own).replace({"id": {5: 9999}}), "'5'"),
+        (lambda own: shuffled(own).replace({"id": {5: 9999}}), "the id '9999' is not in truth"),
         (lambda own: own.iloc[:6], "it lacks at least"),
         (lambda own: shuffled(own.assign(y_true=clicks().y_true ^ (own.id == 77))), "the label of id '77' is"),
     ],
