@@ -1,5 +1,6 @@
 """The command line."""
 
+import io
 import json
 import os
 import sys
@@ -46,10 +47,12 @@ def _takes_a_job(command: Command) -> Command:
 
 def _job(sources: tuple[str, ...], assignments: tuple[str, ...], truth: str | None, **options: Any) -> "Job":
     from reportgen.config.job import is_config, load_job
+    from reportgen.config.uris import check_uri, is_uri
 
     if truth is not None:  # Typed relative to the working folder, while a config's paths are relative to it.
+        check_uri(truth)
         first = Path(sources[0])
-        relative = is_config(first) and not Path(truth).is_absolute()
+        relative = is_config(first) and not (Path(truth).is_absolute() or is_uri(truth))
         options["truth.path"] = os.path.relpath(Path(truth).resolve(), first.parent.resolve()) if relative else truth
     return load_job(sources, assignments, {key: value for key, value in options.items() if value is not None})
 
@@ -185,7 +188,10 @@ def execute(arguments: list[str] | None = None) -> int:
     try:
         return int(commands.main(arguments, "reportgen", standalone_mode=False) or 0)
     except click.ClickException as error:
-        error.show()
+        from reportgen.config.uris import without_credentials
+
+        error.show(said := io.StringIO())
+        click.echo(without_credentials(said.getvalue().rstrip()), err=True)
         return 2
     except click.Abort:
         return 130

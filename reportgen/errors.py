@@ -7,6 +7,13 @@ from contextlib import contextmanager
 
 from reportgen.wording import listing, printable, quoted
 
+INSTALL_DASK = "pip install '.[dask]'"
+"""In a clone, since the name on PyPI is someone else's."""
+CLUSTER_ADVICE = (
+    "Set `cluster: local` to work through the rows in pieces, which needs Parquet files, a binary, regression or "
+    f"scores task, and Dask: run {INSTALL_DASK} in reportgen's clone."
+)
+
 _OUT_OF_MEMORY = r"(?i)(out of|not enough|allocate) memory|alloc of size|bad_alloc|(start new|launch worker) thread"
 
 
@@ -27,7 +34,7 @@ def describe(error: BaseException) -> str:
     if isinstance(error, ReportgenError):
         return printable(str(error))
     if isinstance(error, MemoryError):
-        return "there is not enough memory for these inputs."
+        return f"there is not enough memory for these inputs. {CLUSTER_ADVICE}"
     if isinstance(error, KeyboardInterrupt | SystemExit):
         return "the run was interrupted."
     return f"reportgen failed with {error!r}. Set REPORTGEN_DEBUG=1 to see where."

@@ -10,6 +10,8 @@ from pathlib import Path, PurePath
 from reportgen.config.patterns import locate, matches, no_match, placeholders
 from reportgen.config.privacy import shown_paths
 from reportgen.config.schema import MAX_MODELS
+from reportgen.config.stores import globbed, reaching
+from reportgen.config.uris import split_options
 from reportgen.wording import naturally, printable, quoted
 
 _ENDINGS = re.compile(r"(\.[a-z][a-z0-9]{0,6})?(\.(gz|gzip|bz2|xz|zst|zip))?$", re.IGNORECASE)
@@ -54,9 +56,10 @@ def _without_placeholders(pattern: str) -> str:
 
 
 def _matches(pattern: str, base: Path) -> list[str]:
-    if not glob.has_magic(pattern) or os.path.lexists(locate(base, pattern)):
+    if not glob.has_magic(split_options(pattern)[0]) or os.path.lexists(locate(base, pattern)):
         return [pattern]
-    matches = glob.iglob(os.path.expanduser(pattern), root_dir=base, recursive=True)  # noqa: PTH111, PTH207
+    with reaching(printable(pattern)):
+        matches = globbed(os.path.expanduser(pattern), base, recursive=True)  # noqa: PTH111
     # Excel keeps a lock file, ~$name.xlsx, beside an open workbook.
     if paths := sorted(itertools.islice((path for path in matches if "~$" not in path), MAX_MODELS + 3)):
         return paths

@@ -1,6 +1,7 @@
 """YAML as a tree of text, with the place that each key came from."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import yaml
 
 from reportgen.config.patterns import PLACEHOLDER
+from reportgen.config.uris import CREDENTIALS, without_credentials
 from reportgen.errors import InputError
 from reportgen.wording import printable, quoted
 
@@ -42,6 +44,12 @@ class Document:
         place = self.places.get(next(written, ()), self.name)
         return InputError(f"{place}: {message}" if place else message)
 
+    def refuse_credentials(self) -> None:
+        """Under any key, and before anything that might quote a value."""
+        for keys, text in _texts(self.tree, ()):
+            if without_credentials(text) != text:
+                raise self.error(keys, CREDENTIALS)
+
     def put(self, keys: tuple[str, ...], value: Any, place: str) -> None:
         branch = self.tree
         for depth, name in enumerate(keys[:-1]):
@@ -56,6 +64,8 @@ class Document:
 
     def override(self, assignment: str) -> None:
         """Apply KEY=VALUE. The key may be dotted, and the value is text unless it is a YAML list or mapping."""
+        if without_credentials(assignment) != assignment:
+            raise InputError(f"--set {printable(without_credentials(assignment))}: {CREDENTIALS}")
         dotted, equals, text = assignment.partition("=")
         place = f"--set {printable(assignment)}"
         if not equals or not dotted.strip():
@@ -67,6 +77,15 @@ class Document:
         structured = text.lstrip().startswith(("[", "{")) and keys[0] not in ("title", "description", "conclusion")
         structured = structured and not PLACEHOLDER.match(text.lstrip())
         self.put(keys, _Parser(place).parse(text) if structured else text.strip(), place)
+
+
+def _texts(value: Any, keys: Keys) -> Iterator[tuple[Keys, str]]:
+    if isinstance(value, str):
+        yield keys, value
+    elif isinstance(value, dict | list):
+        for key, each in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _texts(key, (*keys, key))
+            yield from _texts(each, (*keys, key))
 
 
 def _over(top: Any, own: Any, keys: tuple[str, ...]) -> Any:
@@ -156,7 +175,8 @@ class _Parser:
             if key == "<<" and isinstance(value_node, yaml.MappingNode):
                 merged |= self._value(value_node, keys)
             elif key in own:
-                raise InputError(f"{self._at(key_node)}: {quoted(key)} is given twice. Remove or rename one.")
+                shown = quoted(without_credentials(key))
+                raise InputError(f"{self._at(key_node)}: {shown} is given twice. Remove or rename one.")
             else:
                 self.places[(*keys, key)] = self._at(key_node)
                 own[key] = self._value(value_node, (*keys, key))

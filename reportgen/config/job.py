@@ -26,6 +26,7 @@ from reportgen.config.schema import (
     Settings,
     Validation,
 )
+from reportgen.config.uris import check_uri, is_uri, only_local, split_options
 from reportgen.errors import InputError, suggest
 from reportgen.own_metric import own_metrics
 from reportgen.wording import printable, quoted
@@ -93,6 +94,7 @@ class Job:
         return replace(self, config=self.config.model_copy(update=changed))
 
     def locate(self, configured: str) -> Path:
+        """A table may be in a bucket, so it is read through `store_of`, and not with the path's own methods."""
         return locate(self.folder, configured)
 
     def error(self, keys: Keys | str, message: str) -> InputError:
@@ -110,6 +112,8 @@ class Job:
 
 def output_folder(config: Path | None, configured: str | None) -> Path:
     if configured:
+        if is_uri(configured):
+            raise InputError(only_local("the output folder"))
         return locate(config.parent if config else Path(), configured)
     return Path("output", config.stem if config else _NO_CONFIG)
 
@@ -123,6 +127,10 @@ def load_job(sources: Sequence[str], assignments: Sequence[str] = (), options: d
 
     `options` are dotted keys that win over both, and `assignments`, those of --set, win over all.
     """
+    for source in sources:
+        check_uri(source)
+        if is_uri(source) and is_config(Path(split_options(source)[0])):
+            raise InputError(only_local("the config"))
     configs = [Path(source) for source in sources if is_config(Path(source))]
     if configs and len(sources) > 1:
         raise InputError(f"{printable(str(configs[0]))}: give one config or some prediction files, not both.")
@@ -134,6 +142,7 @@ def load_job(sources: Sequence[str], assignments: Sequence[str] = (), options: d
     early = [each for each in assignments if not each.startswith("models.")]
     for assignment in early:
         document.override(assignment)
+    document.refuse_credentials()
     name_models(document, path)
     for assignment in assignments:
         if assignment not in early:
@@ -150,7 +159,8 @@ def not_predictions(document: Document, path: Path | None, **known: str) -> set[
     except ValueError as error:
         raise document.error(("truth",), str(error)) from None
     about = document.tree.get("about")
-    others = [about.get("path") if isinstance(about, dict) else about, document.tree.get("conclusion")]
+    others = [about.get("path") if isinstance(about, dict) else about]
+    others += [conclusion] if names_a_file(conclusion := str(document.tree.get("conclusion"))) else []
     paths += [each for each in others if isinstance(each, str) and each.isprintable() and each.strip("./")]
     paths += [history] if isinstance(history := document.tree.get("history"), str) and history.strip("./") else []
     return {os.path.realpath(each) for each in [*(locate(base, each) for each in paths), *([path] if path else [])]}
@@ -182,7 +192,9 @@ def parsed(document: Document) -> Config:
 
 
 def validate(document: Document, path: Path | None = None) -> Job:
+    document.refuse_credentials()
     job = Job(parsed(_top_level(document)), document, path)
+    _check_places(job)
     if not (job.config.datasets or job.config.names_column("model")):  # Or else the models are not yet known.
         check_baseline(job)
     if job.config.templates and not job.locate(job.config.templates).is_dir():
@@ -194,6 +206,17 @@ def validate(document: Document, path: Path | None = None) -> Job:
             "what loss in the ranking metric does not matter, such as `margin: 0.01`.",
         )
     return replace(job, conclusion=_conclusion(job))
+
+
+def _check_places(job: Job) -> None:
+    config, conclusion = job.config, (job.config.conclusion or "").strip()
+    local = {"output": config.output, "history": config.history, "templates": config.templates}
+    local["conclusion"] = conclusion if names_a_file(conclusion) else None
+    about = config.about.path if isinstance(config.about, File) else None
+    for path in filter(None, [*config.paths, about, *local.values()]):
+        check_uri(path)
+    for key in (key for key, path in local.items() if path and is_uri(path)):
+        raise job.error(key, only_local(f"`{key}`"))
 
 
 def _conclusion(job: Job) -> str:

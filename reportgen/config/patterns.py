@@ -8,6 +8,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from reportgen.config.stores import globbed, reaching, store_of
+from reportgen.config.uris import check_uri, is_uri, located, split_options
 from reportgen.wording import naturally, printable, quoted
 
 PLACEHOLDER = re.compile(r"\{(model|dataset|run)\}")
@@ -25,6 +27,9 @@ class Match:
 
 def locate(base: Path, configured: str) -> Path:
     """Where a configured path leads. A config written on Windows may use backslashes."""
+    check_uri(configured)
+    if is_uri(configured):
+        return located(configured)
     path = base / os.path.expanduser(configured)  # noqa: PTH111 (Path.expanduser raises on an unknown user)
     return path if os.path.lexists(path) else base / configured.replace("\\", "/")
 
@@ -42,21 +47,23 @@ def matches(pattern: str, base: Path, excluded: Collection[str] = (), **known: s
     """
     if not placeholders(pattern, base):
         return [Match(pattern, {})]
-    tokens = list(_TOKEN.finditer(os.path.expanduser(pattern.replace("\\", "/"))))  # noqa: PTH111
+    bare, options = split_options(pattern)
+    tokens = list(_TOKEN.finditer(os.path.expanduser(bare.replace("\\", "/"))))  # noqa: PTH111
     text = "".join(
         glob.escape(known[each[1]]) if each[1] in known else "*" if each[1] else each[0].replace("[", "[[]")
         for each in tokens
     )
-    paths = list(itertools.islice(glob.iglob(text, root_dir=base, recursive="**/" in pattern), _MOST_FILES + 1))  # noqa: PTH207
-    if len(paths) > _MOST_FILES:
-        raise ValueError(f"{quoted(pattern)} matches over {_MOST_FILES:,} files, which is the limit. Narrow it.")
-    if PLACEHOLDER.fullmatch(tokens[-1][0]):  # Beside folders there may be a licence or a readme.
-        paths = [path for path in paths if (base / path).is_dir()] or paths
+    with reaching(printable(pattern)):
+        paths = list(itertools.islice(globbed(text + options, base, recursive="**/" in pattern), _MOST_FILES + 1))
+        if len(paths) > _MOST_FILES:
+            raise ValueError(f"{quoted(pattern)} matches over {_MOST_FILES:,} files, which is the limit. Narrow it.")
+        if PLACEHOLDER.fullmatch(tokens[-1][0]):  # Beside folders there may be a licence or a readme.
+            paths = [path for path in paths if store_of(at := locate(base, path)).is_dir(at)] or paths
     longest, shortest = (_expression(tokens, known, repeat) for repeat in ("+", "+?"))
     found = []
     for path in sorted((path.replace(os.sep, "/") for path in paths if "~$" not in path), key=naturally):
-        real = Path(os.path.realpath(base / path))
-        one, other = longest.fullmatch(path), shortest.fullmatch(path)
+        real = Path(os.path.realpath(locate(base, path)))
+        one, other = (each.fullmatch(path.removesuffix(options)) for each in (longest, shortest))
         if not (one and other) or any(str(each) in excluded for each in (real, *real.parents)) or _is_report(real):
             continue
         for name, value in one.groupdict().items():
@@ -91,4 +98,5 @@ def _expression(tokens: list[re.Match[str]], known: Mapping[str, str], repeat: s
 def no_match(pattern: str) -> str:
     other = re.search(r"\{\w*\}", PLACEHOLDER.sub("", pattern))
     hint = f"A path may hold {{model}}, {{dataset}} and {{run}}, but not {other[0]}." if other else ""
-    return f"no file matches {quoted(pattern)}. {hint or 'Paths are relative to the config.'}"
+    usual = "Check the path." if is_uri(pattern) else "Paths are relative to the config."
+    return f"no file matches {quoted(pattern)}. {hint or usual}"

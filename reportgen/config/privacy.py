@@ -8,12 +8,17 @@ from typing import Any
 
 from reportgen.config.authoring import names_a_file
 from reportgen.config.patterns import PLACEHOLDER
+from reportgen.config.uris import is_uri, split_options
 
 
 def _leads_outside(path: str) -> bool:
     """Read as on Windows, which takes slashes of both kinds."""
     parsed = PureWindowsPath(path)
-    return bool(parsed.anchor) or path.startswith("~") or ".." in parsed.parts
+    return bool(parsed.anchor) or path.startswith("~") or ".." in parsed.parts or is_uri(path)
+
+
+def _parsed(path: str) -> PureWindowsPath:
+    return PureWindowsPath(split_options(path)[0])
 
 
 def shown_paths(paths: Iterable[str]) -> dict[str, str]:
@@ -25,7 +30,7 @@ def shown_paths(paths: Iterable[str]) -> dict[str, str]:
     given = list(dict.fromkeys(paths))
     namesakes: dict[str, dict[str, tuple[str, ...]]] = defaultdict(dict)
     for path in filter(_leads_outside, given):
-        namesakes[PureWindowsPath(path).name][path] = PureWindowsPath(path).parts
+        namesakes[_parsed(path).name][path] = _parsed(path).parts
     shown = {path: path for path in given if not _leads_outside(path)}
     for alike in namesakes.values():
         levels = zip(*(parts[:-1] for parts in alike.values()), strict=False)
@@ -72,7 +77,7 @@ def _shown_pattern(pattern: str) -> str:
     """
     if not _leads_outside(pattern):
         return pattern
-    parts = PureWindowsPath(pattern).parts
+    parts = _parsed(pattern).parts
     return "/".join(parts[next((at for at, part in enumerate(parts) if PLACEHOLDER.search(part)), -1) :])
 
 
@@ -81,9 +86,8 @@ def without_folders(text: str, paths: Iterable[str]) -> str:
     >>> without_folders("/home/ann lee/a.csv, line 2: 1/2 is no number.", ["/home/ann lee/a.csv"])
     'a.csv, line 2: 1/2 is no number.'
     """
-    folders = {
-        path[: at + 1] for path in filter(_leads_outside, paths) for at, mark in enumerate(path) if mark in "/\\"
-    }
-    for folder in sorted(folders - {"/", "\\"}, key=len, reverse=True):
+    outside = [split_options(path) for path in paths if _leads_outside(path)]
+    folders = {path[: at + 1] for path, _ in outside for at, mark in enumerate(path) if mark in "/\\"}
+    for folder in sorted((folders | {options for _, options in outside}) - {"/", "\\"}, key=len, reverse=True):
         text = text.replace(folder, "")
     return text

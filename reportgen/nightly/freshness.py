@@ -6,16 +6,16 @@ from datetime import UTC, datetime
 
 from reportgen.config.job import Job
 from reportgen.config.schema import duration
-from reportgen.inputs.formats.paths import parts_of
+from reportgen.config.stores import reaching, store_of
 from reportgen.nightly.entries import Entry
 from reportgen.nightly.rulings import Ruling
-from reportgen.wording import day
+from reportgen.wording import day, printable
 
 
 def _written(job: Job, configured: str) -> float:
-    """A folder was written when its newest file was."""
     path = job.locate(configured)
-    return max(each.stat().st_mtime for each in (parts_of(path) if path.is_dir() else [path]))
+    with reaching(printable(configured)):
+        return store_of(path).written(path)
 
 
 def last_written(job: Job) -> float | None:

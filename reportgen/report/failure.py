@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from reportgen.config.uris import is_uri, without_credentials
 from reportgen.errors import ReportgenError, describe
 from reportgen.report.folder import FILE_NAMES, SIGNATURE, AmongInputs, replace_own
 from reportgen.wording import day, printable
@@ -60,7 +61,7 @@ def _post(
     from reportgen.report.escaping import escaped
     from reportgen.report.junit import junit
 
-    config = next((path for path in map(Path, sources) if is_config(path)), None)
+    config = next((path for path in map(Path, sources) if is_config(path) and not is_uri(path)), None)
     tree = _settings(config, assignments, options)
     folder = output or output_folder(config, str(tree.get("output") or ""))
     there = [kind for kind in ("md", "junit") if (folder / FILE_NAMES[kind]).is_file()]
@@ -68,7 +69,7 @@ def _post(
     said = b"".join((folder / FILE_NAMES[kind]).read_bytes() for kind in there)
     if not (tree.get("gate") or tree.get("history") or re.search(_NIGHTLY, said)):
         return
-    title = str(tree.get("title") or (config.stem if config else "Model comparison"))[:300]
+    title = without_credentials(str(tree.get("title") or (config.stem if config else "Model comparison")))[:300]
     formats = re.findall(r"\w+", " ".join(_texts(tree.get("formats", "md"))))
     message = without_folders(message, [*sources, str(folder), f"{Path.cwd()}/", *_texts(tree)])
     of_config = message.startswith("--set") or (config and config.name in message.partition(": ")[0])

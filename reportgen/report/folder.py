@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from reportgen.config.uris import only_local
 from reportgen.errors import InputError, ReportgenError
 from reportgen.storage import locked, replace_together
 from reportgen.wording import printable
@@ -62,8 +63,14 @@ def _is_ours(folder: Path, name: str) -> bool:
     return figure_signature(name).encode() in content.replace(b"\\", b"")  # A PDF escapes brackets.
 
 
+def _refuse_a_uri(folder: Path) -> None:
+    if re.match(r"\w\w+:/", folder.as_posix()):  # A Path has lost one of the two slashes.
+        raise InputError(only_local("the output folder"))
+
+
 def check_folder(folder: Path, names: Iterable[str], inputs: Iterable[Path]) -> None:
     """Refuse to write over an input or a stranger's file."""
+    _refuse_a_uri(folder)
     real_inputs = {Path(os.path.realpath(path)) for path in inputs}
     try:
         if os.path.lexists(folder) and not folder.is_dir():
@@ -104,6 +111,7 @@ def replace_own(folder: Path, files: Mapping[str, bytes]) -> None:
     """Replace some outputs and leave the rest. With no room for the new ones, the old ones go all the same."""
     if not files:
         return
+    _refuse_a_uri(folder)
     with locked(folder):
         ours = {
             name: content

@@ -1,9 +1,9 @@
 """Parquet and Feather, read one column at a time, when it is asked for."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -14,9 +14,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.arrays import Ints
-from reportgen.errors import InputError
+from reportgen.config.stores import reaching, store_of
+from reportgen.errors import CLUSTER_ADVICE, InputError
 from reportgen.inputs.formats.packing import start_of
-from reportgen.inputs.formats.paths import parts_of
 from reportgen.inputs.table import Column, Table, is_vector
 from reportgen.parallel import side_by_side
 from reportgen.wording import printable, quoted, when
@@ -57,40 +57,43 @@ class Piece:
 @contextmanager
 def _reading(name: str, kind: str) -> Iterator[None]:
     try:
-        yield
+        with reaching(name):
+            yield
     except (pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"{name}: this cannot be read as {kind} ({error}). Export it again.") from None
 
 
 def _opened(path: Path) -> Any:
-    """By its bytes, since Arrow takes a name given as text for UTF-8."""
-    return pa.OSFile(os.fsencode(path))
+    return store_of(path).open_for_arrow(path)
 
 
 def read_columnar(name: str, path: Path, kind: str) -> Table:
     with _reading(name, kind):
         pieces = _feather(path) if kind == "Feather" else parquet_pieces(name, path)
     if (rows := sum(piece.rows for piece in pieces)) > MAX_ROWS:
-        raise InputError(f"{name}: it has {rows:,} rows, and the limit is {MAX_ROWS:,}. Use a sample.")
+        raise InputError(f"{name}: it has {rows:,} rows, and the limit is {MAX_ROWS:,}. {CLUSTER_ADVICE}")
     return table_of(name, kind, pieces, fields_of(pieces))
 
 
 def parquet_pieces(name: str, path: Path) -> list[Piece]:
     """The row groups of a file, or of a folder's files. They can be sent to another machine and read there."""
+    store = store_of(path)
     with _reading(name, "Parquet"):
-        if not path.is_dir():
+        if not store.is_dir(path):
             return _parquet(path)
+        parts = _parts(name, path)
         return [
             replace(piece, implied=piece.implied | _partition(within), file=printable(within.as_posix()))
-            for part in _parts(name, path)
+            for part, pieces in zip(parts, store.map(_parquet, parts), strict=True)
             for within in [part.relative_to(path)]
-            for piece in _parquet(part)
+            for piece in pieces
         ]
 
 
 def _parts(name: str, folder: Path) -> list[Path]:
+    found = store_of(folder).parts(folder)
     # Spark's marks start with an underscore.
-    paths = [part for part in parts_of(folder) if not any(step[0] == "_" for step in part.relative_to(folder).parts)]
+    paths = [part for part in found if not any(step[0] == "_" for step in part.relative_to(folder).parts)]
     _refuse_a_versioned_table(name, folder, paths)
     if any(".csv" in part.suffixes or ".json" in part.suffixes for part in paths):
         raise InputError(
@@ -107,11 +110,12 @@ def _parts(name: str, folder: Path) -> list[Path]:
 
 def _refuse_a_versioned_table(name: str, folder: Path, paths: list[Path]) -> None:
     """The folder may be such a table, hold one, or be the data or a partition of one."""
-    real = folder.resolve()
+    store, real = store_of(folder), folder.resolve()
     above = [each.parent for each in takewhile(lambda at: "=" in at.name or at.name == "data", [real, *real.parents])]
     within = {folder / parent for path in paths for parent in path.relative_to(folder).parents}
+    folders = [each for each in {folder, *above, *within} if store_of(each) is store]  # A bucket may be called data.
     for kind, log in _LOGS.items():
-        if any(any(each.glob(log)) for each in {folder, *above, *within}):
+        if any(store.map(partial(store.holds, pattern=log), folders)):
             raise InputError(
                 f"{name}: these are the files of {kind} table, which also hold its deleted and overwritten rows. "
                 "Load the table with its own library, and save its rows as one Parquet file."
@@ -190,13 +194,14 @@ def _indexes(schema: Any, rows: int) -> dict[str, range]:
 def _parquet(path: Path) -> list[Piece]:
     import pyarrow.parquet as parquet
 
-    footer = parquet.read_metadata(_opened(path))
+    with _opened(path) as source:
+        footer = parquet.read_metadata(source)
     schema = footer.schema.to_arrow_schema()
     fields, indexes = _fields(schema), _indexes(schema, footer.num_rows)
 
     def piece(group: int, start: int, rows: int) -> Piece:
         def read(field: Field) -> Column:
-            with parquet.ParquetFile(_opened(path), metadata=footer) as file:
+            with _opened(path) as source, parquet.ParquetFile(source, metadata=footer) as file:
                 return file.read_row_group(group, [".".join(field)]).column(field[0])
 
         return Piece(fields, rows, read, {name: index[start : start + rows] for name, index in indexes.items()}, start)

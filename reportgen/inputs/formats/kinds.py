@@ -4,6 +4,8 @@ import re
 import zipfile
 from contextlib import suppress
 
+from reportgen.config.stores import store_of
+from reportgen.config.uris import is_remote
 from reportgen.errors import InputError
 from reportgen.inputs.formats.packing import DAMAGE, ZIP, start_of, unpacked
 from reportgen.inputs.formats.paths import Input
@@ -47,9 +49,20 @@ _ADVICE = {
 _PACKED = (".gz", ".gzip", ".bz2", ".xz", ".zst", ".zip")
 
 
+def is_parquet(file: Input) -> bool:
+    """Whether it can be read in pieces where it is: a folder, or a Parquet file that is not packed."""
+    with file.reading():
+        return store_of(file.path).is_dir(file.path) or by_start(start_of(file.path, 4096)) == "Parquet"
+
+
 def identify(file: Input) -> tuple[str, Input]:
-    """A file's kind, and its content unpacked. A kind that has no reader is refused by name."""
-    kind = _by_content(file)
+    """A file's kind, and its content unpacked. A kind that has no reader is refused by name.
+
+    Any kind but Parquet is then on disk.
+    """
+    if is_remote(file.path) and is_parquet(file):
+        return "Parquet", file
+    kind = _by_content(file := file.on_disk())
     if kind is None:
         file = unpacked(file)
         kind = _by_content(file) or _by_ending(file)
@@ -59,10 +72,14 @@ def identify(file: Input) -> tuple[str, Input]:
     return kind, file
 
 
+def by_start(start: bytes) -> str | None:
+    return next((kind for kind, (mark, _) in _KINDS.items() if mark and re.match(mark, start)), None)
+
+
 def _by_content(file: Input) -> str | None:
     start = start_of(file.path)
     if not re.match(ZIP, start):
-        return next((kind for kind, (mark, _) in _KINDS.items() if mark and re.match(mark, start)), None)
+        return by_start(start)
     with suppress(*DAMAGE, ValueError), zipfile.ZipFile(file.path) as archive:
         for kind, member in _MEMBERS.items():
             if any(re.fullmatch(member, name) for name in archive.namelist()):

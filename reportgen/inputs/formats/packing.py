@@ -12,6 +12,7 @@ from typing import IO, Any
 
 import pyarrow as pa
 
+from reportgen.config.stores import store_of
 from reportgen.errors import InputError
 from reportgen.inputs.formats.paths import Input
 
@@ -22,8 +23,8 @@ ZIP = rb"PK\x03\x04"
 
 
 def start_of(path: Path, size: int = 1 << 16) -> bytes:
-    with path.open("rb") as file:
-        return file.read(size)
+    with store_of(path).open(path) as file:
+        return bytes(file.read(size))
 
 
 def _only_member(file: IO[bytes]) -> IO[bytes]:

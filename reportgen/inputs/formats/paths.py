@@ -5,16 +5,19 @@ import os
 import tempfile
 import threading
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from reportgen.config.stores import Stamp, reaching, store_of
+from reportgen.config.uris import is_remote, spelt
 from reportgen.errors import InputError
 from reportgen.parallel import once
-from reportgen.wording import naturally, printable, when
+from reportgen.wording import printable, when
 
-Stamp = tuple[int, ...] | None
+Mapper = Callable[[Callable[[Path], str], list[Path]], Iterable[str]]
+"""Like `map`. The function and the paths can be pickled."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,13 +28,15 @@ class Input:
     """The path as configured."""
     origin: Path
     path: Path
-    """Where to read: the origin, or a temporary copy of what it held."""
+    """Where to read: the origin, or a temporary copy of what it held. It is read through `store_of`."""
     stamps: dict[Path, Stamp]
     """Of each of its files. A pipe has none."""
 
     def check(self, part: Path | None = None) -> None:
         """Refuse it if it has changed, or if one file in it has."""
-        same = _stamp(part) == self.stamps[part] if part else not self.stamps or _stamps(self.origin) == self.stamps
+        path, then = (part, {part: self.stamps[part]}) if part else (self.origin, self.stamps)
+        with reaching(self.name):
+            same = not then or store_of(path).stamps(path) == then
         if not same:
             raise InputError(f"{self.name}: it changed during the run. Run again once it is completely written.")
 
@@ -39,11 +44,13 @@ class Input:
     def reading(self, part: Path | None = None) -> Iterator[None]:
         """A change is blamed before any fault that was found, since it may be the cause."""
         try:
-            yield
+            with reaching(self.name):
+                yield
         except OSError as error:
             raise InputError(f"{self.name}: it cannot be read ({error.strerror}). Check its permissions.") from None
         finally:
-            self.check(part)
+            if is_remote(self.path) == is_remote(self.origin):  # Reading a download is not worth a request.
+                self.check(part)
 
     def holding(self, chunks: Iterable[bytes]) -> "Input":
         """The same input with other content, in a temporary file that lasts as long as the result does."""
@@ -55,8 +62,23 @@ class Input:
                 file.writelines(chunks)
         return copy
 
+    def on_disk(self) -> "Input":
+        """An object is downloaded, and the download is what is hashed."""
+        if not is_remote(self.path):
+            return self
+        note_opened(copy := self.holding(_chunks(self.path)))
+        return copy
+
     def digest(self) -> str:
         with self.reading():
+            return self._digest
+
+    def digest_with(self, mapper: Mapper) -> str:
+        """The same digest, which `digest` then repeats, with each file hashed by `mapper`."""
+        with self.reading():
+            # A temporary copy is on this machine alone.
+            if self.path == self.origin and "_digest" not in vars(self):
+                vars(self)["_digest"] = fingerprint(self.path, mapper)
             return self._digest
 
     @once
@@ -87,15 +109,19 @@ _opened = _Opened()
 
 
 def open_input(name: str, path: Path) -> Input:
+    store = store_of(path)
     try:
-        if path.is_fifo():  # It can be read only once, and only in order.
-            with path.open("rb") as pipe:
-                found = Input(name, path, path, {}).holding(iter(lambda: pipe.read(1 << 20), b""))
-        elif path.is_file() or path.is_dir():
-            found = Input(name, path, path, _stamps(path))
-        else:
-            elsewhere = when(Path(name) != path, f" ({printable(str(path))}, since paths are relative to the config)")
-            raise InputError(f"{name}: there is no such file{elsewhere}. Check the path.")
+        with reaching(name):
+            if path.is_fifo():  # It can be read only once, and only in order.
+                with path.open("rb") as pipe:
+                    found = Input(name, path, path, {}).holding(iter(lambda: pipe.read(1 << 20), b""))
+            elif store.is_file(path) or store.is_dir(path):
+                found = Input(name, path, path, store.stamps(path))
+            elif is_remote(path):
+                raise InputError(f"{name}: there is no such bucket or object. Check the path.")
+            else:
+                there = when(Path(name) != path, f" ({printable(str(path))}, since paths are relative to the config)")
+                raise InputError(f"{name}: there is no such file{there}. Check the path.")
     except OSError as error:
         raise InputError(f"{name}: it cannot be opened ({error.strerror}). Check the path.") from None
     note_opened(found)
@@ -112,42 +138,31 @@ def last_opened(path: Path) -> Input:
 
 def as_opened(paths: Iterable[Path]) -> list[Input]:
     """The inputs as this thread last opened them. They are then forgotten."""
-    found = [_opened.inputs.get(path) or open_input(printable(str(path)), path) for path in paths]
+    found = [_opened.inputs.get(path) or open_input(printable(spelt(path)), path) for path in paths]
     _opened.inputs.clear()
     return found
 
 
-def _stamp(path: Path) -> Stamp:
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    # A copy can keep the size and the time of writing, but not the time of the last change.
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-
-
-def _stamps(path: Path) -> dict[Path, Stamp]:
-    return {part: _stamp(part) for part in (parts_of(path) if path.is_dir() else [path])}
-
-
-def fingerprint(path: Path) -> str:
+def fingerprint(path: Path, mapper: Mapper = map) -> str:
     """A file's SHA-256. A folder's is that of a list of its files' digests and names, as sha256sum prints it."""
-    if path.is_dir():
-        lines = (
-            f"{fingerprint(part)}  {part.relative_to(path).as_posix()}\n" for part in parts_of(path) if part.is_file()
-        )
-        return hashlib.sha256("".join(lines).encode(errors="replace")).hexdigest()
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    store, path = store_of(path), path.absolute()
+    if not store.is_dir(path):
+        return next(iter(mapper(_sha256, [path])))
+    parts = [part for part in store.parts(path) if is_remote(part) or part.is_file()]
+    digests = zip(mapper(_sha256, parts), parts, strict=True)
+    lines = (f"{digest}  {part.relative_to(path).as_posix()}\n" for digest, part in digests)
+    return hashlib.sha256("".join(lines).encode(errors="replace")).hexdigest()
 
 
-def parts_of(folder: Path) -> list[Path]:
-    """A folder's files in natural order, through links, less hidden ones."""
-    files, seen = [], set()
-    for root, folders, names in os.walk(folder, followlinks=True):
-        seen.add(os.path.realpath(root))
-        folders[:] = sorted(
-            name for name in folders if name[0] != "." and os.path.realpath(Path(root, name)) not in seen
-        )
-        files += [Path(root, name) for name in names if name[0] != "."]
-    return sorted(files, key=lambda path: naturally(str(path)))
+def _sha256(file: Path) -> str:
+    digest = hashlib.sha256()
+    for chunk in _chunks(file):
+        digest.update(chunk)
+    return digest.hexdigest()
+
+
+def _chunks(file: Path) -> Iterator[bytes]:
+    with store_of(file).open(file) as opened:
+        # Each read of an object is a request, while small reads of a disk stay in the processor's cache.
+        while chunk := opened.read(1 << 24 if is_remote(file) else 1 << 18):
+            yield chunk

@@ -9,6 +9,7 @@ import numpy as np
 
 from reportgen.arrays import Bools, Floats, first_not_finite
 from reportgen.config.job import Job
+from reportgen.config.uris import is_uri, only_local
 from reportgen.errors import InputError
 from reportgen.inputs.formats.images import Images, Pixels, images_in_memory, open_images
 from reportgen.parallel import once
@@ -144,6 +145,8 @@ def _resized(scores: Floats, shape: tuple[int, ...], method: str) -> Floats:
 def open_image_set(job: Job) -> ImageSet:
     def opened(path: str) -> Images:
         given = job.in_memory
+        if is_uri(path):
+            raise job.error("task", only_local("a segmentation task's masks and maps"))
         return images_in_memory(path, given[path]) if given else open_images(printable(path), job.locate(path))
 
     if job.config.truth is None:
