@@ -29,6 +29,10 @@ class InputError(ReportgenError):
     exit_status = 2
 
 
+class TooLarge(InputError):
+    """The inputs would not fit in memory, so none of them is to be read."""
+
+
 def describe(error: BaseException) -> str:
     """What stopped a run, as the words that follow "Error: "."""
     if isinstance(error, ReportgenError):

@@ -13,6 +13,7 @@ from reportgen.config.schema import DATA_KEYS, MAX_DATASETS, MAX_MODELS, MAX_PAI
 from reportgen.config.sets import files_named, lacking, set_job
 from reportgen.errors import InputError, blaming_no_file_for_memory, suggest
 from reportgen.inputs.columns.cells import holding
+from reportgen.inputs.memory import check_memory
 from reportgen.inputs.roles.long_tables import SharedTables
 from reportgen.inputs.roles.opening import Files
 from reportgen.inputs.roles.source import Source, column_names
@@ -74,9 +75,11 @@ def open_experiment(job: Job, progress: Progress) -> Experiment:
 def _jobs(job: Job, files: Files) -> dict[str | None, Job]:
     listed, named = job.config.datasets, list(files_named(job))
     by_path = sorted({match.fields["dataset"] for *_, match in named if "dataset" in match.fields}, key=naturally)
-    sources = []
+    sources, long = [], []
     if job.config.names_column("dataset"):
-        for model, file, match in (each for each in named if "dataset" not in each[2].fields):
+        of_all = [each for each in named if "dataset" not in each[2].fields]
+        check_memory(job, long := [(match.path, file) for model, file, match in of_all if model])
+        for model, file, match in of_all:
             files.shared.paths.add(match.path)
             sources.append(files.whole(file.model_copy(update={"path": match.path}), model))
     held = {source: _values(files, source, "dataset") for source in sources if "dataset" in source.roles}
@@ -101,7 +104,10 @@ def _jobs(job: Job, files: Files) -> dict[str | None, Job]:
             if source.model is None or "model" in source.roles:
                 raise source.table.error(f"no row is of the test set {quoted(name)}, which another file has. Add them.")
             raise lacking(job, source.model, name, f": no row of {source.table.name} is of it")
-    return jobs or {None: set_job(job, None)}
+    jobs = jobs or {None: set_job(job, None)}
+    for each in () if long else jobs.values():  # The test sets are evaluated in turn.
+        check_memory(each, [(path, model) for model in each.config.models.values() for path in model.paths])
+    return jobs
 
 
 def _values(files: Files, source: Source, role: str, dataset: str | None = None) -> list[str]:

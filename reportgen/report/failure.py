@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from reportgen.config.uris import is_uri, without_credentials
-from reportgen.errors import ReportgenError, describe
+from reportgen.errors import CLUSTER_ADVICE, ReportgenError, describe
 from reportgen.report.folder import FILE_NAMES, SIGNATURE, AmongInputs, replace_own
 from reportgen.wording import day, printable
 
@@ -74,7 +74,7 @@ def _post(
     message = without_folders(message, [*sources, str(folder), f"{Path.cwd()}/", *_texts(tree)])
     of_config = message.startswith("--set") or (config and config.name in message.partition(": ")[0])
     if not (of_config or str(tree.get("show_ids")).lower() in ("true", "yes")):
-        message = re.sub(_FROM_THE_DATA, "…", message)
+        message = CLUSTER_ADVICE.join(re.sub(_FROM_THE_DATA, "…", part) for part in message.split(CLUSTER_ADVICE))
     headline = f"The run of {day(datetime.now(UTC).isoformat())} ended in an error, so nothing was checked."
     texts = {
         "md": f"# {escaped(title)}\n\n**Gate not run.** {headline}\n\n{escaped(message)}\n\n{SIGNATURE}\n",

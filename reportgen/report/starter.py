@@ -10,7 +10,7 @@ from reportgen.config.advice import settings_in
 from reportgen.config.job import IN_EACH_SET, Job
 from reportgen.config.schema import Columns, Config, File, Model, TaskName
 from reportgen.config.sets import files_named
-from reportgen.errors import InputError
+from reportgen.errors import InputError, TooLarge
 from reportgen.evaluation import Evaluation
 from reportgen.inputs.roles.opening import Files
 from reportgen.parallel import unwatched
@@ -77,7 +77,7 @@ def _comment(text: str, indent: str = "") -> list[str]:
 def unfinished_config(job: Job, error: InputError) -> str:
     """With the files' columns and the error, and lines to fill in. It raises if a file cannot be read at all."""
     config, files = job.config, Files(job, unwatched)
-    if config.task == "segmentation" or config.datasets:
+    if config.task == "segmentation" or config.datasets or isinstance(error, TooLarge):
         raise error
     # Of the files that a pattern matches, the first is described.
     first = {model: match.path for model, _, match in reversed(list(files_named(job)))}

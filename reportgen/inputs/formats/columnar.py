@@ -33,7 +33,8 @@ _LOGS = {"a Delta": "_delta_log", "a Hudi": ".hoodie", "an Iceberg": "metadata/*
 class Piece:
     """Some of a table's rows: a file, or a row group of one."""
 
-    fields: dict[Field, None]
+    fields: dict[Field, Any]
+    """With their Arrow types."""
     rows: int
     read: Callable[[Field], Column]
     """The outermost column that holds a field."""
@@ -168,12 +169,12 @@ def table_of(name: str, kind: str, pieces: Sequence[Piece], fields: list[Field])
     return Table(name, names, rows, fetch, Places.of(pieces), outer=sum(len(field) == 1 for field in fields))
 
 
-def _fields(members: Any, outer: Field = ()) -> dict[Field, None]:
-    found: dict[Field, None] = {}
+def _fields(members: Any, outer: Field = ()) -> dict[Field, Any]:
+    found: dict[Field, Any] = {}
     for member in members:
         if (field := (*outer, member.name)) in found:
             raise ValueError(f"two columns are called {quoted(member.name)}")
-        found[field] = None
+        found[field] = member.type
         if pa.types.is_struct(member.type) and not is_vector(member.type.names):
             found |= _fields(member.type, field)
     return found
