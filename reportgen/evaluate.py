@@ -91,7 +91,7 @@ def evaluate(name: str, rows: Rows, ranked_by: str, gated: list[str]) -> Finding
     tested = {*shown, *gated}
     inputs = as_opened(map(job.locate, job.input_paths))
     with ThreadPoolExecutor(1) as hasher:
-        digests = hasher.submit(rows.digests, inputs)
+        digests = hasher.map(Input.digest, inputs)
         measured = rows.measure(Request(task.metrics, tested, tested, detailed=True), dict)[WHOLE]
     estimates, models, summaries = {}, {}, {}
     for model, each in measured.items():
@@ -125,7 +125,7 @@ def evaluate(name: str, rows: Rows, ranked_by: str, gated: list[str]) -> Finding
             lambda task: disagreements(board, task.dataset, task.decisions, show_ids=task.config.show_ids)
         ),
         notes=[*_without_paths(job, dataset.notes), *single_runs(board), *slice_notes, *notes],
-        provenance=_provenance(job, dataset, digests.result()),
+        provenance=_provenance(job, dataset, digests),
     )
     return Findings(rows, results, board, estimates, summaries, inputs)
 

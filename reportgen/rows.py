@@ -1,6 +1,6 @@
 """The test set's rows, as the evaluation asks about them. These are in memory, and those of `large/` on a cluster."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
@@ -8,7 +8,6 @@ from typing import Any, TypeVar
 import numpy as np
 
 from reportgen.arrays import Ints, pick, split_rows
-from reportgen.inputs.formats.paths import Input
 from reportgen.measure import Measured, measure
 from reportgen.parallel import Progress, in_parallel
 from reportgen.tasks.task import Task
@@ -57,9 +56,6 @@ class Rows:
     def ask_each(self, works: Sequence[Work[T]], *, sliced: bool = False) -> list[T]:
         """`sliced` says that they look at the rows' slices."""
         return [work(self.task) for work in works]
-
-    def digests(self, inputs: Iterable[Input]) -> list[str]:
-        return list(map(Input.digest, inputs))
 
     def _parts(self, column: str | None) -> Mapping[str, Ints | None]:
         if column is None:

@@ -16,6 +16,7 @@ from PIL import Image
 from project import CLEAN, COMMAND, FRAME, binormal
 
 from reportgen import compare
+from reportgen.errors import CLUSTER_ADVICE
 from reportgen.storage import locked
 
 posix = pytest.mark.skipif(sys.platform != "linux", reason="It needs Linux's users, pipes or file names.")
@@ -154,7 +155,7 @@ def test_no_file_is_blamed_for_running_out_of_memory(project, monkeypatch, reade
     Image.new("L", (4, 4)).save("images/a.png")
     monkeypatch.setattr(reader, fail)
     assert project.run(config, {"a.npy": np.zeros(3)}) == 3
-    assert project.err == "Error: there is not enough memory for these inputs.\n"
+    assert project.err == f"Error: there is not enough memory for these inputs. {CLUSTER_ADVICE}\n"
 
 
 def test_the_command_reads_nanoseconds_without_pandas(project):

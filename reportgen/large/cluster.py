@@ -93,7 +93,7 @@ class Cluster:
 @contextmanager
 def connected(job: Job, progress: Progress) -> Iterator[Cluster]:
     if find_spec("distributed") is None:
-        raise job.error("cluster", f"`cluster` needs Dask, which is not installed. Install it with {INSTALL_DASK}.")
+        raise job.error("cluster", f"`cluster` needs Dask. Run {INSTALL_DASK} in reportgen's clone.")
     progress("Starting Dask", 0, None)
     with _local_client() if job.config.cluster == LOCAL else _remote_client(job) as client:
         yield Cluster(client, progress)

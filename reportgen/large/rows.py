@@ -1,12 +1,11 @@
 """The evaluation's questions, answered by passes over the partitions."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from itertools import count
 from typing import Any, TypeVar
 
 from reportgen.arrays import Floats
-from reportgen.inputs.formats.paths import Input
 from reportgen.large.binary import binary, sought_class
 from reportgen.large.cluster import Cluster
 from reportgen.large.measuring import OfModel, by_row, with_pairs
@@ -53,9 +52,6 @@ class ClusterRows(Rows):
 
         columns = list(self.task.dataset.slices) if sliced else []
         return list(self._answer(inquiry, self._subsets[None], None, columns)[WHOLE].values())
-
-    def digests(self, inputs: Iterable[Input]) -> list[str]:
-        return list(map(Input.digest, inputs))
 
     def census(self, column: str | None = None) -> dict[str, Census]:
         binary = self.task.data.positives is not None

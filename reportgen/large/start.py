@@ -10,11 +10,13 @@ import numpy as np
 
 from reportgen.config.job import Job
 from reportgen.config.schema import NO_COLUMN
+from reportgen.errors import InputError
 from reportgen.inputs.align import align
 from reportgen.inputs.by_position import check_lengths
 from reportgen.inputs.columns.labels import Classes
 from reportgen.inputs.dataset import Dataset
 from reportgen.inputs.formats.columnar import Piece, parquet_pieces
+from reportgen.inputs.formats.kinds import is_parquet
 from reportgen.inputs.formats.paths import Input, open_input
 from reportgen.inputs.omissions import CODES
 from reportgen.inputs.roles.opening import with_common_roles
@@ -50,7 +52,10 @@ def rows_on_cluster(job: Job, progress: Progress) -> Iterator[tuple[str, Cluster
         layouts = {path: Layout.of(files[path].name, own) for path, own in pieces.items()}
         named = _named(job, layouts)
         with connected(job, progress) as cluster:
-            yield _started(cluster, job, layouts, named, _partitions(cluster, named, layouts, pieces))
+            started = _started(cluster, job, layouts, named, _partitions(cluster, named, layouts, pieces))
+            for file in files.values():
+                file.digest_with(partial(cluster.each, f"Hashing {file.name}"))
+            yield started
     except Exception:
         for file in files.values():  # A change is blamed before any fault that it may have caused.
             file.check()
@@ -58,6 +63,8 @@ def rows_on_cluster(job: Job, progress: Progress) -> Iterator[tuple[str, Cluster
 
 
 def _pieces(file: Input) -> list[Piece]:
+    if not is_parquet(file):
+        raise InputError(f"{file.name}: `cluster` reads only Parquet. Save it as that, or run without `cluster`.")
     return parquet_pieces(file.name, file.path.absolute())
 
 
