@@ -6,10 +6,12 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
+from datetime import timedelta
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
+from urllib.parse import parse_qsl
 
 from reportgen.config.uris import address, is_remote, is_uri, located, split_options
 from reportgen.errors import InputError
@@ -217,12 +219,10 @@ def _is_hidden(path: Path, folder: Path) -> bool:
 def _connected(path: Path) -> Iterator[tuple[Any, str]]:
     """Arrow's file system, and the path's name in it."""
     scheme, options, key = address(path)
-    if scheme == "gs":  # It would otherwise try for a quarter of an hour.
-        options = f"{options}&retry_limit_seconds=15".lstrip("&")
     settings = frozenset(each for each in os.environ.items() if each[0].startswith(("AWS_", "GOOGLE_")))
     try:
-        system = _file_system(f"{scheme}://{key.partition('/')[0]}?{options}".rstrip("?"), settings)
-    except (OSError, ValueError, NotImplementedError) as error:
+        system = _file_system(scheme, key.partition("/")[0], options, settings)
+    except (OSError, ValueError) as error:
         raise _failure(error) from None
     try:
         yield system, key
@@ -235,12 +235,24 @@ def _connected(path: Path) -> Iterator[tuple[Any, str]]:
 
 
 @lru_cache(64)
-def _file_system(bucket: str, settings: object) -> Any:
-    """Kept while the environment's `settings` are, since making one looks up credentials and the bucket's region."""
-    from pyarrow.fs import FileSystem
+def _file_system(scheme: str, bucket: str, options: str, settings: object) -> Any:
+    """Kept while the environment's `settings` are, since making one looks up credentials and the bucket's region.
 
-    # Only this way of making one reads AWS_ENDPOINT_URL.
-    return FileSystem.from_uri(bucket)[0]
+    One from Arrow's `from_uri` would try a silent server for minutes.
+    """
+    from pyarrow import fs
+
+    given = dict(parse_qsl(options))
+    endpoint, region, protocol = map(given.get, ("endpoint_override", "region", "scheme"))
+    if scheme == "gs":
+        return fs.GcsFileSystem(endpoint_override=endpoint, scheme=protocol, retry_time_limit=timedelta(seconds=15))
+    endpoint = endpoint or os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL") or None
+    return fs.S3FileSystem(
+        endpoint_override=endpoint,
+        region=region if region or endpoint else fs.resolve_s3_region(bucket),
+        scheme=protocol,
+        retry_strategy=fs.AwsStandardS3RetryStrategy(max_attempts=4),
+    )
 
 
 def _failure(error: Exception) -> StoreError:

@@ -18,7 +18,7 @@ from reportgen.inputs.roles.source import LESSER_NAMES, PART_ROLES, USUAL_NAMES,
 from reportgen.inputs.table import plain
 from reportgen.wording import printable
 
-_ALWAYS_FITS = 50_000_000
+_ALWAYS_FITS = 100_000_000
 """Less than the libraries take, so a small run need not ask what is available."""
 _OWN_CGROUPS, _CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 

@@ -280,13 +280,16 @@ def test_a_refused_read_is_not_taken_for_a_damaged_file(project, bucket, name):
     assert KEY not in project.err
 
 
-def test_an_endpoint_that_does_not_answer(project, bucket, monkeypatch):
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))
-        monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{closed.getsockname()[1]}")
+@pytest.mark.parametrize("connects", [False, True])
+def test_an_endpoint_that_does_not_answer(project, bucket, monkeypatch, connects):
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        if connects:
+            silent.listen()
+        monkeypatch.setenv("AWS_ENDPOINT_URL_S3", f"http://127.0.0.1:{silent.getsockname()[1]}")
         start = time.monotonic()
         assert "the store cannot be reached" in project.refusal(config(models=[f"{bucket.uri}/a.csv"]))
-    assert time.monotonic() - start < 30
+    assert time.monotonic() - start < 40
 
 
 @pytest.mark.parametrize(
