@@ -7,7 +7,7 @@ from typing import Any
 from reportgen.arrays import Ints, pick
 from reportgen.results import ModelResult
 from reportgen.stats.bootstrap import bootstrapped
-from reportgen.stats.estimate import Estimate, estimate_metric, over_folds, over_runs
+from reportgen.stats.estimate import Estimate, estimate_metric, over_folds, over_runs, with_run
 from reportgen.tasks.task import Task
 
 Estimates = dict[str, Estimate]
@@ -35,7 +35,7 @@ def measure(
     """
     dataset, runs = task.dataset, len(task.dataset.models[model])
     folds, distinct = dataset.fold_rows(rows), dataset.each_once(rows)
-    details, size, by_run = None, 0.0, []
+    details, size, by_run = None, 0.0, {key: list[Estimate]() for key in keys}
     for run in range(runs):
         case = task.case(model, run, distinct)
         kept = () if folds else keys if runs > 1 else tested
@@ -55,8 +55,9 @@ def measure(
             wanted = key in tested or task.metrics[key].own
             if wanted and estimates[key].variance is None and not estimates[key].undefined:
                 estimates[key] = _resampled(task, model, run, distinct, key, estimates[key])
-        by_run.append(estimates)
-    combined = {key: over_runs([run[key] for run in by_run]) for key in keys}
+        for key in by_run:
+            by_run[key] = with_run(by_run[key], estimates.pop(key))
+    combined = {key: over_runs(by_run.pop(key)) for key in keys}
     return Measured(
         {key: each if key in tested else each.without_units() for key, each in combined.items()}, size, details
     )

@@ -139,7 +139,11 @@ def reached(edges: Floats, ranked: Floats) -> Ints:
     found = np.empty(len(ranked), np.intp)
     for piece in pieces(len(ranked), 16):
         low, high = edges.searchsorted(ranked[[piece.start, piece.stop - 1]], "right")
-        np.add(edges[low:high].searchsorted(ranked[piece], "right"), low, out=found[piece])
+        own, between = ranked[piece], edges[low:high]
+        if len(between) < len(own):  # The fewer are sought among the more.
+            found[piece] = low + np.bincount(own.searchsorted(between), minlength=len(own)).cumsum()
+        else:
+            found[piece] = low + between.searchsorted(own, "right")
     return found
 
 

@@ -40,10 +40,14 @@ class Reading:
     read: Callable[[Sources], Dataset]
     slicers: Mapping[str, Slicer] = field(default_factory=dict)
     forms: Mapping[str, Form] = field(default_factory=dict)
+    """Empty until every row has been checked."""
 
     def dataset(self, partition: Partition, sliced: Collection[str] = ()) -> Dataset:
         """`sliced` are the columns whose slices are wanted. Its positions are those in the whole first table."""
         config, sources = self.job.config, files_of(self.job, self.layouts, partition).sources
+        if self.forms:  # The other tables' labels are known to agree.
+            copies = [source for source in sources.test_set if "label" in source.roles][1:]
+            sources = sources.map(lambda source: source.setting_aside("label") if source in copies else source)
         dataset = self.read(replace(sources, given_slicers={name: self.slicers[name] for name in sliced}))
         first, ids = sources.test_set[0], dataset.ids
         if ids is None and "id" in first.roles and (config.history or config.show_ids):

@@ -66,6 +66,9 @@ class _Share(Sample):
         assert among is None
         return effective_size(self.weight, self.square_weight)
 
+    def positives(self, truth: Bools) -> tuple[int, float]:
+        return int(self.sums[ROWS, 1]), float(self.sums[WEIGHT, 1])
+
     def minority(self, among: Bools) -> float:
         """`among` are the positives."""
         return min(map(effective_size, *self.sums[WEIGHT:].tolist()))

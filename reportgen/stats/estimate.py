@@ -176,6 +176,16 @@ def over_folds(folds: Sequence[Estimate], pooled: Estimate, repeats: int) -> Est
     )
 
 
+def with_run(runs: Sequence[Estimate], run: Estimate) -> list[Estimate]:
+    """For `over_runs`. The first run takes in the others' influences, so that memory does not grow with the runs."""
+    if not runs or run.influence is None or runs[0].influence is None:
+        return [*runs, run]
+    first, nothing = runs[0], np.zeros(1)
+    offset = None if first.offset is None or run.offset is None else first.offset + run.offset
+    first = replace(first, influence=np.add(runs[0].influence, run.influence, dtype=np.float64), offset=offset)
+    return [first, *runs[1:], replace(run, influence=nothing, offset=nothing, basis=None)]
+
+
 def over_runs(runs: Sequence[Estimate]) -> Estimate:
     """The mean over runs, each estimated with `paired`. Their variance adds to the test set's."""
     first = next((run for run in runs if run.undefined), runs[0])

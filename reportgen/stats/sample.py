@@ -109,6 +109,10 @@ class Sample:
             size = min(size, float(np.count_nonzero(np.bincount(self.groups[chosen]))))
         return size
 
+    def positives(self, truth: Bools) -> tuple[int, float]:
+        """Their rows and their weight."""
+        return self.count(truth), self.total(truth)
+
     def minority(self, among: Bools) -> float:
         return min(self.size(among), self.size(~among))
 

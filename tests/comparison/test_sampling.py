@@ -1,5 +1,7 @@
 """Weights, groups, folds, runs and slices."""
 
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -63,3 +65,16 @@ def test_disagreements_carry_ids_labels_and_scores_and_nothing_else(project):
     assert (found["against"], found["fixes"], found["breaks"]) == ("a", 1, 2)
     assert [(each["id"], each["score"]) for each in found["mistakes"]] == [("r", 0.95), ("p", 0.4)]
     assert not any(b"hush" in content for content in project.snapshot("out").values())
+
+
+def test_memory_does_not_grow_with_the_runs_beyond_their_scores():
+    def peak(runs):
+        y, *scores = binormal(*[1] * runs, rows=20_000)
+        tracemalloc.start()
+        compare(y, {"a": {"runs": scores}})
+        found = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return found
+
+    peak(2)  # Imports are made.
+    assert peak(12) - peak(3) < 9 * 20_000 * 24

@@ -82,8 +82,8 @@ class Binary(Task[BinaryCase, ScoreSummary | None]):
 
     def describe(self, held_out: dict[str, HeldOut] | None = None) -> None:
         config, held_out, (truth, sample) = self.config, held_out or {}, self.dataset.distinct()
-        self.prevalence = min(sample.total(truth) / sample.weight, 1.0)
-        self.positives = sample.count(truth)
+        self.positives, weight = sample.positives(truth)
+        self.prevalence = min(weight / sample.weight, 1.0)
         self.data = self.dataset.summary(
             positive=self.classes[1],
             positives=self.positives,
