@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 import tifffile
@@ -80,6 +82,36 @@ def test_bands_barely_move_a_standard_error(monkeypatch):
         assert np.linalg.norm(getattr(banded, key).gradient) == pytest.approx(
             np.linalg.norm(getattr(exact, key).gradient), rel=1e-4
         )
+
+
+def mostly_defect(images, side):
+    rng = np.random.default_rng(0)
+    masks = np.ones((images, side, side), bool)
+    masks[:, :, side // 4 : side // 4 + side // 10] = False
+    return masks, rng.standard_normal(masks.shape, np.float32) + np.float32(2) * masks
+
+
+def test_maps_that_are_mostly_defect_agree_with_the_definitions(monkeypatch):
+    monkeypatch.setattr(pixels, "_BANDS", 16)
+    monkeypatch.setattr(pixels, "PIECE", 100)
+    masks, maps = mostly_defect(3, 30)
+    maps = maps.round(2)
+    case, flat = measured(masks, maps), (masks.ravel(), maps.ravel())
+    expected = brute_force_aupro(masks, maps, 0.3), sk.roc_auc_score(*flat), sk.average_precision_score(*flat)
+    assert (case.aupro.value, case.pixel_auroc.value, case.pixel_aupr.value) == pytest.approx(expected, abs=1e-12)
+    stops = case.pixel_stops
+    assert stops.counts.tp.tolist() == [(maps[masks] >= score).sum() for score in stops.scores]
+    assert stops.counts.fp.tolist() == [(maps[~masks] >= score).sum() for score in stops.scores]
+
+
+def test_maps_that_are_mostly_defect_take_little_memory():
+    masks, maps = mostly_defect(30, 256)
+    tracemalloc.start()
+    try:
+        measured(masks, maps)
+        assert tracemalloc.get_traced_memory()[1] < 45 * masks.size
+    finally:
+        tracemalloc.stop()
 
 
 def test_a_missed_small_defect_halves_pro_but_not_aupr():

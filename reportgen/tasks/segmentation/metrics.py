@@ -9,7 +9,6 @@ from reportgen.arrays import Floats
 from reportgen.config.metric_names import MetricName
 from reportgen.kernels import areas, curves
 from reportgen.kernels.curves import Curve
-from reportgen.kernels.ranking import POSITIVE
 from reportgen.kernels.stops import Stops
 from reportgen.stats.metric import UNIT, Metric, catalogue
 from reportgen.stats.sample import Sample, Statistic, Undefined
@@ -53,18 +52,15 @@ class SegmentationCase:
 
 def measure_pixels(tally: PixelTally, max_fpr: float, limits: Iterable[float] = ()) -> SegmentationCase:
     defects = tally.defects
+    pixel_aupr = _pixel_aupr(tally)
+    tally = tally.merged()
     aupro, region_areas, pro, pro_stops = _per_region_overlap(tally, max_fpr)
     counts = tally.counts(None)
-    precision = areas.average_precision(counts)
-
-    def by_image(value: float, gradient: Floats) -> Statistic:
-        return Statistic(value, tally.image_gradient(gradient, None), basis=defects.per_image.astype(float))
-
     return SegmentationCase(
         BinaryCase(defects.per_image > 0, Sample(len(defects.places)), tally.maxima),
         aupro,
-        by_image(*areas.roc_area(counts)),
-        by_image(precision.value, precision.row_gradient()),
+        _by_image(tally, *areas.roc_area(counts)),
+        pixel_aupr,
         region_areas,
         pro,
         curves.roc(counts).thinned(),
@@ -76,16 +72,25 @@ def measure_pixels(tally: PixelTally, max_fpr: float, limits: Iterable[float] = 
     )
 
 
+def _by_image(tally: PixelTally, value: float, gradient: Floats) -> Statistic:
+    return Statistic(value, tally.image_gradient(gradient, None), basis=tally.defects.per_image.astype(float))
+
+
+def _pixel_aupr(tally: PixelTally) -> Statistic:
+    precision = areas.average_precision(tally.counts(None))
+    return _by_image(tally, precision.value, precision.row_gradient())
+
+
 def _per_region_overlap(tally: PixelTally, max_fpr: float) -> tuple[Statistic, Floats, Curve, Stops]:
     """AU-PRO is a partial ROC area in which a defect pixel weighs one over its region's size."""
     defects = tally.defects
-    weights = 1 / defects.region_sizes[defects.regions]
+    weights = 1 / defects.region_sizes
     counts = tally.counts(weights)
     area, gradient = areas.partial_roc_area(counts, max_fpr)
     gradient /= max_fpr
     value = min(area / max_fpr, 1.0)
     # The area is a mean over regions, so a region's own value is the mean plus its influence on it.
-    region_areas = value + counts.positives * defects.by_region(gradient[POSITIVE][tally.blocks] * weights)
+    region_areas = value + counts.positives * tally.by_region(gradient, weights)
     whole = curves.roc(counts)
     end = int(np.searchsorted(whole.x, max_fpr))
     at_limit = np.interp(max_fpr, whole.x[end - 1 : end + 1], whole.y[end - 1 : end + 1])
