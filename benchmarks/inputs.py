@@ -54,6 +54,56 @@ def with_extras(columns):
     return columns | slices | {"e": np.strings.add("u", (ids % 5003).astype(str)), "w": 1 + ids % 5, "g": ids // 10}
 
 
+def with_unwanted_rows(columns):
+    """A fifth are training rows, and one in 50 has no label."""
+    ids = columns["id"]
+    return columns | {
+        "split": np.where(ids % 5, "test", "train"),
+        "y_true": np.where(ids % 50 == 1, -100, columns["y_true"]),
+    }
+
+
+def with_days(columns):
+    """A year of them, as text."""
+    return columns | {"day": (np.datetime64("2026-01-01") + columns["id"] % 365).astype(str)}
+
+
+def with_stores(columns):
+    return columns | {"store": np.strings.add("store", (columns["id"] % 200).astype(str))}
+
+
+def nested(columns):
+    output = pa.StructArray.from_arrays([columns["y_score"], columns["id"] % 997], ["score", "tokens"])
+    return {"id": columns["id"], "y_true": columns["y_true"], "output": output}
+
+
+def repeated(columns, repeats=3, folds=5):
+    """The first of so many rows, each tested once in every repeat."""
+    cases = len(columns["id"]) // repeats
+    repeat, ids = np.divmod(np.arange(cases * repeats), cases)
+    truth = columns["y_true"][ids]
+    scores = expit(rng.normal(size=len(ids)) + 1.5 * truth - 3)
+    return {"id": ids, "y_true": truth, "y_score": scores, "repeat": repeat, "fold": ids // folds**repeat % folds}
+
+
+def long_table(folder: Path, rows):
+    each = [own | {"model": np.full(rows, f"model{number}")} for number, own in enumerate(binary_columns(rows))]
+    return write(folder / "all.csv", {key: np.concatenate([own[key] for own in each]) for key in each[0]})
+
+
+def several_sets(folder: Path, rows, sets):
+    """Each model's path, with `{dataset}` in it. The rows are shared out among the sets."""
+    for place in range(sets):
+        (own := folder / "sets" / f"set{place}").mkdir(parents=True, exist_ok=True)
+        paths = binary(own, rows // sets)
+    return {Path(path).stem: str(folder / "sets" / "{dataset}" / Path(path).name) for path in paths}
+
+
+def marks(columns):
+    """Right or wrong, with no truth."""
+    return {"id": columns["id"], "score": (columns["y_score"] > 0.04).astype(np.int8)}
+
+
 def regression(folder: Path, rows):
     truth = rng.lognormal(size=rows)
     outputs = ({"y_true": truth, "y_pred": truth + rng.normal(size=rows) * (1 + model / 10)} for model in range(3))
@@ -71,8 +121,8 @@ def classes(folder: Path, rows, count, multilabel=False):
     return [str(folder / name) for name in ("truth.npy", "model0.npy", "model1.npy")]
 
 
-def segmentation(folder: Path, images, side):
-    """Masks with 1% defects and one model's maps, as npy stacks."""
+def segmentation(folder: Path, images, side, radii=(0.01, 0.06)):
+    """Masks and one model's maps, as npy stacks. With the usual radii, as shares of the side, 1% is defect."""
     shape = (images, side, side)
     masks = np.lib.format.open_memmap(folder / "masks.npy", "w+", np.uint8, shape)
     maps = np.lib.format.open_memmap(folder / "maps.npy", "w+", np.float32, shape)
@@ -80,7 +130,7 @@ def segmentation(folder: Path, images, side):
     for image in range(images):
         for _ in range(3 if image % 4 else 0):
             row, column = rng.integers(side // 10, side - side // 10, 2)
-            masks[image] |= np.hypot(y - row, x - column) < side * rng.uniform(0.01, 0.06)
+            masks[image] |= np.hypot(y - row, x - column) < side * rng.uniform(*radii)
         noise = ndimage.uniform_filter(rng.standard_normal((side, side), dtype=np.float32), 5) * 5
         maps[image] = noise + masks[image] * rng.uniform(1, 3)
     return [str(folder / "masks.npy"), str(folder / "maps.npy")]
