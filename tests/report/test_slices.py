@@ -4,11 +4,13 @@ import re
 
 import numpy as np
 import pytest
+from bs4 import BeautifulSoup
 from project import binormal
 from reading import Page, Plot
 from sklearn import metrics as sk
 
 from reportgen import compare
+from reportgen.report.html import Html
 
 Y, *SCORES = binormal(*np.linspace(2.5, 1, 8), rows=3650)
 MODELS = {f"m{place}": scores for place, scores in enumerate(SCORES)}
@@ -89,3 +91,19 @@ def test_bars_stay_within_their_drawing_at_any_scale(scale):
     for svg in drawings:
         places = [float(x) for x in re.findall(r'(?:cx="|M|H)(-?[\d.]+|nan|inf)', str(svg))]
         assert all(0 <= x <= float(svg["viewbox"].split()[2]) - 8 for x in places)
+
+
+def test_paper_puts_each_dot_where_the_screen_does_within_its_column():
+    report = compare(Y, TWO, slices={"site": SITE}, metrics=["recall", "brier"])
+    screen = Page(report.to_html()).soup.select_one(".intervals")
+    paper = BeautifulSoup(Html(report._evaluation).for_print(), "html.parser").select_one(".intervals")
+    widths = [10 * float(re.search(r"[\d.]+", head["style"])[0]) for head in paper.select("th[style]")]
+    lefts = np.cumsum([0, *widths[:-1]])
+    for printed, shown in zip(paper.select("tbody tr"), screen.select("tbody tr"), strict=True):
+        dots = [re.findall(r"M([\d.]+) ([\d.]+)", path["d"]) for path in printed.select("path[stroke-linecap]")]
+        expected = [
+            [(left + float(dot["cx"]), float(dot["cy"])) for dot in cell.select("circle")]
+            for left, cell in zip(lefts, shown.select("td.bars"), strict=True)
+        ]
+        assert np.array(dots, float) == pytest.approx(np.swapaxes(expected, 0, 1), abs=0.11)
+        assert [each.text for each in printed.select("p")] == [each.text for each in shown.select("p")]
