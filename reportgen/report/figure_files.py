@@ -12,6 +12,7 @@ from reportgen.evaluation import Evaluation
 from reportgen.report.compose import compose, pens_of
 from reportgen.report.figures.standalone import (
     save,
+    save_pdfs,
     standalone,
     standalone_bars,
     standalone_forest,
@@ -71,10 +72,11 @@ def figures_of(evaluation: Evaluation) -> dict[str, Figure]:
 
 def figure_files(evaluation: Evaluation) -> tuple[dict[str, bytes], set[str]]:
     """The files by name, and the characters that no font has."""
-    files, missing = {}, set()
-    for name, figure in figures_of(evaluation).items():
+    figures, files = figures_of(evaluation), {}
+    pdfs, missing = save_pdfs(list(figures.values()), [figure_signature(f"figures/{name}.pdf") for name in figures])
+    for (name, figure), pdf in zip(figures.items(), pdfs, strict=True):
         for kind in FIGURE_KINDS:
             path = f"figures/{name}.{kind}"
-            files[path], lacking = save(figure, kind, figure_signature(path))
+            files[path], lacking = (pdf, set()) if kind == "pdf" else save(figure, kind, figure_signature(path))
             missing |= lacking
     return files, missing

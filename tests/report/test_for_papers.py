@@ -123,6 +123,18 @@ def test_a_pdf_figure_is_exactly_as_wide_as_asked_with_no_type_3_font(tmp_path):
     assert "False positive rate" in PdfReader(files["roc"]).pages[0].extract_text()
 
 
+def test_a_pdf_figure_holds_no_picture_but_its_own_and_is_known_however_large(tmp_path):
+    rng = np.random.default_rng(0)
+    masks = rng.random((3, 128, 128)) < 0.3
+    report = compare(masks, {"a": rng.normal(size=masks.shape) + masks}, task="segmentation")
+    files = {path.stem: path for path in report.save(tmp_path, "figures") if path.suffix == ".pdf"}
+    pictures = {name: path.read_bytes().count(b"/Subtype /Image") for name, path in files.items()}
+    assert pictures == {name: int(name.startswith("map")) for name in files}
+    assert b"figures/map-1-1.pdf" in files["map-1-1"].read_bytes()[:1000]  # Only the ends of a file are searched.
+    report.save(tmp_path, "csv")
+    assert not any(path.exists() for path in files.values())
+
+
 @pytest.mark.parametrize("width", ["2in", "17cm"])
 def test_all_text_lies_inside_the_figure_and_is_large_enough(width, monkeypatch):
     monkeypatch.setitem(matplotlib.rcParams, "text.hinting", "no_hinting")  # As in a PDF.

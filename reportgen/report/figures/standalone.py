@@ -13,6 +13,7 @@ import numpy as np
 from matplotlib import font_manager
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -57,7 +58,9 @@ def _new_axes() -> Iterator[Axes]:
     """A missing glyph is reported when the figure is saved."""
     with house_style(), matplotlib.rc_context(_FOR_PRINT | {"font.family": _families()}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph |Matplotlib currently does not support")
-        yield ShownFigure(dpi=_SCREEN_DPI).add_axes((0, 0, 1, 1))
+        figure = ShownFigure(dpi=_SCREEN_DPI)
+        FigureCanvasAgg(figure)  # With none, each text that is measured makes and keeps a bitmap of the whole figure.
+        yield figure.add_axes((0, 0, 1, 1))
 
 
 def standalone(chart: Chart, shared_legend: Sequence[Key], pens: Mapping[str, Pen], width: float) -> Figure:
@@ -200,15 +203,45 @@ def _handle(key: Key, pen: Pen) -> Artist:
 
 
 def save(figure: Figure, kind: str, creator: str = "reportgen", dpi: int = _DPI) -> tuple[bytes, set[str]]:
-    """A PDF, SVG or PNG file of the figure's own size, and the characters that no font has."""
+    """An SVG or PNG file of the figure's own size, and the characters that no font has."""
     content = io.BytesIO()
     metadata = {
-        "pdf": {"Creator": creator, "CreationDate": None},
         "svg": {"Creator": creator, "Date": None},
         "png": {"Software": creator},
     }[kind]
+    with _saving() as missing:
+        figure.savefig(content, format=kind, dpi=dpi, metadata=metadata)
+    return content.getvalue(), missing
+
+
+def save_pdfs(figures: Sequence[Figure], creators: Sequence[str]) -> tuple[list[bytes], set[str]]:
+    """A file for each, cut from one document. Trimming a font for a file takes longer than drawing its figure."""
+    import pikepdf
+    from matplotlib.backends.backend_pdf import PdfPages
+
+    if not figures:
+        return [], set()
+    together, files = io.BytesIO(), []
+    with _saving() as missing, PdfPages(together) as pages:
+        for figure in figures:
+            pages.savefig(figure, dpi=_DPI)
+    with pikepdf.open(together) as whole:
+        for page, creator in zip(whole.pages, creators, strict=True):
+            page.remove_unreferenced_resources()  # The pages share one list, which holds the others' pictures too.
+            with pikepdf.new() as single:
+                single.pages.append(page)
+                single.docinfo["/Creator"] = creator
+                single.save(content := io.BytesIO(), min_version=whole.pdf_version, deterministic_id=True)
+            files.append(content.getvalue())
+    return files, missing
+
+
+@contextmanager
+def _saving() -> Iterator[set[str]]:
+    """On leaving, the set holds the characters that no font has."""
+    missing: set[str] = set()
     with house_style(), matplotlib.rc_context(_FOR_PRINT), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        figure.savefig(content, format=kind, dpi=dpi, metadata=metadata)
+        yield missing
     codes = (re.match(r"Glyph (\d+)", str(warning.message)) for warning in caught)
-    return content.getvalue(), {chr(int(code[1])) for code in codes if code}
+    missing.update(chr(int(code[1])) for code in codes if code)
