@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from bs4 import BeautifulSoup
 from project import binormal
+from pypdf import PdfReader
 from reading import Page, Plot
 from sklearn import metrics as sk
 
@@ -107,3 +108,13 @@ def test_paper_puts_each_dot_where_the_screen_does_within_its_column():
         ]
         assert np.array(dots, float) == pytest.approx(np.swapaxes(expected, 0, 1), abs=0.11)
         assert [each.text for each in printed.select("p")] == [each.text for each in shown.select("p")]
+
+
+@pytest.mark.parametrize("scale", [1, 1e9, 1e11])
+def test_long_figures_leave_the_names_room_on_paper(scale, tmp_path):
+    truth, noise = scale * np.random.default_rng(0).lognormal(size=(2, len(SITE)))
+    settings = {"metrics": ["mae", "bias"], "slices": {"site": SITE}, "sections": ["slices"]}
+    (path,) = compare(truth, {"a": truth + noise}, task="regression", **settings).save(tmp_path, "pdf")
+    text = PdfReader(path).pages[1].extract_text()
+    assert "south" in text
+    assert ("–" in text) == (scale == 1)
