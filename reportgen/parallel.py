@@ -27,8 +27,11 @@ def unwatched(doing: str, done: int, steps: int | None) -> None:
     """Progress that nobody is watching."""
 
 
-def _threads_for(rows: int) -> int:
-    return max(1, min(_cores.get(), _MOST_THREADS, _MOST_ROWS // max(rows, 1)))
+def _threads_for(rows: int, items: int) -> int:
+    """Three items on two cores all start at once, or a core would be idle for the whole of the third."""
+    cores = _cores.get()
+    wanted = items if items < 2 * cores else cores
+    return max(1, min(wanted, _MOST_THREADS, _MOST_ROWS // max(rows, 1)))
 
 
 def in_parallel(
@@ -36,8 +39,8 @@ def in_parallel(
 ) -> list[Result]:
     """The results in order, for items of up to so many rows. Of several errors, the first item's is raised."""
     done: list[Result] = []
-    threads = min(_threads_for(rows), len(items) or 1)
-    pool = ThreadPoolExecutor(threads, initializer=_cores.set, initargs=(_cores.get() // threads,))
+    threads = _threads_for(rows, len(items))
+    pool = ThreadPoolExecutor(threads, initializer=_cores.set, initargs=(max(_cores.get() // threads, 1),))
     try:
         progress(doing, 0, len(items))
         for result in pool.map(work, items):
