@@ -11,6 +11,7 @@ HERE = Path(__file__).resolve().parent
 REPORTGEN = str(Path(sys.executable).with_name("reportgen"))
 NO_TELEMETRY = {"DO_NOT_TRACK": "1", "PLOOMBER_STATS_ENABLED": "false", "PLOOMBER_VERSION_CHECK_DISABLED": "1"}
 PEERS = {
+    "spark": [["pyspark", "numpy"]],
     "reports": [["evidently>=0.7,<0.8", "pandas<3", "sklearn-evaluation", "six", "mistune<2"]],
     "arrays": [["rapidstats", "scors", "pyarrow", "scipy"], ["--no-deps", "pyaupro"]],
 }
