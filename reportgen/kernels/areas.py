@@ -175,4 +175,5 @@ def standardised_partial_roc_area(counts: Counts, max_fpr: float) -> tuple[float
     area, gradient = partial_roc_area(counts, max_fpr)
     chance = max_fpr**2 / 2
     stretch = 0.5 / (max_fpr - chance)
-    return min(0.5 + (area - chance) * stretch, 1.0), gradient * stretch
+    gradient *= stretch
+    return min(0.5 + (area - chance) * stretch, 1.0), gradient

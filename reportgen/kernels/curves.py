@@ -51,20 +51,27 @@ def mirrored(ranking: Ranking) -> Ranking:
     return Ranking(ranking.sample, -ranking.scores[::-1], ranking.order[::-1], ~ranking.positive[::-1])
 
 
+def _from_zero(running: Floats, total: float) -> Floats:
+    shares = np.zeros(len(running) + 1)
+    np.divide(running, total, out=shares[1:])
+    return shares
+
+
 def roc(counts: Counts) -> Curve:
-    return Curve(np.append(0, counts.fp / counts.negatives), np.append(0, counts.tp / counts.positives))
+    return Curve(_from_zero(counts.fp, counts.negatives), _from_zero(counts.tp, counts.positives))
 
 
 def precision_recall(counts: Counts) -> Curve:
     """Each precision holds from the previous recall up to its own, so the steps enclose the average precision."""
     precision = counts.tp / (counts.tp + counts.fp)
-    return Curve(np.append(0, counts.tp / counts.positives), np.append(precision[0], precision))
+    precision = np.append(precision[0], precision)
+    return Curve(_from_zero(counts.tp, counts.positives), precision)
 
 
 def gain(counts: Counts) -> Curve:
     """The share of the positives among the top rows. A cut through equal scores takes its share of them."""
-    flagged = (counts.tp + counts.fp) / (counts.positives + counts.negatives)
-    return Curve(np.append(0, flagged), np.append(0, counts.tp / counts.positives))
+    flagged = _from_zero(counts.tp + counts.fp, counts.positives + counts.negatives)
+    return Curve(flagged, _from_zero(counts.tp, counts.positives))
 
 
 def sweep(ranking: Ranking, merged: Counts, also: Iterable[Floats] = (), steps: int = 100) -> Counts:

@@ -1,10 +1,11 @@
 """Operating points: the block, and so the observed score, at which a rule sets the threshold."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from reportgen.arrays import Bools, Floats, is_rounding_error
+from reportgen.arrays import Floats, is_rounding_error, pieces
 from reportgen.kernels.confusion import Confusion
 from reportgen.kernels.ranking import Counts, Ranking
 
@@ -17,39 +18,48 @@ class Point(NamedTuple):
     counts: Confusion
 
 
-def _best(counts: Counts, merit: Floats, allowed: Bools | None = None) -> Point | None:
-    """The first of equal maxima has the highest threshold. Merits are written so that ties are exact."""
-    if allowed is not None and not allowed.any():
-        return None
-    block = int(np.argmax(merit if allowed is None else np.where(allowed, merit, -np.inf)))
-    return Point(float(counts.thresholds[block]), counts.confusion(block))
+def _best(counts: Counts, merit: Callable[[Confusion], Floats]) -> Point | None:
+    """The first of equal maxima has the highest threshold. Merits are written so that ties are exact.
+
+    A merit of minus infinity rules a threshold out.
+    """
+    block, best = None, -np.inf
+    for piece in pieces(len(counts.thresholds)):
+        merits = merit(counts.confusion(piece))
+        if merits[at := int(merits.argmax())] > best:
+            block, best = piece.start + at, merits[at]
+    return None if block is None else Point(float(counts.thresholds[block]), counts.confusion(block))
 
 
 def choose(
     ranking: Ranking, merged: Counts, rule: str, target: float = 0.0, *, beta: float, costs: tuple[float, float] | None
 ) -> Point | None:
     """Where a rule sets the threshold, or None if no threshold meets it. `merged` is the ranking's merged tally."""
-    tp, fp, positives, negatives = merged.tp, merged.fp, merged.positives, merged.negatives
+    positives, negatives = merged.positives, merged.negatives
     if not (positives and negatives):
         return None
+
+    def youden(at: Confusion) -> Floats:
+        gain = at.tp * negatives - at.fp * positives
+        return np.where(is_rounding_error(gain.clip(min=0), positives * negatives), -np.inf, gain)
+
     match rule:
         case "youden":
-            gain = tp * negatives - fp * positives
-            return _best(merged, gain, ~is_rounding_error(gain.clip(min=0), positives * negatives))
+            return _best(merged, youden)
         case "equal_error":
             return _equal_error(ranking, positives, negatives)
         case "closest_corner":
-            return _best(merged, -((fp * positives) ** 2 + ((positives - tp) * negatives) ** 2))
+            return _best(merged, lambda at: -((at.fp * positives) ** 2 + (at.fn * negatives) ** 2))
         case "best_fbeta":
-            return _best(merged, merged.confusion().fbeta(beta))
+            return _best(merged, lambda at: at.fbeta(beta))
         case "min_cost" if costs:
-            return _best(merged, -merged.confusion().cost(*costs))
+            return _best(merged, lambda at: -at.cost(*costs))
         case "min_recall":
-            return _best(merged, tp / (tp + fp), tp / positives >= target)
+            return _best(merged, lambda at: np.where(at.tp / positives >= target, at.precision(), -np.inf))
         case "min_precision":
-            return _best(merged, tp, tp / (tp + fp) >= target)
+            return _best(merged, lambda at: np.where(at.precision() >= target, at.tp, -np.inf))
         case "max_fpr":
-            return _best(merged, tp, fp / negatives <= target)
+            return _best(merged, lambda at: np.where(at.fp / negatives <= target, at.tp, -np.inf))
     raise ValueError(rule)
 
 
@@ -61,4 +71,4 @@ def _equal_error(ranking: Ranking, positives: float, negatives: float) -> Point 
         return fp * positives - misses * negatives
 
     around = ranking.cut_at(np.concatenate(ranking.crossing(gap, np.zeros(1))))
-    return _best(around, -np.abs(gap(around.tp, around.fp)))
+    return _best(around, lambda at: -np.abs(gap(at.tp, at.fp)))

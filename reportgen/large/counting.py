@@ -7,6 +7,8 @@ from functools import partial
 import numpy as np
 
 from reportgen.arrays import Bools, Floats, totals
+from reportgen.errors import TooLarge
+from reportgen.inputs.memory import available_memory
 from reportgen.kernels.confusion import count_confusion
 from reportgen.kernels.scale import Scale
 from reportgen.large.lumps import MAX_SCORES, Collected, Counted, LumpedSample, Lumps
@@ -17,6 +19,8 @@ from reportgen.tasks.binary.stops import thresholds_to_try
 from reportgen.tasks.binary.task import Binary
 from reportgen.wording import quoted
 
+_BYTES_A_SCORE = 150
+"""Where the classes hardly overlap. It is twice that where they do."""
 _MARKS_TO_DRAW = 20_000
 _LONGEST_GAP = 50_000
 """About how many rows a gap may hold, so that one can be fetched whole."""
@@ -62,6 +66,11 @@ class Counting:
         """The case, and thresholds at which its counts are exact. The lumps at the `unsure` scores are taken apart."""
         collected, found = yield self._collect
         sought, marks = collected.merged(), np.concatenate(found)
+        if self.detailed and (needed := _BYTES_A_SCORE * len(sought.scores)) > available_memory(swap=True):
+            raise TooLarge(
+                f"{quoted(self.model)} gives the rarer class {len(sought.scores):,} different scores, which need at "
+                f"least {needed / 1e9:.1f} GB of memory here. Round them to seven digits, or use a larger machine."
+            )
         stops = self._stops(sought.scores, marks) if self.detailed else np.empty(0)
         with np.errstate(over="ignore"):
             edges = np.unique(np.concatenate([sought.scores, marks, stops.astype(marks.dtype)]))

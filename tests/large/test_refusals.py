@@ -126,3 +126,9 @@ def test_without_dask_the_install_line_is_given(project, monkeypatch):
     monkeypatch.setattr("reportgen.large.cluster.find_spec", lambda name: None)
     save(project.folder / "t", clicks())
     assert "pip install '.[dask]'" in project.refusal(MODELS + CLUSTER)
+
+
+def test_scores_that_cannot_fit_are_refused_once_they_are_counted(project, monkeypatch):
+    monkeypatch.setattr("reportgen.large.counting.available_memory", lambda swap: 10_000)
+    save(project.folder / "t", frame := clicks())
+    assert f"the rarer class {frame.y_true.sum()} different scores" in project.refusal(MODELS + CLUSTER)

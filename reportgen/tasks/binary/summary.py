@@ -100,11 +100,11 @@ def summarise_scores(
     )
     if not (tally.positives and tally.negatives):
         return summary
-    gain, size = curves.gain(tally), 0 if brief else case.size
+    size = 0 if brief else case.size
     summary = replace(
         summary,
         of_positives=_class_curves(ranking, tally, size, confidence),
-        top_shares={f"{top:g}": float(np.interp(top, gain.x, gain.y)) for top in _TOPS},
+        top_shares=_top_shares(curves.gain(tally)),
         miscalibration=None if scale.kind == "raw" or summary.distinct == 2 else miscalibration(case),
     )
     if negatives_too or sought.negatives:
@@ -112,20 +112,25 @@ def summarise_scores(
         mirror_tally = mirror.merged()
         summary = replace(summary, of_negatives=_class_curves(mirror, mirror_tally, size, confidence))
         if sought.negatives:
-            ranking, tally, gain = mirror, mirror_tally, curves.gain(mirror_tally)
+            ranking, tally = mirror, mirror_tally
     if brief:
         return summary
     return replace(
         summary,
         sweep=curves.sweep(ranking, tally, _log_thresholds(ranking, summary)),
-        gain=gain.for_log_axis(100) if sought.floor else gain.thinned(60),
+        gain=curves.gain(tally).for_log_axis(100) if sought.floor else curves.gain(tally).thinned(60),
         calibration=None if scale.kind == "raw" else _calibration(case, ranking, sought, confidence),
     )
 
 
+def _top_shares(gain: Curve) -> dict[str, float]:
+    return {f"{top:g}": float(np.interp(top, gain.x, gain.y)) for top in _TOPS}
+
+
 def _class_curves(ranking: Ranking, tally: Counts, size: float, confidence: float) -> ClassCurves:
-    roc = curves.roc(tally)
-    rocs, precisions = [roc.thinned(), roc.for_log_axis()], curves.precision_recall(tally).thinned()
+    precisions, roc = curves.precision_recall(tally).thinned(), curves.roc(tally)
+    rocs = [roc.thinned(), roc.for_log_axis()]
+    del roc  # It is as long as the tally.
     if size >= 2:
         bands = Bands.of(ranking, tally, size, confidence)
         rocs = [replace(each, band=bands.roc(each.x)) for each in rocs]
