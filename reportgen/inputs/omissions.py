@@ -8,8 +8,6 @@ from reportgen.inputs.roles.source import Sources, id_codes
 from reportgen.results import Note
 from reportgen.wording import count, listing, when
 
-CODES = ("labels_ignored", "rows_dropped", "labels_disagree", "zero_weights")
-
 
 @dataclass(frozen=True)
 class Omissions:
@@ -34,10 +32,18 @@ class Omissions:
 
     def notes(self, trusted: str) -> list[Note]:
         """`trusted` is the name of the first file with labels."""
+        return [note for note in self.possible_notes(trusted) if note.text]
+
+    def possible_notes(self, trusted: str) -> list[Note]:
+        """One that does not apply has no text."""
         overruled = f"The files disagree on some labels. Every model is scored against those of {trusted}."
         weightless = f"Left out for a weight of 0: {count(self.weightless, 'row')}."
-        texts = self._ignored(), self._dropped(), when(self.overruled, overruled), when(self.weightless, weightless)
-        return [Note(code=code, text=text) for code, text in zip(CODES, texts, strict=True) if text]
+        return [
+            Note(code="labels_ignored", text=self._ignored()),
+            Note(code="rows_dropped", text=self._dropped()),
+            Note(code="labels_disagree", text=when(self.overruled, overruled)),
+            Note(code="zero_weights", text=when(self.weightless, weightless)),
+        ]
 
     def _ignored(self) -> str:
         parts, cells = [count(self.unlabelled, "row")] if self.unlabelled else [], self.unknown_cells
@@ -54,6 +60,9 @@ class Omissions:
         )
         text = f"Only the ids that every file has are used. Rows dropped: {losses}. Hard rows may be among them."
         return when(any(by_amount), text)
+
+
+CODES = tuple(note.code for note in Omissions().possible_notes(""))
 
 
 def unscored(sources: Sources) -> tuple[int, dict[str, int]]:
