@@ -90,7 +90,7 @@ def assemble(
         positions=_of(leading.places, _of(alignment.rows[leading], kept)),
         from_files=sources.job.in_memory is None,
         amounts=_amounts(sources, alignment, kept, truth),
-        groups=None if groups is None else _group_values(next(iter(grouped)), alignment, kept, groups),
+        group_values=None if groups is None else _group_values(next(iter(grouped)), alignment, kept, groups),
     )
     folds = [pick(each, kept) for each in _folds_by_run(sources, alignment)]
     repeat, cases = (None if each is None else pick(each, kept) for each in (repeat, alignment.cases))

@@ -66,12 +66,8 @@ class Dataset:
     from_files: bool = True
     amounts: Floats | None = None
     """What each row is worth. It is 0 in the negatives."""
-    groups: Column | None = None
+    group_values: Column | None = None
     """Each group's value, in the order of its code."""
-
-    @property
-    def group_names(self) -> list[str] | None:
-        return None if self.groups is None else list(map(str, self.groups.to_pylist()))
 
     @property
     def cells(self) -> int:

@@ -9,6 +9,8 @@ import numpy as np
 from reportgen.arrays import Floats
 from reportgen.kernels.ranking import Counts, Ranking
 
+_SWEEP_STEPS = 100
+
 
 @dataclass(frozen=True, eq=False)
 class Curve:
@@ -67,14 +69,14 @@ def gain(counts: Counts) -> Curve:
     return Curve(np.append(0, flagged), np.append(0, counts.tp / counts.positives))
 
 
-def sweep(ranking: Ranking, merged: Counts, also: Iterable[Floats] = (), steps: int = 100) -> Counts:
+def sweep(ranking: Ranking, merged: Counts, also: Iterable[Floats]) -> Counts:
     """The counts at a few observed thresholds, spread evenly over the scores' range, the rows and each class.
 
     `also` holds further thresholds.
     """
-    if np.count_nonzero(ranking.new_score) <= 2 * steps:
+    if np.count_nonzero(ranking.new_score) <= 2 * _SWEEP_STEPS:
         return ranking.cut_at(np.flatnonzero(ranking.new_score))
-    evenly, shares = np.linspace(0, 1, steps + 1), np.linspace(0, 1, steps // 3 + 1)
+    evenly, shares = np.linspace(0, 1, _SWEEP_STEPS + 1), np.linspace(0, 1, _SWEEP_STEPS // 3 + 1)
     thresholds = [
         float(merged.thresholds[-1]) * (1 - evenly) + float(merged.thresholds[0]) * evenly,
         ranking.scores_at(shares),

@@ -45,10 +45,6 @@ class Counts:
         tp, fp = self.tp[blocks], self.fp[blocks]
         return Confusion(tp, fp, self.positives - tp, self.negatives - fp)
 
-    def swapped(self) -> "Counts":
-        """The classes swapped, and the blocks from the lowest score up."""
-        return Counts(self.thresholds[::-1], self.mass[::-1, ::-1])
-
 
 @dataclass(frozen=True, eq=False)
 class Tally(Counts):
@@ -144,18 +140,17 @@ class Ranking:
 
         return Cells(self.sample, self._weights, locate)
 
-    def merged(self, *, of_negatives: bool = False) -> Tally:
+    def merged(self) -> Tally:
         """A block for each score that a positive has, and one for each run of negatives between them.
 
         It is far shorter than a block for every score when positives are rare, and has the same ROC and PR curves.
         The highest score keeps a block to itself, since a rule may do best by flagging as little as it can.
-        `of_negatives` swaps the parts of the classes.
         """
         starts = np.zeros(self.sample.rows, dtype=bool)
         for piece in self.pieces:
-            new, sought = self.new_score[piece], self.positive[piece] != of_negatives
+            new, positive = self.new_score[piece], self.positive[piece].copy()
             blocks = slice(None) if new.all() else np.flatnonzero(new)
-            held = sought if isinstance(blocks, slice) else np.logical_or.reduceat(sought, blocks)
+            held = positive if isinstance(blocks, slice) else np.logical_or.reduceat(positive, blocks)
             held[1:] |= held[:-1]
             held[:2] = True
             starts[piece][blocks] = held

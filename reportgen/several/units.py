@@ -31,8 +31,8 @@ class UnitNames:
 
 
 def unit_names(dataset: Dataset) -> UnitNames:
-    if dataset.groups is not None:
-        return UnitNames("group", dataset.groups)
+    if dataset.group_values is not None:
+        return UnitNames("group", dataset.group_values)
     rows = dataset.each_once()
     if dataset.ids is not None:
         return UnitNames("id", dataset.ids if rows is None else dataset.ids.take(rows))

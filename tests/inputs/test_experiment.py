@@ -311,7 +311,7 @@ def test_python_takes_a_dict_of_test_sets_or_a_long_frame():
     datasets = {name: start_task(experiment.files(name))[1].dataset for name in SETS}
     assert [list(each.slices) for each in datasets.values()] == [["odd"], []]
     for name, dataset in datasets.items():
-        assert [dataset.group_names[code] for code in dataset.sample.groups] == list(map(str, groups[name]))
+        assert dataset.group_values.take(dataset.sample.groups).to_pylist() == list(groups[name])
     by_column = job_of(by_set("y_true"), models, {"slices": {"pair": groups}})
     assert [list(job.config.slices) for job in open_experiment(by_column, unwatched).sets.values()] == [["pair"]] * 2
     long = job_of(None, LONG, {"columns": {"model": "method", "dataset": "site"}})

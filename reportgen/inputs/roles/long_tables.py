@@ -1,6 +1,6 @@
 """Tables that hold the rows of several models or test sets. Each is read once, and split in one pass."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from threading import RLock
@@ -60,10 +60,10 @@ class LongTable:
 class SharedTables:
     """Those that outlast one test set's files."""
 
-    def __init__(self, columns: Collection[str] = ()) -> None:
+    def __init__(self) -> None:
         self.paths: set[str] = set()
         """As configured."""
-        self.columns = list(columns)
+        self.columns: list[str] = []
         """The names that any test set gives to columns."""
         self._kept: dict[object, Any] = {}
         self._lock = RLock()
