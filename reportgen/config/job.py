@@ -57,7 +57,7 @@ class Job:
     @property
     def folder(self) -> Path:
         """What its paths are relative to."""
-        return self.path.parent if self.path else Path()
+        return _folder_of(self.path)
 
     @property
     def title(self) -> str:
@@ -110,11 +110,15 @@ class Job:
         return self.error(("models", model, key) if own else key, message)
 
 
+def _folder_of(config: Path | None) -> Path:
+    return config.parent if config else Path()
+
+
 def output_folder(config: Path | None, configured: str | None) -> Path:
     if configured:
         if is_uri(configured):
             raise InputError(only_local("the output folder"))
-        return locate(config.parent if config else Path(), configured)
+        return locate(_folder_of(config), configured)
     return Path("output", config.stem if config else _NO_CONFIG)
 
 
@@ -152,7 +156,7 @@ def load_job(sources: Sequence[str], assignments: Sequence[str] = (), options: d
 
 def not_predictions(document: Document, path: Path | None, **known: str) -> set[str]:
     """The real paths that no glob or pattern of models matches: the config, its other files and the history."""
-    base, truth = path.parent if path else Path(), document.tree.get("truth")
+    base, truth = _folder_of(path), document.tree.get("truth")
     truth = truth.get("path") if isinstance(truth, dict) else truth
     try:
         paths = [match.path for match in matches(truth, base, **known)] if isinstance(truth, str) else []
@@ -176,7 +180,7 @@ def name_models(document: Document, path: Path | None, **known: str) -> None:
         raise document.error(("models",), "a list under `models` holds only paths. To name models, drop the dashes.")
     try:
         excluded = not_predictions(document, path, **known)
-        document.tree["models"], unnamed = discover(patterns, path.parent if path else Path(), excluded, **known)
+        document.tree["models"], unnamed = discover(patterns, _folder_of(path), excluded, **known)
     except ValueError as error:
         raise document.error(("models",), str(error)) from None
     document.unnamed = frozenset(unnamed)

@@ -23,11 +23,11 @@ Stamp = tuple[object, ...] | None
 _REQUESTS_AT_ONCE = 16
 _FROM_A_STORE = r"AWS Error|google::cloud|[Bb]ucket '|Path does not exist"
 _REFUSED = "access was refused. Check the credentials in the environment, and that they may list and read it."
-_MISSING = "there is no such bucket or object. Check the path."
+NO_SUCH_OBJECT = "there is no such bucket or object. Check the path."
 _FAILURES = {
     r"ACCESS_DENIED|INVALID_ACCESS_KEY|SIGNATURE|Token|status 40[13]|PERMISSION_DENIED|UNAUTHENTICATED": _REFUSED,
     r"NETWORK_CONNECTION|UNAVAILABLE": "the store cannot be reached. Check the network and the endpoint.",
-    r"NO_SUCH_|NOT_FOUND|' not found|does not exist": _MISSING,
+    r"NO_SUCH_|NOT_FOUND|' not found|does not exist": NO_SUCH_OBJECT,
     r"status 30[17]|PermanentRedirect": "the bucket is in another region. Check `region` or AWS_DEFAULT_REGION.",
 }
 
@@ -146,7 +146,7 @@ class Buckets:
 
     def written(self, path: Path) -> float:
         if not (files := [info] if (info := self._info(path)).is_file else list(self._parts(path).values())):
-            raise StoreError(_MISSING)
+            raise StoreError(NO_SUCH_OBJECT)
         return int(max(each.mtime_ns for each in files)) / 1e9
 
     def holds(self, folder: Path, pattern: str) -> bool:

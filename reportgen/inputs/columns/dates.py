@@ -34,6 +34,11 @@ def _without_times(texts: Column) -> Column:
     return pc.utf8_trim_whitespace(pc.replace_substring_regex(texts, _TIME, ""))
 
 
+def _local_dates(column: Column) -> Column:
+    local = pc.local_timestamp(column) if getattr(column.type, "tz", None) else column
+    return local.cast(pa.date32(), safe=False)
+
+
 def whole_days(column: Column) -> Column:
     """With few distinct values, and the same days."""
     if is_text(column):
@@ -41,7 +46,7 @@ def whole_days(column: Column) -> Column:
     if not pa.types.is_timestamp(column.type):
         return column
     with suppress(pa.ArrowInvalid):  # An unknown zone is refused when the days are read.
-        return (pc.local_timestamp(column) if column.type.tz else column).cast(pa.date32(), safe=False)
+        return _local_dates(column)
     return column
 
 
@@ -92,10 +97,10 @@ def days_or_gaps(table: Table, at: int) -> Floats:
 def _typed_days(table: Table, at: int) -> Floats:
     column = table.column(at)
     try:
-        local = pc.local_timestamp(column) if getattr(column.type, "tz", None) else column
+        dates = _local_dates(column)
     except pa.ArrowInvalid:
         raise table.error(f"{table.title(at)} has the unknown time zone {quoted(column.type.tz)}. Use UTC.") from None
-    days: Floats = local.cast(pa.date32(), safe=False).cast(pa.int32()).cast(pa.float64()).to_numpy() + _EPOCH
+    days: Floats = dates.cast(pa.int32()).cast(pa.float64()).to_numpy() + _EPOCH
     if (outside := (days < 1) | (days > datetime.date.max.toordinal())).any():
         raise table.error(f"{table.title(at)} holds a date outside the years 1 to 9999. Fix it.", int(outside.argmax()))
     return days

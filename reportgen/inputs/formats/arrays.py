@@ -15,7 +15,7 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from reportgen.errors import InputError
-from reportgen.inputs.formats.packing import DAMAGE, check_archive
+from reportgen.inputs.formats.packing import DAMAGE, check_archive, files_in
 from reportgen.inputs.table import Column, Table, plain, unread
 from reportgen.wording import quoted, when
 
@@ -79,9 +79,7 @@ def read_npz(name: str, path: Path, known: frozenset[str]) -> Table:
     arrays: dict[str, NDArray[Any] | None] = {}
     with _reading(name), zipfile.ZipFile(path) as archive:
         check_archive(name, path, archive)
-        for member in archive.infolist():
-            if member.is_dir() or member.filename.startswith("__MACOSX"):
-                continue
+        for member in files_in(archive):
             with archive.open(member) as file:
                 pickled = _header(file, member.file_size).dtype.hasobject
                 file.seek(0)

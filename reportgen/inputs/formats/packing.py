@@ -27,9 +27,13 @@ def start_of(path: Path, size: int = 1 << 16) -> bytes:
         return bytes(file.read(size))
 
 
+def files_in(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
+    return [item for item in archive.infolist() if not item.is_dir() and not item.filename.startswith("__MACOSX")]
+
+
 def _only_member(file: IO[bytes]) -> IO[bytes]:
     archive = zipfile.ZipFile(file)
-    members = [item for item in archive.infolist() if not item.is_dir() and not item.filename.startswith("__MACOSX")]
+    members = files_in(archive)
     if len(members) != 1:
         raise zipfile.BadZipFile(f"it holds {len(members)} files, not one")
     return archive.open(members[0])

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from reportgen.config.stores import Stamp, reaching, store_of
+from reportgen.config.stores import NO_SUCH_OBJECT, Stamp, reaching, store_of
 from reportgen.config.uris import is_remote, spelt
 from reportgen.errors import InputError
 from reportgen.parallel import once
@@ -118,7 +118,7 @@ def open_input(name: str, path: Path) -> Input:
             elif store.is_file(path) or store.is_dir(path):
                 found = Input(name, path, path, store.stamps(path))
             elif is_remote(path):
-                raise InputError(f"{name}: there is no such bucket or object. Check the path.")
+                raise InputError(f"{name}: {NO_SUCH_OBJECT}")
             else:
                 there = when(Path(name) != path, f" ({printable(str(path))}, since paths are relative to the config)")
                 raise InputError(f"{name}: there is no such file{there}. Check the path.")

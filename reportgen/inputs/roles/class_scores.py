@@ -13,7 +13,7 @@ from reportgen.config.schema import MAX_CLASSES
 from reportgen.errors import InputError
 from reportgen.inputs.columns.labels import Classes, as_number, identity, usual_pair
 from reportgen.inputs.columns.numbers import holds_lists, looks_numeric, matrix, numbers
-from reportgen.inputs.roles.source import LESSER_NAMES, USUAL_NAMES, Source
+from reportgen.inputs.roles.source import EVERY_USUAL_NAME, LESSER_NAMES, USUAL_NAMES, Source
 from reportgen.inputs.table import Table, plain
 from reportgen.kernels.scale import are_probabilities
 from reportgen.wording import count, listing, quoted
@@ -26,7 +26,6 @@ _SUFFIXED = re.compile(r"(.+?)[_ .-](probability|proba|prob|score)", re.IGNORECA
 _LIST_THEM = "List the classes in the scores' order, with `classes: [LABEL, ...]`."
 BY_CLASS = {"CLASS": "COLUMN"}
 """For advice on naming a column for each class."""
-_USUAL = frozenset(name for names in USUAL_NAMES.values() for name in names)
 
 
 @dataclass(frozen=True, eq=False)
@@ -168,7 +167,7 @@ def _named_after_classes(source: Source, present: Classes, *, suffixes: bool = F
     families: dict[str, dict[int, int]] = defaultdict(dict)
     others: dict[str, dict[int, str]] = defaultdict(dict)
     for at in source.spare():
-        if not table.names[at] or (table.plain_names[at] in _USUAL and present.find(table.names[at]) is None):
+        if not table.names[at] or (table.plain_names[at] in EVERY_USUAL_NAME and present.find(table.names[at]) is None):
             continue
         for prefix, text in _readings(table.names[at], suffixes=suffixes):
             alike = loosely.get(plain(text) or "?", [])

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
-from typing import Literal
 
 from reportgen.config.job import Job
 from reportgen.config.schema import Columns, File
@@ -16,11 +15,12 @@ from reportgen.inputs.formats.paths import last_opened, note_opened
 from reportgen.inputs.roles.long_tables import LongTable, SharedTables
 from reportgen.inputs.roles.selection import with_labelled_rows, with_rows_where
 from reportgen.inputs.roles.source import (
+    EVERY_USUAL_NAME,
     LESSER_NAMES,
     OUTPUT_ROLES,
     PART_ROLES,
     ROW_ROLES,
-    USUAL_NAMES,
+    Part,
     Source,
     Sources,
     column_names,
@@ -30,8 +30,6 @@ from reportgen.inputs.roles.unused import refuse_training_rows, refuse_unused_we
 from reportgen.inputs.table import Table, plain
 from reportgen.parallel import Progress
 from reportgen.wording import printable, quoted
-
-Part = Literal["truth", "model", "validation"]
 
 
 class Files:
@@ -107,7 +105,7 @@ class Files:
             if job.in_memory:
                 return self._plain(job.in_memory[file.path])
             names = {plain(name) for name in (*given, *self.shared.columns) if not name.isdigit()}
-            known = frozenset(names.union(*USUAL_NAMES.values()) - {""})
+            known = (EVERY_USUAL_NAME | names) - {""}
             self.progress(f"Reading {printable(file.path)}", 0, None)
             return self._plain(
                 read_table(printable(file.path), path, encoding=encoding, sheet=sheet, known=known, numbered=numbered)
@@ -176,8 +174,8 @@ def _with_reserved_columns(source: Source, sources: Sources) -> Source:
     aside = weight_columns(source) if any(each.setting("weight") for each in [source, *sources.test_set]) else []
     if source.part == "validation":
         return replace(source, reserved=frozenset(aside))
-    usual = {name for names in USUAL_NAMES.values() for name in names}
-    slices = {source.look_up(name) for name in [*config.slices, *(config.where or ())] if plain(name) not in usual}
+    given = [*config.slices, *(config.where or ())]
+    slices = {source.look_up(name) for name in given if plain(name) not in EVERY_USUAL_NAME}
     sharing = [run for run in sources.runs if run.table is source.table and source.part == "model"]
     own = _outputs(source)
     others = set().union(*map(_outputs, sharing)) - own
@@ -200,5 +198,5 @@ def _with_labels(source: Source, truth: Source | None) -> Source:
     if source.part == "truth" and len(spare) == 1:
         return source.with_only("label", spare)
     name = "" if truth is None or (at := truth.at("label")) is None else truth.table.plain_names[at]
-    unusual = name and not any(name in names for names in USUAL_NAMES.values())
+    unusual = name and name not in EVERY_USUAL_NAME
     return source.with_usual("label", *(source.called(name) if unusual else []))

@@ -27,12 +27,15 @@ from reportgen.wording import listing, printable, quoted, when
 if TYPE_CHECKING:
     from reportgen.inputs.roles.class_scores import ClassScores
 
+Part = Literal["truth", "model", "validation"]
+
 USUAL_NAMES = {
     "id": ("id",),
     "label": ("y_true", "label", "target", "truth", "obs", "actual", "class"),
     "score": ("y_score", "score", "probability", "prob", "proba"),
     "prediction": ("y_pred", "prediction", "predictions", "pred", "predicted", "prediction_label"),
 }
+EVERY_USUAL_NAME = frozenset(name for names in USUAL_NAMES.values() for name in names)
 LESSER_NAMES = {
     "label": ("labels", "true_label", "y_test"),
     "score": ("y_prob", "y_proba", "y_pred_proba", "pred_proba", "probabilities", "probs", "scores", "logit", "logits"),
@@ -74,7 +77,7 @@ class Source:
     """One file. Each `with_` method gives a copy with another role settled."""
 
     table: Table
-    part: Literal["truth", "model", "validation"]
+    part: Part
     model: str | None
     own: Columns
     shared: Columns

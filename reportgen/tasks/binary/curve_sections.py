@@ -12,7 +12,7 @@ from reportgen.results import OperatingPoint
 from reportgen.sections.curves import pr_chart, roc_chart, with_areas
 from reportgen.tasks.binary.explorer import explored
 from reportgen.tasks.binary.log_axes import is_small, log_floor
-from reportgen.tasks.binary.summary import ScoreSummary, sought_in
+from reportgen.tasks.binary.summary import ScoreSummary, class_curves_in, sought_in
 from reportgen.wording import level, when
 
 _MOST_BANDS = 3
@@ -90,8 +90,8 @@ def binary_roc(board: Leaderboard, summaries: Mapping[str, ScoreSummary], *, ban
     of_negatives, floor = sought.negatives, sought.floor
     if fpr and is_small(fpr):
         of_negatives, floor = False, min(log_floor(fpr), 1 if of_negatives else floor or 1)
-    sides = {model: each.of_negatives if of_negatives else each.of_positives for model, each in summaries.items()}
-    chart = roc_chart({model: own.log_roc if floor else own.roc for model, own in sides.items() if own}, bands=bands)
+    sides = class_curves_in(summaries, of_negatives=of_negatives)
+    chart = roc_chart({model: own.log_roc if floor else own.roc for model, own in sides.items()}, bands=bands)
     if floor:
         chance = [replace(guide, along=0.8) for guide in chart.guides]
         chart = replace(chart, log_x=True, x_limits=(floor, 1), guides=chance)
@@ -103,8 +103,8 @@ def binary_roc(board: Leaderboard, summaries: Mapping[str, ScoreSummary], *, ban
 def binary_pr(
     summaries: Mapping[str, ScoreSummary], prevalence: float, *, of_negatives: bool = False, bands: bool = False
 ) -> CurveChart:
-    sides = {model: each.of_negatives if of_negatives else each.of_positives for model, each in summaries.items()}
-    curves = {model: own.precision_recall for model, own in sides.items() if own}
+    sides = class_curves_in(summaries, of_negatives=of_negatives)
+    curves = {model: own.precision_recall for model, own in sides.items()}
     chance = 1 - prevalence if of_negatives else prevalence
     chart = pr_chart(curves, chance, bands=bands)
     if is_small(chance):  # The line is then the axis, and the curves would run through its label.

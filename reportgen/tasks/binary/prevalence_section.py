@@ -11,7 +11,7 @@ from reportgen.content import Chart, Guide, Line, Panels, Section
 from reportgen.results import Data
 from reportgen.sections.cells import model_keys
 from reportgen.tasks.binary.log_axes import log_floor
-from reportgen.tasks.binary.summary import ScoreSummary
+from reportgen.tasks.binary.summary import ScoreSummary, class_curves_in
 from reportgen.wording import chance, listing, named, when
 
 _TITLE = "At another prevalence"
@@ -25,8 +25,8 @@ def aupr_by_prevalence(
     board: Leaderboard, summaries: Mapping[str, ScoreSummary], data: Data, recommended: str
 ) -> Section:
     of_negatives = "aupr_negative" in (recommended, board.ranked_by)
-    sides = {model: each.of_negatives if of_negatives else each.of_positives for model, each in summaries.items()}
-    steps = {model: own.steps for model, own in sides.items() if own}
+    sides = class_curves_in(summaries, of_negatives=of_negatives)
+    steps = {model: own.steps for model, own in sides.items()}
     if not steps:
         return Section(_TITLE, [])
     stated = {"observed": data.prevalence, "assumed": data.assumed_prevalence}

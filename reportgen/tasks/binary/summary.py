@@ -76,6 +76,12 @@ def sought_in(summaries: Mapping[str, ScoreSummary]) -> Sought:
     return next((summary.sought for summary in summaries.values()), Sought())
 
 
+def class_curves_in(summaries: Mapping[str, ScoreSummary], *, of_negatives: bool) -> dict[str, ClassCurves]:
+    """Of the models that have them."""
+    sides = {model: each.of_negatives if of_negatives else each.of_positives for model, each in summaries.items()}
+    return {model: own for model, own in sides.items() if own}
+
+
 def _scale_of(sought: Sought, scale: Scale) -> Scale:
     return replace(scale, lower=scale.lower != sought.negatives)
 
