@@ -1,6 +1,6 @@
 """Measuring the models within each slice of the rows."""
 
-from reportgen.comparison.dead_slices import FEW_CASES, dead_slices, yardstick
+from reportgen.comparison.dead_slices import FEW_IN_A_SLICE, dead_slices, yardstick
 from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.comparison.pairs import holm
 from reportgen.measure import Measured
@@ -33,7 +33,7 @@ def measure_slices(rows: Rows, board: Leaderboard) -> tuple[Slices, list[Note]]:
         return (
             {model: Scores(metrics={own: value(model, own) for own in keys}) for model in board.models},
             paired(alike, [(rival, leader) for rival in board.order[1:]]),
-            {model: value(model, own) for model, own in yardsticks.items() if by_model[model].size >= FEW_CASES},
+            {model: value(model, own) for model, own in yardsticks.items() if by_model[model].size >= FEW_IN_A_SLICE},
         )
 
     parts, measured = [], list[_Summary]()

@@ -7,7 +7,7 @@ from reportgen.results import Note
 from reportgen.stats.intervals import Value
 from reportgen.wording import listing, named
 
-FEW_CASES = 10
+FEW_IN_A_SLICE = 10
 """A slice with fewer may well lack a class, or any flagged row, though nothing is wrong."""
 
 _CHANCE = {"auroc": 0.5, "kappa": 0.0, "balanced_accuracy": 0.5, "r2": 0.0}

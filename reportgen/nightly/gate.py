@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from reportgen.arrays import exceeds
-from reportgen.comparison.dead_slices import FEW_CASES
+from reportgen.comparison.dead_slices import FEW_IN_A_SLICE
 from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.config.job import Job
 from reportgen.config.schema import GateRule
@@ -162,7 +162,7 @@ class Gatekeeper:
         if (portion := self.parts.at.get(place)) is None:
             return Ruling("inconclusive", "the pinned run has this slice, but this run does not")
         if undefined := _undefined(rule, model, key, portion):
-            return Ruling("inconclusive" if portion.size < FEW_CASES else "fail", undefined)
+            return Ruling("inconclusive" if portion.size < FEW_IN_A_SLICE else "fail", undefined)
         board, estimates = portion.board, {name: own[key] for name, own in portion.estimates.items()}
         if rule.max_drop is None:
             return _within_limits(board, rule, key, estimates[model].value)

@@ -18,7 +18,7 @@ from reportgen.wording import level, when
 _MOST_BANDS = 3
 _ROC_SHAPES: tuple[Shape, ...] = ("star", "cross", "diamond", "square", "triangle")
 
-Flagging = tuple[float | None, Confusion]
+AtThreshold = tuple[float | None, Confusion]
 """A threshold, or None for a file's own predictions, and the counts that it gives."""
 
 
@@ -30,7 +30,7 @@ class CurveChart:
     is_roc: bool
 
     def marked(
-        self, label: str, shape: Shape, points: Mapping[str, Flagging], owner: str | None = None
+        self, label: str, shape: Shape, points: Mapping[str, AtThreshold], owner: str | None = None
     ) -> "CurveChart":
         """A point for each model, under one key. A point that flags nothing has no precision."""
         marks = []
@@ -60,13 +60,13 @@ def counts_of(point: OperatingPoint) -> Confusion:
     return Confusion(point.tp, point.fp, point.fn, point.tn)
 
 
-def flagging_in_use(board: Leaderboard) -> dict[str, Flagging]:
+def flagging_in_use(board: Leaderboard) -> dict[str, AtThreshold]:
     """Of the drawn models that flag rows, by a threshold or by their own predictions."""
     results = {model: board.models[model] for model in board.drawn}
     return {model: (own.threshold, Confusion(**own.confusion)) for model, own in results.items() if own.confusion}
 
 
-def _named_points(board: Leaderboard, key: str) -> dict[str, Flagging]:
+def _named_points(board: Leaderboard, key: str) -> dict[str, AtThreshold]:
     points = {model: board.models[model].points.get(key) for model in board.drawn}
     return {model: (point.threshold, counts_of(point)) for model, point in points.items() if point}
 
@@ -128,8 +128,8 @@ def binary_overview(
     bands, of_negatives = len(summaries) <= _MOST_BANDS, "aupr_negative" in (recommended, board.ranked_by)
 
     def finished(curves: CurveChart, title: str, corner: str, area: str) -> Chart:
-        for model, flagging in flagging_in_use(board).items():
-            curves = curves if model in summaries else curves.marked(model, "circle", {model: flagging}, model)
+        for model, point in flagging_in_use(board).items():
+            curves = curves if model in summaries else curves.marked(model, "circle", {model: point}, model)
         chart = curves.with_named_points(board)
         banded = when(any(line.band for line in chart.lines), f", with {level(board.confidence)} bands")
         subject = f"{title}{when(chart.of_negatives, ' for negatives')}{when(chart.log_x, ' on a log axis')}"

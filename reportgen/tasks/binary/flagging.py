@@ -14,7 +14,7 @@ def flagging_rule(threshold: float, scale: Scale) -> str:
 
 
 @dataclass(frozen=True)
-class Basis:
+class Criterion:
     by: str
     """Empty for a model that flags nothing, having neither a threshold nor predictions."""
     rule: str = ""
@@ -26,33 +26,39 @@ class Basis:
 
 @dataclass(frozen=True)
 class Flagging:
-    bases: Mapping[str, Basis]
+    criteria: Mapping[str, Criterion]
 
     def in_brief(self) -> str:
-        bases, rules = (
-            [own for own in dict.fromkeys(map(str, self.bases.values())) if own],
-            {own.rule for own in self.bases.values()},
+        criteria, rules = (
+            [own for own in dict.fromkeys(map(str, self.criteria.values())) if own],
+            {own.rule for own in self.criteria.values()},
         )
-        if not bases:
+        if not criteria:
             return "Set a threshold to see precision and recall."
         if len(rules) == 1 and all(rules):
             return f"Each model’s threshold is chosen on its validation rows, for {rules.pop()}."
-        if len(bases) > 2 or sum(map(len, bases)) > 80:
+        if len(criteria) > 2 or sum(map(len, criteria)) > 80:
             return "Each model flags rows at its own threshold."
-        return f"Rows are flagged by {listing(bases, 'or')}."
+        return f"Rows are flagged by {listing(criteria, 'or')}."
 
     def in_full(self) -> str:
         """With many different thresholds, it says only how they were come by."""
-        bases, common = self.bases, ""
-        if len(bases) > 1 and len(rules := {own.rule for own in bases.values()}) == 1 and all(rules):
-            bases, common = {model: Basis(own.by) for model, own in bases.items()}, f" {self.in_brief()}"
-        if len(set(bases.values())) > _MOST_SPELT_OUT:
-            bases = {
-                model: Basis("a threshold of their own", own.rule) if own.by.startswith("a score") else own
-                for model, own in bases.items()
+        criteria, common = self.criteria, ""
+        if len(criteria) > 1 and len(rules := {own.rule for own in criteria.values()}) == 1 and all(rules):
+            criteria, common = {model: Criterion(own.by) for model, own in criteria.items()}, f" {self.in_brief()}"
+        if len(set(criteria.values())) > _MOST_SPELT_OUT:
+            criteria = {
+                model: Criterion("a threshold of their own", own.rule) if own.by.startswith("a score") else own
+                for model, own in criteria.items()
             }
-        models = {basis: [model for model, own in bases.items() if own == basis] for basis in bases.values()}
-        whose = {basis: names(own) if len(own) <= 3 else count(len(own), "model") for basis, own in models.items()}
-        said = [f"by {basis}{when(len(whose) > 1, f' for {who}')}" for basis, who in whose.items() if basis.by]
-        lacking = "".join(f" There is no threshold for {who}." for basis, who in whose.items() if not basis.by)
+        models = {
+            criterion: [model for model, own in criteria.items() if own == criterion] for criterion in criteria.values()
+        }
+        whose = {
+            criterion: names(own) if len(own) <= 3 else count(len(own), "model") for criterion, own in models.items()
+        }
+        said = [
+            f"by {criterion}{when(len(whose) > 1, f' for {who}')}" for criterion, who in whose.items() if criterion.by
+        ]
+        lacking = "".join(f" There is no threshold for {who}." for criterion, who in whose.items() if not criterion.by)
         return when(said, f"Rows are flagged {'; and '.join(said)}.{lacking}{common}")

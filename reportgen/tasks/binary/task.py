@@ -24,7 +24,7 @@ from reportgen.stats.metric import Metric
 from reportgen.stats.sample import Undefined
 from reportgen.tasks.binary import curve_sections, named_metrics, sections, threshold_sections
 from reportgen.tasks.binary.explorer import explorer
-from reportgen.tasks.binary.flagging import Basis, Flagging, flagging_rule
+from reportgen.tasks.binary.flagging import Criterion, Flagging, flagging_rule
 from reportgen.tasks.binary.metrics import DEFAULT_MAX_FPR, BinaryCase, binary_metrics
 from reportgen.tasks.binary.miscalibration import miscalibrated
 from reportgen.tasks.binary.named_checks import coarse_targets, refuse_idle_settings
@@ -238,7 +238,7 @@ class Binary(Task[BinaryCase, ScoreSummary | None]):
             panels, table = operating.blocks
             controls = explorer(board, _scored(offered(board), summaries), self.config.beta, self.data)
             operating = Section(operating.title, [panels, controls, table])
-        bases = {name: str(basis) for name, basis in self._flagging(board, summaries).bases.items()}
+        criteria = {name: str(criterion) for name, criterion in self._flagging(board, summaries).criteria.items()}
         negatives = self.data.rows - self.positives
         share = f"{percent(self.data.prevalence or 0)}{when(self.data.weighted, ' by weight')}"
         assumed = when(self.config.prevalence, f"reweighted to {level(self.prevalence)} positive")
@@ -253,7 +253,7 @@ class Binary(Task[BinaryCase, ScoreSummary | None]):
             sections=[
                 operating,
                 sweeps,
-                threshold_sections.confusion_matrices(board, drawn, self.classes, bases, weighted=weighted),
+                threshold_sections.confusion_matrices(board, drawn, self.classes, criteria, weighted=weighted),
                 calibration,
                 sections.distributions(board, drawn, self.classes),
                 by_prevalence,
@@ -261,14 +261,16 @@ class Binary(Task[BinaryCase, ScoreSummary | None]):
         )
 
     def _flagging(self, board: Leaderboard, summaries: Summaries) -> Flagging:
-        def basis(model: str) -> Basis:
+        def criterion(model: str) -> Criterion:
             threshold, summary = self.thresholds[model], summaries[model]
             if threshold is None or summary is None:
-                return Basis(when(self.dataset.models[model][0].predictions is not None, "the file’s own predictions"))
+                return Criterion(
+                    when(self.dataset.models[model][0].predictions is not None, "the file’s own predictions")
+                )
             rule = rule_in_words(self.config, self.job.setting(model, "threshold"))
-            return Basis(flagging_rule(summary.shown[threshold], summary.scale), rule)
+            return Criterion(flagging_rule(summary.shown[threshold], summary.scale), rule)
 
-        return Flagging({model: basis(model) for model in board.order})
+        return Flagging({model: criterion(model) for model in board.order})
 
     def footnotes(self, board: Leaderboard, summaries: Summaries) -> Footnotes:
         flagging = self._flagging(board, summaries)

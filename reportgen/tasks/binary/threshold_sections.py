@@ -144,7 +144,7 @@ def confusion_matrices(
     board: Leaderboard,
     summaries: Mapping[str, ScoreSummary],
     classes: list[str],
-    bases: Mapping[str, str],
+    criteria: Mapping[str, str],
     *,
     weighted: bool,
 ) -> Section:
@@ -162,7 +162,7 @@ def confusion_matrices(
             [Cell(), Cell("Flagged"), Cell("Not flagged")],
             [row("Positive", tp, fn), row("Negative", fp, tn)],
         )
-        table = TableBlock(header, rows, sentence(f"by {bases[model]}"), "matrix", model, "third")
+        table = TableBlock(header, rows, sentence(f"by {criteria[model]}"), "matrix", model, "third")
         tables.append(replace(table, explored=model in summaries))
     caption = (
         f"Rows are the truth (positive is “{named(classes[1])}”, negative “{named(classes[0])}”), "

@@ -37,9 +37,9 @@ class Scores(Task[ScoresCase, None]):
         runs = [run.scores for own in self.dataset.models.values() for run in own if run.scores is not None]
         sample = self.dataset.sample
         low, high = sample.span(*runs)
-        self.whole = not sample.whole(lambda: int(any((each % 1).any() for each in runs)))
+        self.integers = not sample.whole(lambda: int(any((each % 1).any() for each in runs)))
         within = low >= 0 and high <= 1
-        self.zero_or_one = self.whole and within
+        self.zero_or_one = self.integers and within
         self.metrics = {
             **self.metrics,
             **scores_metrics(lower=self.lower, zero_or_one=self.zero_or_one, span=UNIT if within else UNBOUNDED),
@@ -88,7 +88,7 @@ class Scores(Task[ScoresCase, None]):
 
         first = named(shown_paths([dataset.inputs[0].path])[dataset.inputs[0].path])
         counted = f"Rows are counted from 1 in {first}." if dataset.from_files else "Rows are counted from 0."
-        decimals = 0 if self.whole else board.decimals("mean")
+        decimals = 0 if self.integers else board.decimals("mean")
         examples = sections.examples(board, cases, reference, title, "" if by_id else counted, decimals)
         counts = sections.row_by_row(cases, reference, lower=self.lower)
         if self.zero_or_one:  # Their distribution is their mean.
