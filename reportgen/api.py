@@ -154,7 +154,7 @@ def run(config: PathLike | Iterable[PathLike], /, *, output: PathLike | None = N
 def compare(y_true: Any, models: Mapping[Any, Any], /, **settings: Any) -> Report:
     """Compare models on lists, arrays, Series or DataFrames. Keywords are config keys. No report is written.
 
-    `weight`, `group`, `fold` and `repeat` take one value a row, and `slices` a dict or DataFrame of them.
+    `weight`, `group`, `fold`, `repeat` and `amount` take one value a row, and `slices` a dict or DataFrame of them.
     A pair says how to cut one: `slices={"day": (dates, "month"), "age": (ages, [18, 65])}`.
 
     >>> report = compare([0, 0, 1, 1], {"a": [0.1, 0.4, 0.35, 0.8], "b": [0.2, 0.3, 0.6, 0.9]})

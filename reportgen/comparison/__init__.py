@@ -1,1 +1,1 @@
-"""Paired tests, the recommendation, the verdict and the notes."""
+"""The leaderboard, the verdict, and the notes that tasks share."""

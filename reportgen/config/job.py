@@ -46,7 +46,7 @@ class Job:
     path: Path | None = None
     """The config file, if there is one."""
     in_memory: Mapping[str, Any] | None = None
-    """What stands in for each path, when the Python API is given arrays."""
+    """What stands in for each path: the Python API's arrays, or one partition's tables on a cluster."""
     sets: Mapping[str, "Job"] = field(default_factory=dict)
     """Each test set's own job, once it is known that there are several."""
     dataset: str | None = None

@@ -44,8 +44,7 @@ TARGETS = ("min_recall", "min_precision", "max_fpr")
 DEFAULT_FORMATS: list[Format] = ["html", "pdf", "json", "csv", "md"]
 LOCAL = "local"
 COMMON_KEYS = {"models", "path", "runs", "title", "description", "task", "metric", "baseline", "margin", "confidence"}
-COMMON_KEYS |= {"metrics", "cluster"}
-COMMON_KEYS |= {"conclusion", "sections", "about", "prefer", "figure_width"}
+COMMON_KEYS |= {"metrics", "cluster", "conclusion", "sections", "about", "prefer", "figure_width"}
 COMMON_KEYS |= {"history", "gate", "min_coverage", "date", "show_ids", "output", "formats", "paper", "templates"}
 """What every task takes. Any other key is refused unless the task names it in its `options`."""
 DATA_KEYS = {"models", "truth", "columns", "encoding", "sheet", "rows", "labels", "where", "ignore", "positive"}

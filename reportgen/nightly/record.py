@@ -67,7 +67,7 @@ class Run(Record):
     pinned: int
     """The run that was the gate's reference at the time."""
     test_set: str
-    """A digest of the ids, labels, weights, groups and folds."""
+    """A digest of the ids, labels, weights, groups and folds. A cluster's equals none that was made in memory."""
     paired: list[str]
     """The metrics whose per-row influences were saved beside the record."""
     rows_sha256: str = ""

@@ -136,9 +136,8 @@ def _ends(estimate: Estimate, variance: Variance, metric: Metric[Any], confidenc
     further = _allowance_for_skew(estimate, variance, normal)
     low, high = max(low + min(further, 0), floor), min(high + max(further, 0), ceiling)
     width = ceiling - floor
-    if estimate.value == floor and math.isinf(
-        width
-    ):  # A count of 0 has no variance, but Wilson's interval has a width.
+    # A count of 0 has no variance, but Wilson's interval has a width.
+    if estimate.value == floor and math.isinf(width):
         return low, max(high, floor + normal**2 * estimate.step)
     if math.isfinite(width) and (estimate.cases < metric.widen_below or not variance.value):
         least = wilson((corrected - floor) / width, estimate.cases, normal)[0]

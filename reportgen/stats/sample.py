@@ -12,6 +12,7 @@ from reportgen.arrays import Bools, Floats, Ints, Limits, dot, look_up, renumber
 from reportgen.parallel import once
 
 WINDOW = 1.959963984540054
+"""Half of a 95% interval, in standard errors."""
 _MANY_ROWS = 2_000_000
 _SPACED = 100_000
 

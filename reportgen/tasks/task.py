@@ -49,12 +49,12 @@ class Task(ABC, Generic[CaseT, SummaryT]):
     """Only its overview will be drawn, and with no bands, so its summaries may lack the rest."""
 
     def __init__(self, files: Files) -> None:
-        """A subclass goes on to read the files, and to set the four attributes above."""
+        """A subclass goes on to read the files, and to set `dataset`, `data`, `recommendation` and `compared`."""
         self.job, self.config = files.job, files.job.config
         self.metrics = metrics_of(self)
 
     def describe(self) -> None:
-        """Sets those that follow from the rows. Only a task that runs on a cluster need do so apart from reading."""
+        """Sets the attributes that follow from the rows, with no reading. Only a task for a cluster needs it."""
         raise NotImplementedError
 
     @staticmethod

@@ -1,4 +1,4 @@
-"""Estimate a score for each class: in columns named after the classes, in lists, or in an array."""
+"""Finding a score for each class: in columns named after the classes, in lists, or in an array."""
 
 import re
 from collections import defaultdict
