@@ -12,13 +12,13 @@ from reportgen.results import OperatingPoint
 from reportgen.sections.curves import pr_chart, roc_chart, with_areas
 from reportgen.tasks.binary.explorer import explored
 from reportgen.tasks.binary.log_axes import is_small, log_floor
-from reportgen.tasks.binary.summary import ScoreSummary, sought_in
+from reportgen.tasks.binary.summary import ScoreSummary, class_curves_in, sought_in
 from reportgen.wording import level, when
 
 _MOST_BANDS = 3
 _ROC_SHAPES: tuple[Shape, ...] = ("star", "cross", "diamond", "square", "triangle")
 
-Flagging = tuple[float | None, Confusion]
+AtThreshold = tuple[float | None, Confusion]
 """A threshold, or None for a file's own predictions, and the counts that it gives."""
 
 
@@ -30,7 +30,7 @@ class CurveChart:
     is_roc: bool
 
     def marked(
-        self, label: str, shape: Shape, points: Mapping[str, Flagging], owner: str | None = None
+        self, label: str, shape: Shape, points: Mapping[str, AtThreshold], owner: str | None = None
     ) -> "CurveChart":
         """A point for each model, under one key. A point that flags nothing has no precision."""
         marks = []
@@ -60,13 +60,13 @@ def counts_of(point: OperatingPoint) -> Confusion:
     return Confusion(point.tp, point.fp, point.fn, point.tn)
 
 
-def flagging_in_use(board: Leaderboard) -> dict[str, Flagging]:
+def flagging_in_use(board: Leaderboard) -> dict[str, AtThreshold]:
     """Of the drawn models that flag rows, by a threshold or by their own predictions."""
     results = {model: board.models[model] for model in board.drawn}
     return {model: (own.threshold, Confusion(**own.confusion)) for model, own in results.items() if own.confusion}
 
 
-def _named_points(board: Leaderboard, key: str) -> dict[str, Flagging]:
+def _named_points(board: Leaderboard, key: str) -> dict[str, AtThreshold]:
     points = {model: board.models[model].points.get(key) for model in board.drawn}
     return {model: (point.threshold, counts_of(point)) for model, point in points.items() if point}
 
@@ -90,8 +90,8 @@ def binary_roc(board: Leaderboard, summaries: Mapping[str, ScoreSummary], *, ban
     of_negatives, floor = sought.negatives, sought.floor
     if fpr and is_small(fpr):
         of_negatives, floor = False, min(log_floor(fpr), 1 if of_negatives else floor or 1)
-    sides = {model: each.of_negatives if of_negatives else each.of_positives for model, each in summaries.items()}
-    chart = roc_chart({model: own.log_roc if floor else own.roc for model, own in sides.items() if own}, bands=bands)
+    sides = class_curves_in(summaries, of_negatives=of_negatives)
+    chart = roc_chart({model: own.log_roc if floor else own.roc for model, own in sides.items()}, bands=bands)
     if floor:
         chance = [replace(guide, along=0.8) for guide in chart.guides]
         chart = replace(chart, log_x=True, x_limits=(floor, 1), guides=chance)
@@ -103,8 +103,8 @@ def binary_roc(board: Leaderboard, summaries: Mapping[str, ScoreSummary], *, ban
 def binary_pr(
     summaries: Mapping[str, ScoreSummary], prevalence: float, *, of_negatives: bool = False, bands: bool = False
 ) -> CurveChart:
-    sides = {model: each.of_negatives if of_negatives else each.of_positives for model, each in summaries.items()}
-    curves = {model: own.precision_recall for model, own in sides.items() if own}
+    sides = class_curves_in(summaries, of_negatives=of_negatives)
+    curves = {model: own.precision_recall for model, own in sides.items()}
     chance = 1 - prevalence if of_negatives else prevalence
     chart = pr_chart(curves, chance, bands=bands)
     if is_small(chance):  # The line is then the axis, and the curves would run through its label.
@@ -128,8 +128,8 @@ def binary_overview(
     bands, of_negatives = len(summaries) <= _MOST_BANDS, "aupr_negative" in (recommended, board.ranked_by)
 
     def finished(curves: CurveChart, title: str, corner: str, area: str) -> Chart:
-        for model, flagging in flagging_in_use(board).items():
-            curves = curves if model in summaries else curves.marked(model, "circle", {model: flagging}, model)
+        for model, point in flagging_in_use(board).items():
+            curves = curves if model in summaries else curves.marked(model, "circle", {model: point}, model)
         chart = curves.with_named_points(board)
         banded = when(any(line.band for line in chart.lines), f", with {level(board.confidence)} bands")
         subject = f"{title}{when(chart.of_negatives, ' for negatives')}{when(chart.log_x, ' on a log axis')}"
