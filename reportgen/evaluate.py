@@ -92,7 +92,8 @@ def evaluate(name: str, rows: Rows, ranked_by: str, gated: list[str]) -> Finding
     inputs = as_opened(map(job.locate, job.input_paths))
     with ThreadPoolExecutor(1) as hasher:
         digests = hasher.map(Input.digest, inputs)
-        measured = rows.measure(Request(task.metrics, tested, tested, detailed=True), dict)[WHOLE]
+        optional = set(task.compared) - {ranked_by, *gated}
+        measured = rows.measure(Request(task.metrics, tested, tested, detailed=True, optional=optional), dict)[WHOLE]
     estimates, models, summaries = {}, {}, {}
     for model, each in measured.items():
         assert each.details is not None

@@ -88,7 +88,7 @@ def _evaluated(
     night = Night(job)
     with ExitStack() as stack:
         alone = night.alone() if record else nullcontext()
-        if experiment.sets:
+        if experiment.sets and not job.config.cluster:
             from reportgen.several.whole import evaluate_several
 
             stack.enter_context(alone)  # Each set is held to the pinned run before its rows are let go.

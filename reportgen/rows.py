@@ -41,6 +41,8 @@ class Request:
     column: str | None = None
     """Each of its slices is measured, and not the whole."""
     detailed: bool = False
+    optional: Collection[str] = ()
+    """Those that are tested only by default. A cluster may leave a costly one undefined."""
     balance: Mapping[str, Mapping[str, float]] | None = None
     """For each part, the class shares to reweight it to. Nothing is measured if that would change nothing."""
 

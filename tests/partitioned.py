@@ -6,7 +6,7 @@ import pytest
 from scipy.special import expit
 
 MODELS = "models: {a: {path: t, columns: {score: a}}, b: {path: t, columns: {score: b}}}\n"
-NOT_ON_A_CLUSTER = "which a cluster does not gather"
+NOT_ON_A_CLUSTER = "which a cluster gathers only if it is named"
 
 
 def clicks(rows=3000, prevalence=0.1, seed=0, digits=None):

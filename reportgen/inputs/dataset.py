@@ -33,7 +33,7 @@ class Output:
     scale: Scale = field(default_factory=Scale)
 
     @property
-    def form(self) -> tuple[object, ...]:
+    def form(self) -> tuple[bool, bool, Scale]:
         return self.scores is None, self.predictions is None, self.scale
 
     def take(self, rows: Ints | None) -> "Output":

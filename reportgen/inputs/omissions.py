@@ -32,18 +32,15 @@ class Omissions:
 
     def notes(self, trusted: str) -> list[Note]:
         """`trusted` is the name of the first file with labels."""
-        return [note for note in self.possible_notes(trusted) if note.text]
-
-    def possible_notes(self, trusted: str) -> list[Note]:
-        """One that does not apply has no text."""
         overruled = f"The files disagree on some labels. Every model is scored against those of {trusted}."
         weightless = f"Left out for a weight of 0: {count(self.weightless, 'row')}."
-        return [
+        notes = [
             Note(code="labels_ignored", text=self._ignored()),
             Note(code="rows_dropped", text=self._dropped()),
             Note(code="labels_disagree", text=when(self.overruled, overruled)),
             Note(code="zero_weights", text=when(self.weightless, weightless)),
         ]
+        return [note for note in notes if note.text]
 
     def _ignored(self) -> str:
         parts, cells = [count(self.unlabelled, "row")] if self.unlabelled else [], self.unknown_cells
@@ -60,9 +57,6 @@ class Omissions:
         )
         text = f"Only the ids that every file has are used. Rows dropped: {losses}. Hard rows may be among them."
         return when(any(by_amount), text)
-
-
-CODES = tuple(note.code for note in Omissions().possible_notes(""))
 
 
 def unscored(sources: Sources) -> tuple[int, dict[str, int]]:

@@ -13,11 +13,10 @@ from reportgen.config.metric_names import parse_metric
 from reportgen.kernels.calibration import BINS
 from reportgen.kernels.points import choose
 from reportgen.large.counting import Counting
+from reportgen.large.derivatives import Derivatives
 from reportgen.large.lumps import MAX_SCORES
 from reportgen.large.measuring import Gradient, OfModel, by_row
-from reportgen.large.scope import refusal
 from reportgen.large.subsets import Inquiry, Local, of_task, together
-from reportgen.large.tables import Table
 from reportgen.measure import Measured
 from reportgen.results import ModelResult
 from reportgen.rows import Request
@@ -35,28 +34,27 @@ _BY_ROW = ("brier", "log_loss", "observed_expected")
 _AREA_OF = {True: "aupr", False: "aupr_negative"}
 
 
-def sought_class(task: Binary) -> bool:
-    """Whether it is the positives whose scores are collected. The other class then has no AUPR."""
-    ranked_by = task.config.metric or task.compared[0]
-    too_common = task.positives > max(MAX_SCORES, task.data.rows - task.positives)
-    negatives = "aupr_negative" in (ranked_by, task.recommendation.metric) or too_common
-    sought = ranked_by == "aupr" or not negatives
-    for place, key in places_of_metrics(task.config):
-        if key == _AREA_OF[not sought]:
-            raise refusal(task.job, place, f"{key} beside {_AREA_OF[sought]}", "Rank by it with `metric`, remove it")
-    return sought
-
-
-def binary(sought: bool, model: str, request: Request, stand_in: Local) -> Inquiry[OfModel]:
+def binary(model: str, request: Request, stand_in: Local) -> Inquiry[OfModel]:
+    """The rarer class's scores are collected. The other's are too only if its AUPR is asked for."""
     task = stand_in.task
     assert isinstance(task, Binary)
-    summed = Request([key for key in request.keys if key in _BY_ROW], (), request.paired)
-    counted = replace(request, keys=[key for key in request.keys if key not in _BY_ROW])
-    counting = Counting(task, model, sought, stand_in.sums, request.detailed)
-    found = yield from together({0: by_row(model, summed, stand_in), 1: _of_lumps(counting, counted, stand_in)})
-    estimates = found[0].measured.estimates | found[1].measured.estimates
-    measured = replace(found[1].measured, estimates={key: estimates[key] for key in request.keys})
-    return OfModel(measured, found[0].gradients | found[1].gradients)
+    too_common = task.positives > max(MAX_SCORES, task.data.rows - task.positives)
+    sought = task.recommendation.metric != "aupr_negative" and not too_common
+    asked = {*(key for _, key in places_of_metrics(task.config)), *(set(request.tested) - set(request.optional))}
+    other = [key for key in request.keys if key == _AREA_OF[not sought] and key in asked]
+
+    def of_lumps(sought: bool, request: Request) -> Inquiry[OfModel]:
+        return _of_lumps(Counting(task, model, sought, stand_in.sums, request.detailed), request, stand_in)
+
+    inquiries = {
+        "counts": of_lumps(sought, replace(request, keys=[key for key in request.keys if key not in _BY_ROW])),
+        "sums": by_row(model, Request([key for key in request.keys if key in _BY_ROW], (), request.paired), stand_in),
+    }
+    inquiries |= {"other": of_lumps(not sought, Request(other, (), request.paired))} if other else {}
+    found = yield from together(inquiries)
+    estimates = {key: each for own in found.values() for key, each in own.measured.estimates.items()}
+    measured = replace(found["counts"].measured, estimates={key: estimates[key] for key in request.keys})
+    return OfModel(measured, {key: each for own in found.values() for key, each in own.gradients.items()})
 
 
 def _of_lumps(counting: Counting, request: Request, stand_in: Local) -> Inquiry[OfModel]:
@@ -124,9 +122,9 @@ def _estimate(counting: Counting, case: BinaryCase, key: str, *, paired: bool) -
     def compute(case: BinaryCase) -> Statistic:
         if case.scores is not None and key == _AREA_OF[not counting.sought]:
             others = "negatives" if counting.sought else "positives"
-            raise Undefined(f"it needs every score of the {others}, which a cluster does not gather")
+            raise Undefined(f"it needs every score of the {others}, which a cluster gathers only if it is named")
         statistic = metric.compute(case)
-        tables.extend([Table.of(counting.model, case, statistic)] if paired else [])
+        tables.extend([Derivatives.of(counting.model, counting.sought, case, statistic)] if paired else [])
         return statistic
 
     return estimate_metric(replace(metric, compute=compute), case), next(iter(tables), None)

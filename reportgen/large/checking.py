@@ -12,7 +12,7 @@ from reportgen.inputs.omissions import Omissions
 from reportgen.inputs.table import Column, NoRows
 from reportgen.large.cluster import Cluster
 from reportgen.large.partitions import Block, Partition, Picked, stacked
-from reportgen.large.reading import Form, Reading, form_of
+from reportgen.large.reading import Reading
 from reportgen.large.subsets import class_sums
 
 
@@ -22,26 +22,25 @@ class Checked:
     partitions: list[Any]
     """Those that have rows."""
     sums: Floats
-    forms: dict[str, Form]
+    scales: dict[str, str]
 
 
 def check(cluster: Cluster, reading: Reading, partitions: list[Any], sound: Partition, expected: Dataset) -> Checked:
     """`sound` has one row that is known to count, and `expected` shows what each model gives."""
     omissions, found = cluster.total("Checking the rows", partial(_checked, reading, sound), partitions)
-    forms = {}
+    scales = {}
     for name, (output,) in expected.models.items():
-        scales, kinds, predicting = zip(*(outputs[name] for *_, outputs in found), strict=True)
-        if {*zip((kind is None for kind in kinds), predicting, strict=True)} != {output.form[:2]}:
+        forms = {own[name] for *_, own in found}
+        if {form[:2] for form in forms} != {output.form[:2]}:
             raise reading.job.error(
                 ("models", name),
                 "some partitions look like scores and others like predictions. Name the column with "
                 "`columns: {score: NAME}` or `columns: {prediction: NAME}`.",
             )
         # Scores are probabilities only if all of them are.
-        scale = max(scales, key=lambda each: each.kind != "probability")
-        forms[name] = scale, None if output.scores is None else np.result_type(*set(kinds))
+        scales[name] = min((form[2].kind for form in forms), key=["logit", "raw", "probability"].index)
     kept = [partitions[number] for number, *_ in found]
-    return Checked(Omissions(**omissions), kept, np.sum([sums for _, sums, _ in found], axis=0), forms)
+    return Checked(Omissions(**omissions), kept, np.sum([sums for _, sums, _ in found], axis=0), scales)
 
 
 def _checked(reading: Reading, sound: Partition, partition: Partition) -> tuple[dict[str, Any], list[Any]]:
@@ -52,7 +51,7 @@ def _checked(reading: Reading, sound: Partition, partition: Partition) -> tuple[
         blocks = {path: _followed_by(block, sound.blocks[path]) for path, block in partition.blocks.items()}
         omissions = asdict(reading.dataset(Partition(0, blocks)).omissions)
         return omissions | {"labelled": max(omissions["labelled"] - 1, 0)}, []
-    outputs = {name: (*form_of(run), run.predictions is None) for name, (run,) in dataset.models.items()}
+    outputs = {name: run.form for name, (run,) in dataset.models.items()}
     return asdict(dataset.omissions), [(partition.number, class_sums(dataset), outputs)]
 
 

@@ -21,6 +21,7 @@ from reportgen.wording import quoted
 
 _BYTES_A_SCORE = 150
 """Where the classes hardly overlap. It is twice that where they do."""
+_ALWAYS_FITS = 10_000_000
 _MARKS_TO_DRAW = 20_000
 _LONGEST_GAP = 50_000
 """About how many rows a gap may hold, so that one can be fetched whole."""
@@ -66,9 +67,9 @@ class Counting:
         """The case, and thresholds at which its counts are exact. The lumps at the `unsure` scores are taken apart."""
         collected, found = yield self._collect
         sought, marks = collected.merged(), np.concatenate(found)
-        if self.detailed and (needed := _BYTES_A_SCORE * len(sought.scores)) > available_memory(swap=True):
+        if (needed := _BYTES_A_SCORE * len(sought.scores)) > _ALWAYS_FITS and needed > available_memory(swap=True):
             raise TooLarge(
-                f"{quoted(self.model)} gives the rarer class {len(sought.scores):,} different scores, which need at "
+                f"{quoted(self.model)} gives one class {len(sought.scores):,} different scores, which need at "
                 f"least {needed / 1e9:.1f} GB of memory here. Round them to seven digits, or use a larger machine."
             )
         stops = self._stops(sought.scores, marks) if self.detailed else np.empty(0)

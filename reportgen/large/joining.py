@@ -11,17 +11,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.arrays import split_rows
+from reportgen.errors import InputError
+from reportgen.inputs.columns.cells import holding
 from reportgen.inputs.columns.ids import comparable, first_repeat, read_key
-from reportgen.inputs.table import Column, is_text
+from reportgen.inputs.roles.selection import some_rows
+from reportgen.inputs.table import Column, is_text, unread
 from reportgen.large.cluster import Cluster
-from reportgen.large.partitions import Block, Layout, Partition, Picked
+from reportgen.large.partitions import Block, Layout, Partition, Picked, stacked
 from reportgen.nightly.sketches import buckets_of
 
 _POSITION = "position"
 
 
 @dataclass(frozen=True, eq=False)
-class Keys:
+class Ids:
     layouts: Mapping[str, Layout]
     columns: Mapping[str, Sequence[int]]
     """Each table's id columns."""
@@ -29,41 +32,51 @@ class Keys:
     """Some ids are text, so 7 must go where "7" does."""
 
     def of(self, path: str, block: Block) -> Column:
-        ids = read_key(self.layouts[path].table(block), self.columns[path])
+        """Null where one is blank, which is a fault only in a row that counts."""
+        table, columns = self.layouts[path].table(block), self.columns[path]
+        try:
+            ids = read_key(table, columns)
+        except InputError:
+            plain = [own for own in map(table.column, columns) if not pa.types.is_nested(own.type)]
+            blank = np.any([holding(own, [""]) for own in plain] or [np.zeros(table.rows, bool)], axis=0)
+            known = (
+                pa.nulls(1, pa.int64()) if blank.all() else read_key(some_rows(table, np.flatnonzero(~blank)), columns)
+            )
+            ids = stacked([known.take(pa.array(np.cumsum(~blank) - 1, mask=blank))])
         return ids.cast(pa.large_string()) if self.as_text else ids
 
-    def survey(self, partition: Partition) -> tuple[bool, bool, tuple[Any, Any]]:
-        """Whether any ids are text, whether every table has the same ones in one order, and the least and greatest."""
+    def survey(self, partition: Partition) -> tuple[bool, bool, list[Any]]:
+        """Whether any are text, whether every table has the same ones in one order, and the least and greatest."""
         first, *others = comparable([self.of(*each) for each in partition.blocks.items()])
-        least, most = (end.as_py() for end in pc.min_max(first).values())
-        return is_text(first), all(map(first.equals, others)), (least, most)
+        return is_text(first), all(map(first.equals, others)), [end.as_py() for end in pc.min_max(first).values()]
 
 
 def matched(
-    cluster: Cluster, keys: Keys, partitions: list[Partition], carried: Mapping[str, Sequence[int]]
+    cluster: Cluster, ids: Ids, partitions: list[Partition], carried: Mapping[str, Sequence[int]]
 ) -> Sequence[Any]:
     """The partitions as they are, if they will do, or else joined ones that the workers hold.
 
     `carried` are the columns that a join keeps.
     """
-    textual, alike, spans = zip(*cluster.each("Checking the ids", keys.survey, partitions), strict=True)
-    keys, first = replace(keys, as_text=any(textual)), next(iter(carried))
+    textual, alike, spans = zip(*cluster.each("Checking the ids", ids.survey, partitions), strict=True)
+    ids, first = replace(ids, as_text=any(textual)), next(iter(carried))
     if all(alike) and all(len(each.blocks) == len(carried) for each in partitions):
-        if len(set(textual)) == 1 and all(one[1] < other[0] for one, other in pairwise(sorted(spans))):
+        known = [span for span in spans if span[0] is not None]
+        if len({type(span[0]) for span in known}) < 2 and all(a[1] < b[0] for a, b in pairwise(sorted(known))):
             return partitions
-        ids = _shuffled(cluster, keys, partitions, {first: keys.columns[first]})
-        if not cluster.total("Looking for repeated ids", partial(_repeats, keys, first), ids):
+        alone = _shuffled(cluster, ids, partitions, {first: ids.columns[first]})
+        if not cluster.total("Looking for repeated ids", partial(_repeats, ids, first), alone):
             return partitions
-    return _shuffled(cluster, keys, partitions, carried)
+    return _shuffled(cluster, ids, partitions, carried)
 
 
-def _repeats(keys: Keys, path: str, partition: Partition) -> int:
+def _repeats(ids: Ids, path: str, partition: Partition) -> int:
     block = partition.blocks[path]
-    return int(block.rows > 1 and first_repeat(keys.of(path, block)) is not None)
+    return int(block.rows > 1 and len(own := ids.of(path, block).drop_null()) > 1 and first_repeat(own) is not None)
 
 
 def _shuffled(
-    cluster: Cluster, keys: Keys, partitions: list[Partition], carried: Mapping[str, Sequence[int]]
+    cluster: Cluster, ids: Ids, partitions: list[Partition], carried: Mapping[str, Sequence[int]]
 ) -> list[Any]:
     """Dask moves the rows through the workers' disks. They go as packed Arrow tables, which keep their types."""
     import dask
@@ -71,11 +84,11 @@ def _shuffled(
 
     count = max(sum(path in each.blocks for each in partitions) for path in carried)
     with dask.config.set({"dataframe.convert-string": False, "dataframe.shuffle.method": "p2p"}):
-        split = dask.delayed(partial(_split, keys, carried, count), pure=False)
+        split = dask.delayed(partial(_split, ids, carried, count), pure=False)
         frames = [split(dask.delayed(partial(tuple, [each]), pure=False)()) for each in partitions]
         packed = dd.from_delayed(frames, meta=_frame([], [], []), verify_meta=False)
         buckets = packed.set_index("bucket", divisions=list(range(count + 1))).to_delayed()
-        gather = dask.delayed(partial(_gathered, keys, carried), pure=False)
+        gather = dask.delayed(partial(_gathered, ids, carried), pure=False)
         futures: list[Any] = cluster.client.compute([gather(*each) for each in enumerate(buckets)])
     cluster.total("Joining by id", lambda _: None, futures)
     return futures
@@ -90,11 +103,13 @@ def _frame(buckets: list[int], paths: list[str], packed: list[bytes]) -> Any:
     )
 
 
-def _split(keys: Keys, carried: Mapping[str, Sequence[int]], count: int, held: tuple[Partition]) -> Any:
+def _split(ids: Ids, carried: Mapping[str, Sequence[int]], count: int, held: tuple[Partition]) -> Any:
     buckets, paths, packed = [], [], []
     for path, block in (each for each in held[0].blocks.items() if each[0] in carried):
-        table = pa.table({_POSITION: block.positions()} | {str(at): block.column(at) for at in carried[path]})
-        for bucket, rows in enumerate(split_rows(buckets_of(keys.of(path, _block(table)), count), count)):
+        table = pa.table({_POSITION: block.positions()} | {str(at): _readable(block, at) for at in carried[path]})
+        own = ids.of(path, _block(table))
+        own = pc.coalesce(own, table[_POSITION].cast(own.type)) if own.null_count else own
+        for bucket, rows in enumerate(split_rows(buckets_of(own, count), count)):
             with pa.ipc.new_stream(sink := pa.BufferOutputStream(), table.schema) as stream:
                 stream.write_table(table.take(rows))
             buckets.append(bucket)
@@ -103,14 +118,21 @@ def _split(keys: Keys, carried: Mapping[str, Sequence[int]], count: int, held: t
     return _frame(buckets, paths, packed)
 
 
-def _gathered(keys: Keys, carried: Mapping[str, Sequence[int]], number: int, frame: Any) -> Partition:
+def _readable(block: Block, at: int) -> Column:
+    try:
+        return block.column(at)
+    except InputError as error:
+        return unread(block.rows, f"is faulty. {error}")
+
+
+def _gathered(ids: Ids, carried: Mapping[str, Sequence[int]], number: int, frame: Any) -> Partition:
     """In the order of the ids, so that the tables line up, and no sum depends on when a row arrived."""
     tables = {}
     for path in carried:
         parts = [pa.ipc.open_stream(each).read_all() for each in frame["rows"][frame["path"] == path]]
-        table = pa.concat_tables(parts, promote_options="permissive")
+        table = pa.concat_tables(parts)
         if len(table):
-            order = pa.table({"id": keys.of(path, _block(table)), _POSITION: table[_POSITION]})
+            order = pa.table({"id": ids.of(path, _block(table)), _POSITION: table[_POSITION]})
             table = table.take(pc.sort_indices(order, [(name, "ascending") for name in order.column_names]))
         tables[path] = table
     return Partition(

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import pyarrow as pa
@@ -36,11 +36,15 @@ class Layout:
 
     name: str
     fields: list[Field]
+    types: list[list[Any]]
+    """Those that each field has in any part. Every block takes the one that holds them all."""
     places: Places
 
     @classmethod
     def of(cls, name: str, pieces: Sequence[Piece]) -> "Layout":
-        return cls(name, fields_of(pieces), Places.of(pieces))
+        fields = fields_of(pieces)
+        types = [list(dict.fromkeys(piece.type_of(field) for piece in pieces)) for field in fields]
+        return cls(name, fields, types, Places.of(pieces))
 
     @property
     def rows(self) -> int:
@@ -58,8 +62,7 @@ class Layout:
 class Stretch:
     """Rows that follow each other. They are read from their row groups whenever they are needed."""
 
-    name: str
-    fields: list[Field]
+    layout: Layout
     pieces: Sequence[Piece]
     skipped: int
     """Of the first piece."""
@@ -67,7 +70,8 @@ class Stretch:
     rows: int
 
     def column(self, at: int) -> Column:
-        return table_of(self.name, "Parquet", self.pieces, self.fields).fetch(at).slice(self.skipped, self.rows)
+        table = table_of(self.layout.name, "Parquet", self.pieces, self.layout.fields, self.layout.types)
+        return table.fetch(at).slice(self.skipped, self.rows)
 
     def positions(self, rows: Ints | None = None) -> Ints:
         return np.arange(self.start, self.start + self.rows) if rows is None else rows + np.int64(self.start)
@@ -89,8 +93,7 @@ class Picked:
 
 
 def stacked(columns: Iterable[Column]) -> Column:
-    """Files may store one column in several types."""
-    return pa.concat_tables([pa.table({"": each}) for each in columns], promote_options="permissive").column(0)
+    return pa.concat_tables(pa.table({"": each}) for each in columns).column(0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,9 +126,7 @@ def cut(layouts: Mapping[str, Layout], pieces: Mapping[str, Sequence[Piece]]) ->
     def stretch(path: str, start: int, end: int) -> Stretch:
         layout, own = layouts[path], layouts[path].places.starts
         first, last = int(np.searchsorted(own, start, "right")) - 1, int(np.searchsorted(own, end))
-        return Stretch(
-            layout.name, layout.fields, pieces[path][first:last], start - int(own[first]), start, end - start
-        )
+        return Stretch(layout, pieces[path][first:last], start - int(own[first]), start, end - start)
 
     return [
         Partition(number, {path: stretch(path, *span) for path in layouts})

@@ -2,33 +2,22 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
-
-import numpy as np
 
 from reportgen.arrays import Ints, pick
 from reportgen.config.job import Job
 from reportgen.inputs.columns.ids import read_key
 from reportgen.inputs.columns.slices import Slicer
-from reportgen.inputs.dataset import Dataset, Output
+from reportgen.inputs.dataset import Dataset
 from reportgen.inputs.roles.opening import Files
 from reportgen.inputs.roles.source import Sources
-from reportgen.kernels.scale import Scale
 from reportgen.large.partitions import Layout, Partition
 from reportgen.parallel import unwatched
 from reportgen.stats.sample import Sample
-
-Form = tuple[Scale, np.dtype[Any] | None]
-"""The scale of a model's scores, and their type if it has any."""
 
 
 def files_of(job: Job, layouts: Mapping[str, Layout], partition: Partition) -> Files:
     tables = {path: layouts[path].table(block) for path, block in partition.blocks.items()}
     return Files(replace(job, in_memory=tables), unwatched)
-
-
-def form_of(output: Output) -> Form:
-    return output.scale, None if output.scores is None else output.scores.dtype
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,13 +28,12 @@ class Reading:
     layouts: Mapping[str, Layout]
     read: Callable[[Sources], Dataset]
     slicers: Mapping[str, Slicer] = field(default_factory=dict)
-    forms: Mapping[str, Form] = field(default_factory=dict)
-    """Empty until every row has been checked."""
+    checked: bool = False
 
     def dataset(self, partition: Partition, sliced: Collection[str] = ()) -> Dataset:
         """`sliced` are the columns whose slices are wanted. Its positions are those in the whole first table."""
         config, sources = self.job.config, files_of(self.job, self.layouts, partition).sources
-        if self.forms:  # The other tables' labels are known to agree.
+        if self.checked:  # The other tables' labels are known to agree.
             copies = [source for source in sources.test_set if "label" in source.roles][1:]
             sources = sources.map(lambda source: source.setting_aside("label") if source in copies else source)
         dataset = self.read(replace(sources, given_slicers={name: self.slicers[name] for name in sliced}))
@@ -53,15 +41,8 @@ class Reading:
         if ids is None and "id" in first.roles and (config.history or config.show_ids):
             ids = read_key((*first.longer, first.table)[0], first.roles["id"])
             ids = ids if dataset.positions is None else ids.take(dataset.positions)
-        models = {name: [self._in_form(name, runs[0])] for name, runs in dataset.models.items()}
         positions = partition.blocks[first.file].positions(dataset.positions)
-        return replace(dataset, models=models, ids=ids, positions=positions, from_files=True)
-
-    def _in_form(self, model: str, output: Output) -> Output:
-        scale, kind = self.forms.get(model, form_of(output))
-        return Output(
-            None if output.scores is None else output.scores.astype(kind, copy=False), output.predictions, scale
-        )
+        return replace(dataset, ids=ids, positions=positions, from_files=True)
 
 
 def rows_of(dataset: Dataset, rows: Ints | None) -> Dataset:

@@ -6,9 +6,9 @@ from itertools import count
 from typing import Any, TypeVar
 
 from reportgen.arrays import Floats
-from reportgen.large.binary import binary, sought_class
+from reportgen.large.binary import binary
 from reportgen.large.cluster import Cluster
-from reportgen.large.measuring import OfModel, by_row, with_pairs
+from reportgen.large.measuring import by_row, with_pairs
 from reportgen.large.partitions import Partition
 from reportgen.large.reading import Reading
 from reportgen.large.subsets import (
@@ -42,9 +42,6 @@ class ClusterRows(Rows):
         self._cluster, self._reading, self._partitions, self._passes = cluster, reading, partitions, count(1)
         self._subsets: dict[str | None, dict[str, Subset]] = {None: {WHOLE: Subset(sums)}}
         self.task = self.ask(_described).on(task.dataset)
-        self._measure_model: Callable[[str, Request, Local], Inquiry[OfModel]] = (
-            partial(binary, sought_class(self.task)) if isinstance(self.task, Binary) else by_row
-        )
 
     def ask_each(self, works: Sequence[Work[T]], *, sliced: bool = False) -> list[T]:
         def inquiry(stand_in: Local) -> Inquiry[dict[int, T]]:
@@ -70,8 +67,8 @@ class ClusterRows(Rows):
             subsets = {name: subset.reweighted(factors[name]) for name, subset in subsets.items()}
 
         def inquiry(stand_in: Local) -> Inquiry[dict[str, Measured]]:
-            models = self.task.dataset.models
-            found = yield from together({name: self._measure_model(name, request, stand_in) for name in models})
+            models, of_model = self.task.dataset.models, binary if isinstance(self.task, Binary) else by_row
+            found = yield from together({name: of_model(name, request, stand_in) for name in models})
             paired = [key for key in request.keys if key in request.paired]
             sketched = bool(request.detailed and self.task.config.history)
             return (yield from with_pairs(found, paired, stand_in, sketched=sketched))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import date
 from functools import partial
 from typing import Any
 
@@ -14,11 +15,10 @@ from reportgen.arrays import Floats, Ints, totals
 from reportgen.config.job import Job
 from reportgen.config.slices import Cut, cut_of
 from reportgen.inputs.columns.dates import holds_dates, whole_days
-from reportgen.inputs.columns.numbers import GAPS, numbers, numbers_or_gaps
+from reportgen.inputs.columns.numbers import numbers_or_gaps
 from reportgen.inputs.columns.slices import QUANTILES, Slicer, Slicing, by_quantiles, read_slicing
-from reportgen.inputs.roles.selection import some_rows
 from reportgen.inputs.roles.source import Sources
-from reportgen.inputs.table import Column, NoRows, Table, encode, is_text
+from reportgen.inputs.table import Column, NoRows, Table, encode
 from reportgen.large.cluster import Cluster
 from reportgen.large.partitions import Layout, Partition, stacked
 from reportgen.large.reading import files_of
@@ -39,9 +39,10 @@ def slicers(
             return cluster.total(_DOING, partial(_on_column, job, layouts, name, work), partitions)
 
         cut, (source, at) = cut_of(job.config.slices, name), specimen.holding(name)
-        if isinstance(cut, list) or pa.types.is_nested(source.table.column(at).type):
+        by_numbers = isinstance(cut, list) and not isinstance(cut[0], date)
+        if by_numbers or pa.types.is_nested(source.table.column(at).type):
             return partial(read_slicing, cut=cut)
-        dated = cut not in ("auto", "each") or (cut == "auto" and holds_dates(source.table.column(at)))
+        dated = holds_dates(source.table.column(at)) if cut == "auto" else cut != "each"
         return _slicer(total, source.table.names[at], layouts[source.file], cut, dated=dated)
 
     return {name: slicer(name) for name in job.config.slices}
@@ -100,21 +101,14 @@ class _ByValue:
 
     def __call__(self, table: Table, at: int) -> Slicing:
         own, codes = encode(whole_days(table.column(at)) if self.dated else table.column(at))
-        places = pc.index_in(own.cast(self.values.type), value_set=self.values).to_numpy()
+        places = pc.index_in(own, value_set=self.values).to_numpy()
         return replace(self.slicing, codes=self.slicing.codes[places][codes])
 
 
 def _numbers(table: Table, at: int) -> Floats:
-    """NaN in the gaps, which are all that a partition may have."""
-    if (values := numbers_or_gaps(table, at)) is not None:
-        return values
-    column = table.column(at)
-    gaps = (
-        pc.is_in(column, pa.array([None, *GAPS], column.type)) if is_text(column) else column.is_null(nan_is_null=True)
-    )
-    if len(others := np.flatnonzero(~np.asarray(gaps))):
-        numbers(some_rows(table, others), at)
-    return np.full(table.rows, np.nan)
+    if (values := numbers_or_gaps(table, at)) is None:
+        raise table.error(f"{table.title(at)} holds both numbers and other text. Under `slices`, map it to `each`.")
+    return values
 
 
 def _by_quantiles(quantiles: Floats, table: Table, at: int) -> Slicing:

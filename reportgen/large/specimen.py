@@ -15,10 +15,9 @@ from reportgen.inputs.table import Column, NoRows, encode
 from reportgen.large.cluster import Cluster
 from reportgen.large.partitions import Layout, Partition, Picked, stacked
 from reportgen.large.reading import files_of
+from reportgen.large.survey import MOST_LABELS
 
-_PARTITIONS = 8
 _ROWS = 500
-_LABELS = 50
 _DOING = "Looking at the columns"
 
 Chosen = dict[str, tuple[Ints, Ints]]
@@ -27,15 +26,14 @@ Fetched = dict[str, dict[int, Column]]
 
 
 def specimen(
-    cluster: Cluster, job: Job, layouts: Mapping[str, Layout], partitions: Sequence[Any]
+    cluster: Cluster, job: Job, layouts: Mapping[str, Layout], partitions: Sequence[Any], numbers: Sequence[int]
 ) -> tuple[Partition, Fetched]:
-    """Its rows line up. A column is fetched from the cluster when it is first needed, since tables may be wide."""
+    """From the partitions of some `numbers`. Tables may be wide, so a column is fetched when it is first needed."""
     choose = partial(_chosen, job, layouts)
-    spread = np.unique(np.linspace(0, len(partitions) - 1, _PARTITIONS).astype(int)).tolist()
-    chosen = dict(cluster.total(_DOING, choose, [partitions[at] for at in spread]))
-    if not chosen:  # `where` may pick a few partitions.
-        chosen = dict(cluster.total(_DOING, choose, partitions)[:_PARTITIONS])
-    if not chosen:
+    chosen = dict(cluster.total(_DOING, choose, [partitions[at] for at in numbers])) if numbers else {}
+    if not chosen:  # `rows: common` may leave rows in only a few partitions.
+        chosen = dict(cluster.total(_DOING, choose, partitions)[:MOST_LABELS])
+    if not chosen:  # This says why.
         cluster.total(_DOING, partial(_rows, job, layouts), partitions[:1])
 
     fetched: Fetched = {path: {} for path in layouts}
@@ -67,7 +65,7 @@ def _rows(job: Job, layouts: Mapping[str, Layout], partition: Partition) -> Chos
     for source, rows in [each for each in alignment.rows.items() if "label" in each[0].roles][:1]:
         if not pa.types.is_nested((labels := source.table.column(source.roles["label"][0])).type):
             codes = pick(encode(labels)[1], rows)
-            wanted = np.append(wanted, [np.argmax(codes == code) for code in range(min(codes.max() + 1, _LABELS))])
+            wanted = np.append(wanted, [np.argmax(codes == code) for code in range(min(codes.max() + 1, MOST_LABELS))])
     found = {}
     for source, rows in alignment.rows.items():
         own = np.unique(wanted) if rows is None else rows[np.unique(wanted)]

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 def _name(check: "Check") -> str:
     about = ": ".join(filter(None, [check.model, check.metric])) or "inputs"
+    about += when(check.dataset, f" on {check.dataset}")
     return printable(f"{about}{when(check.slice_column, f' in {check.slice_column} = {check.slice}')} ({check.rule})")
 
 

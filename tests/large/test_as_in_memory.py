@@ -199,3 +199,9 @@ def test_the_thresholds_to_try_have_exact_counts(project):
     assert flagged[-1].all()
     assert tried.counts.tp.tolist() == (flagged @ frame.y_true.to_numpy()).tolist()
     assert tried.counts.fp.tolist() == (flagged @ (1 - frame.y_true.to_numpy())).tolist()
+
+
+@pytest.mark.parametrize("config", ["metrics: [aupr_negative]\nslices: [y]", "metric: aupr_negative"])
+def test_the_commoner_class_has_an_aupr_when_it_is_named(project, config):
+    save(project.folder / "t", clicks().eval("y = id % 2"))
+    assert assert_alike(*on_both(project, MODELS + config)) == set()

@@ -55,3 +55,13 @@ def test_a_history_goes_on_when_it_moves_to_a_cluster(project):
     results = project.results(config + "cluster: local")
     assert results["history"]["run"] == 2
     assert "was made on a cluster" in results["notes"][codes(results).index("test_set_changed")]["text"]
+
+
+def test_the_gate_keeps_its_metric_when_the_other_class_becomes_rare(project):
+    for at, prevalence in enumerate([0.97, 0.1]):
+        frame = clicks(6000, prevalence, seed=at).eval(f"id = id + 6000 * {at}")
+        save(project.folder / "t", frame)
+        config = MODELS + "gate: [{max_drop: 0.2}]\nhistory: "
+        large, small = project.results(config + "large\ncluster: local"), project.results(config + "small")
+    assert large["history"]["metric"] == "aupr_negative"
+    assert [check["text"] for check in large["gate"]["checks"]] == [check["text"] for check in small["gate"]["checks"]]

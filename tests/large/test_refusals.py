@@ -1,6 +1,7 @@
 """What a cluster refuses: bad rows as in memory, and what it cannot do exactly."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from partitioned import MODELS, apart, clicks, save, shuffled
 
@@ -88,11 +89,25 @@ def test_a_setting_is_refused_by_name_before_any_file_is_opened(project, config,
     assert "cannot be used with `cluster`" in refusal
 
 
-def test_only_one_class_has_an_aupr(project):
-    save(project.folder / "t", clicks())
-    assert "aupr_negative beside aupr" in project.refusal(MODELS + "metrics: [aupr_negative]" + CLUSTER)
-    models = project.results(MODELS + "metric: aupr_negative" + CLUSTER)["models"]
-    assert models["a"]["metrics"]["aupr"]["undefined"].startswith("it needs every score of the positives")
+def test_test_sets_that_a_pattern_finds(project):
+    for name in "xy":
+        save(project.folder / f"t/{name}", clicks().rename(columns={"a": "score"}))
+    assert "several test sets cannot be used" in project.refusal("models: {a: 't/{dataset}'}" + CLUSTER)
+
+
+@pytest.mark.parametrize(
+    ("change", "config", "said"),
+    [
+        (lambda own: own.assign(site="US"), "where: {site: us}", "holds both 'us' and 'US'"),
+        (lambda own: own.assign(a=own.a + "%"), "", "column 'a' holds formatted text"),
+        (lambda own: own.astype({"y_true": bool}), "", "cannot be read as Parquet"),
+    ],
+)
+def test_one_part_that_is_written_another_way(project, change, config, said):
+    save(project.folder / "t", clicks().astype({"a": str}).assign(site="us"), parts=40)
+    change(pd.read_parquet(odd := project.folder / "t/part-13.parquet")).to_parquet(odd)
+    assert said in project.refusal(MODELS + config + CLUSTER)
+    project.refusal(MODELS + config)
 
 
 def test_the_api_refuses_arrays_and_functions(project):
@@ -130,5 +145,6 @@ def test_without_dask_the_install_line_is_given(project, monkeypatch):
 
 def test_scores_that_cannot_fit_are_refused_once_they_are_counted(project, monkeypatch):
     monkeypatch.setattr("reportgen.large.counting.available_memory", lambda swap: 10_000)
+    monkeypatch.setattr("reportgen.large.counting._ALWAYS_FITS", 0)
     save(project.folder / "t", frame := clicks())
-    assert f"the rarer class {frame.y_true.sum()} different scores" in project.refusal(MODELS + CLUSTER)
+    assert f"one class {frame.y_true.sum()} different scores" in project.refusal(MODELS + CLUSTER)

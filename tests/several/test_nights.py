@@ -1,5 +1,7 @@
 """The gate and the history, for the mean and for each test set."""
 
+from xml.etree import ElementTree
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -125,3 +127,9 @@ def test_the_report_lists_every_failure_but_not_every_pass(floor, listed):
     report = compare(*night(0, rows=100), gate=[{"min": floor}] * 5)
     table = Page(report.to_html()).table("Gate")
     assert (len(table.rows), "30 passed" in table.caption) == (listed, listed < 40)
+
+
+def test_gate_xml_names_each_checks_test_set(tmp_path):
+    compare(*night(0, rows=100), gate=[{"model": "a", "min": 0.5}]).save(tmp_path, formats=["junit"])
+    names = [case.get("name") for case in ElementTree.parse(tmp_path / "gate.xml").iter("testcase")]
+    assert names == ["a: auroc (limit)", *(f"a: auroc on {name} (limit)" for name in SETS)]

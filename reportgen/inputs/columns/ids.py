@@ -36,7 +36,7 @@ def read_ids(table: Table, at: int) -> Column:
     if re.match(r"\d{4}-\d\d-\d\d[ T]\d\d:", text[0].as_py()):  # A timestamp, whose zeros depend on the format.
         text = pc.replace_substring_regex(text, r"^(.{10})[ T](\d\d:\d\d:\d\d)(\.0+)?$", r"\1 \2")
         text = pc.replace_substring_regex(text, " 00:00:00$", "")
-    if pc.any(pc.ends_with(text, "0")).as_py() and pc.all(pc.match_substring_regex(text[:100], r"^-?\d")).as_py():
+    if any(pc.any(pc.match_substring(text, zero)).as_py() for zero in (".0", ",0")):
         text = pc.replace_substring_regex(with_round_thousands_joined(table, text), r"^(-?\d+)[.,]0+$", r"\1")
     return text
 

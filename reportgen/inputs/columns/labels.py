@@ -16,7 +16,7 @@ from reportgen.config.schema import MAX_CLASSES
 from reportgen.errors import InputError
 from reportgen.inputs.columns.numbers import matrix, with_round_thousands_joined
 from reportgen.inputs.table import NUMBER, Column, Table, as_text, encode, folded, is_text, nested_fault
-from reportgen.wording import listing, quoted
+from reportgen.wording import listing, quoted, when
 
 USUAL_PAIRS = (("0", "1"), ("-1", "1"), ("no", "yes"), ("neg", "pos"), ("negative", "positive"))
 
@@ -81,7 +81,8 @@ class Labels:
 
     def summary(self) -> str:
         commonest = np.argsort(-self.counts, kind="stable")
-        return listing([f"{quoted(self.values[value])} ({self.counts[value]:,})" for value in commonest], most=8)
+        counts = [when(not self.table.partial, f" ({self.counts[value]:,})") for value in commonest]
+        return listing([quoted(self.values[value]) + own for value, own in zip(commonest, counts, strict=True)], most=8)
 
 
 def read_labels(table: Table, at: int, if_blank: str = "Fill it in, or remove the row from every file.") -> Labels:

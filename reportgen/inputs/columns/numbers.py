@@ -70,11 +70,11 @@ def numbers_or_gaps(table: Table, at: int) -> Floats | None:
         column = pc.if_else(pc.is_in(column, pa.array(GAPS, column.type)), None, column)
     known = pc.invert(pc.is_null(column, nan_is_null=True))
     present = column.filter(known)
-    if not (len(present) and looks_numeric(present)):
-        return None
     values = np.full(len(column), np.nan)
+    if not (len(present) and looks_numeric(present)):
+        return values if table.partial and not len(present) else None
     try:
-        values[known.to_numpy()] = _finite(replace(table, place=str), at, present, 1)
+        values[known.to_numpy()] = _finite(replace(table, place=str, partial=False), at, present, 1)
     except InputError:
         return None
     return values
@@ -102,6 +102,10 @@ def _finite(table: Table, at: int, column: Column, per_row: int) -> Floats:
             parsed = column.cast(pa.float64())
         except pa.ArrowInvalid:
             parsed = _typed_numbers(table, at, column, per_row)
+            if table.partial:  # What a comma or a percent sign means depends on the whole column.
+                raise table.error(
+                    f"{table.title(at)} holds formatted text, which `cluster` does not read. Save it as numbers."
+                ) from None
     elif pa.types.is_struct(column.type):
         raise table.error(f"{table.title(at)} {nested_fault(column)}")
     elif pa.types.is_nested(column.type) or pa.types.is_temporal(column.type) or pa.types.is_binary(column.type):

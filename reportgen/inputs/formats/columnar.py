@@ -45,6 +45,10 @@ class Piece:
     file: str = ""
     """Its path within a folder of parts."""
 
+    def type_of(self, field: Field) -> Any:
+        value = self.implied.get(field[0])
+        return self.fields[field] if field in self.fields else pa.scalar(0 if isinstance(value, range) else value).type
+
     def column(self, field: Field) -> Column:
         if field in self.fields:
             column = self.read(field)
@@ -153,12 +157,16 @@ class Places:
         return f"row {start + row - int(self.starts[at]) + 1}{when(file, f' of {file}')}"
 
 
-def table_of(name: str, kind: str, pieces: Sequence[Piece], fields: list[Field]) -> Table:
+def table_of(
+    name: str, kind: str, pieces: Sequence[Piece], fields: list[Field], types: Sequence[Sequence[Any]] = ()
+) -> Table:
+    """`types` are those that each field has anywhere, where the pieces are not the whole table."""
     rows = sum(piece.rows for piece in pieces)
 
     def fetch(at: int) -> Column:
         with _reading(name, kind):
             parts = side_by_side(lambda piece: pa.table({"": piece.column(fields[at])}), pieces, rows)
+            parts += [pa.table({"": pa.nulls(0, each)}) for each in (types[at] if types else ())]
             column = pa.concat_tables(parts, promote_options="permissive").column(0)
             if len(column) != rows:
                 raise pa.ArrowInvalid(f"column {quoted('.'.join(fields[at]))} is cut short")

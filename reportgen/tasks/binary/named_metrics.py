@@ -61,9 +61,7 @@ def named_metric(name: MetricName) -> Metric[BinaryCase] | None:
 def condition_of(name: MetricName, case: BinaryCase) -> Condition:
     target = float(name.target)
     if name.counted and exceeds(target, case.sample.weight):
-        raise Undefined(
-            f"there are fewer than {target:,.0f} rows{'' if case.sample.weights is None else ', by weight'}"
-        )
+        raise Undefined(f"there are fewer than {target:,.0f} rows{', by weight' if case.sample.weighted else ''}")
     return case.condition(name.condition, min(target / case.sample.weight, 1.0) if name.counted else target)
 
 

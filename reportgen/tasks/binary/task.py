@@ -83,7 +83,7 @@ class Binary(Task[BinaryCase, ScoreSummary | None]):
     def describe(self, held_out: dict[str, HeldOut] | None = None) -> None:
         config, held_out, (truth, sample) = self.config, held_out or {}, self.dataset.distinct()
         self.positives, weight = sample.positives(truth)
-        self.prevalence = min(weight / sample.weight, 1.0)
+        self.prevalence = 1.0 if self.positives == sample.all_rows else min(weight / sample.weight, 1.0)
         self.data = self.dataset.summary(
             positive=self.classes[1],
             positives=self.positives,
@@ -212,8 +212,11 @@ class Binary(Task[BinaryCase, ScoreSummary | None]):
     def _alike(self, one: str, other: str) -> bool:
         a, b = self.dataset.models[one][0], self.dataset.models[other][0]
         if a.scores is not None and b.scores is not None:
-            mine, theirs = a.scores, b.scores
-            return not self.dataset.sample.whole(lambda: int(not notes.order_alike(mine, theirs)))
+            sample, scores = self.dataset.sample, (a.scores, b.scores)
+            # Spaced rows compare one partition with another.
+            return notes.order_alike(*sample.spaced(*scores)) and not sample.whole(
+                lambda: int(not notes.order_alike(*scores))
+            )
         return self.dataset.predict_alike(one, other)
 
     def overview(self, board: Leaderboard, summaries: Summaries) -> Section:

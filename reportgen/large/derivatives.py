@@ -14,10 +14,12 @@ from reportgen.tasks.binary.metrics import BinaryCase
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class Derivatives:
     """A metric's gradient for each lump, or for each cell of the confusion matrix, for partitions to look up."""
 
     model: str
+    sought: bool
+    """The class whose scores were collected."""
     statistic: Statistic
     rests_on: bool | None
     """The class that is its basis."""
@@ -25,23 +27,27 @@ class Table:
     """Those of each class's lumps."""
 
     @classmethod
-    def of(cls, model: str, case: BinaryCase, statistic: Statistic) -> "Table":
+    def of(cls, model: str, sought: bool, case: BinaryCase, statistic: Statistic) -> "Derivatives":
         assert statistic.cells is not None
         rests_on = None if statistic.basis is None else bool(case.positive[statistic.basis.argmax()])
         if case.scores is None or statistic.cells is case.confusion:
-            return cls(model, Statistic(statistic.value, statistic.gradient), rests_on, None)
+            return cls(model, sought, Statistic(statistic.value, statistic.gradient), rests_on, None)
         gradient, offset = (
             None if each is None else look_up(each.ravel().astype(case.sample.precision), statistic.cells.index)
             for each in (statistic.gradient, statistic.offset)
         )
         scores = np.split(case.scores, [np.count_nonzero(case.negative)])
         return cls(
-            model, Statistic(statistic.value, gradient, offset=offset), rests_on, {False: scores[0], True: scores[1]}
+            model,
+            sought,
+            Statistic(statistic.value, gradient, offset=offset),
+            rests_on,
+            {False: scores[0], True: scores[1]},
         )
 
     def __call__(self, local: Local) -> Statistic:
         own, truth = self.statistic, local.dataset.truth
-        if (key := (self.model, self.scores is None)) not in local.found:
+        if (key := (self.model, self.sought, self.scores is None)) not in local.found:
             local.found[key] = self._index(local)
         gradient, offset = (
             None if each is None else look_up(each, local.found[key]) for each in (own.gradient, own.offset)
