@@ -1,11 +1,11 @@
 """Derivatives that were found on a model's lumps, sent back to its rows."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reportgen.arrays import Floats, Ints, look_up
+from reportgen.arrays import Bools, Floats, Ints, look_up
 from reportgen.kernels.sorting import descending
 from reportgen.large.lumps import reached
 from reportgen.large.subsets import Local
@@ -47,21 +47,26 @@ class Derivatives:
 
     def __call__(self, local: Local) -> Statistic:
         own, truth = self.statistic, local.dataset.truth
-        if (key := (self.model, self.sought, self.scores is None)) not in local.found:
-            local.found[key] = self._index(local)
-        gradient, offset = (
-            None if each is None else look_up(each, local.found[key]) for each in (own.gradient, own.offset)
-        )
         basis = None if self.rests_on is None else truth == self.rests_on
+        if self.scores is None:
+            return replace(own, cells=local.knowing().case(self.model, 0, None).confusion, basis=basis)
+        if (key := (self.model, self.sought)) not in local.found:
+            local.found[key] = _located(self.scores, np.asarray(local.dataset.models[self.model][0].scores), truth)
+
+        def by_row(table: Floats) -> Floats:
+            found = np.empty(len(truth), table.dtype)
+            for rows, lumps in local.found[key]:
+                found[rows] = look_up(table, lumps)
+            return found
+
+        gradient, offset = (None if each is None else by_row(each) for each in (own.gradient, own.offset))
         return Statistic(own.value, gradient, basis=basis, offset=offset)
 
-    def _index(self, local: Local) -> Ints:
-        case = local.knowing().case(self.model, 0, None)
-        if self.scores is None:
-            return case.confusion.index  # type: ignore[no-any-return]
-        ranked, order, positive = (each[::-1] for each in descending(case.scores, case.positive))
-        index = np.empty(len(order), np.intp)
-        for label, first in ((False, 0), (True, len(self.scores[False]))):
-            among = positive == label
-            index[order[among]] = reached(self.scores[label], ranked[among]) + (first - 1)
-        return index
+
+def _located(lumps: Mapping[bool, Floats], scores: Floats, truth: Bools) -> list[tuple[Ints, Ints]]:
+    """Each class's rows and their lumps, in the lumps' order, since those are too many to look up at random."""
+    ranked, order, positive = (each[::-1] for each in descending(scores, truth))
+    return [
+        (order[among].astype(np.intp), reached(lumps[label], ranked[among]) + (first - 1))
+        for label, among, first in ((False, ~positive, 0), (True, positive, len(lumps[False])))
+    ]

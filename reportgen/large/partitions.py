@@ -15,7 +15,8 @@ from reportgen.inputs.table import Column, Table
 
 MAX_GROUP_ROWS = 70_000_000
 _PARTITIONS = 100
-_MOST_ROWS = 8_000_000
+_MOST_ROWS = 4_000_000
+"""An array of any more is too large for the allocator to reuse, and fresh memory is slow."""
 
 
 class Block(Protocol):

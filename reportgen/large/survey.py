@@ -19,7 +19,7 @@ from reportgen.results import Note
 from reportgen.wording import quoted
 
 MOST_LABELS = 50
-_SPREAD = 8
+_SPREAD = 4
 
 Condition = tuple[Source, int, Sequence[str]]
 """A column, and the values that `where` or `ignore` seeks in it."""
