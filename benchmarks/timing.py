@@ -30,7 +30,9 @@ class Timing:
     gigabytes: float = 0
 
     def __str__(self):
-        return f"{self.seconds:.3g} s" + f", {self.gigabytes:.1f} GB" * (self.gigabytes > 0.5)
+        return f"{self.seconds:{'.3g' if self.seconds < 100 else ',.0f'}} s" + f", {self.gigabytes:.1f} GB" * (
+            self.gigabytes > 0.5
+        )
 
 
 def peer_python(name):

@@ -15,7 +15,7 @@ import click
 from reportgen import __version__
 from reportgen.errors import InputError, ReportgenError, describe
 from reportgen.parallel import Progress, unwatched
-from reportgen.process import allow_pandas, prepare
+from reportgen.process import prepare, prepare_for_dask
 from reportgen.wording import printable
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ def _job(sources: tuple[str, ...], assignments: tuple[str, ...], truth: str | No
         options["truth.path"] = os.path.relpath(Path(truth).resolve(), first.parent.resolve()) if relative else truth
     job = load_job(sources, assignments, {key: value for key, value in options.items() if value is not None})
     if job.config.cluster:
-        allow_pandas()
+        prepare_for_dask()
     return job
 
 

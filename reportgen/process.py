@@ -60,6 +60,8 @@ def prepare() -> None:
     sys.meta_path.insert(0, _WithoutPandas())
 
 
-def allow_pandas() -> None:
-    """Dask needs it to join tables."""
+def prepare_for_dask() -> None:
+    # Its timers may expire unheard while it shuts down, which does no harm.
+    logging.getLogger("asyncio").setLevel(logging.CRITICAL)
+    # It needs pandas to join tables.
     sys.meta_path[:] = [finder for finder in sys.meta_path if not isinstance(finder, _WithoutPandas)]

@@ -6,6 +6,8 @@ from typing import Any
 def added(total: Any, more: Any) -> Any:
     """Tuples and dicts are added member by member, and None is nothing. Anything else goes by its own `+`.
 
+    The total may be written over, since long counts are too large to copy for each partition.
+
     >>> added({"a": (1, [2])}, {"a": (3, [4]), "b": 5})
     {'a': (4, [2, 4]), 'b': 5}
     """

@@ -65,7 +65,8 @@ class Derivatives:
 
 def _located(lumps: Mapping[bool, Floats], scores: Floats, truth: Bools) -> list[tuple[Ints, Ints]]:
     """Each class's rows and their lumps, in the lumps' order, since those are too many to look up at random."""
-    ranked, order, positive = (each[::-1] for each in descending(scores, truth))
+    ranked, order, positive = descending(scores, truth)
+    ranked, order, positive = ranked[::-1], order[::-1], positive[::-1]
     return [
         (order[among].astype(np.intp), reached(lumps[label], ranked[among]) + (first - 1))
         for label, among, first in ((False, ~positive, 0), (True, positive, len(lumps[False])))

@@ -9,6 +9,7 @@ from reportgen.inputs.columns.ids import read_key
 from reportgen.inputs.columns.slices import Slicer
 from reportgen.inputs.dataset import Dataset
 from reportgen.inputs.roles.opening import Files
+from reportgen.inputs.roles.selection import some_rows
 from reportgen.inputs.roles.source import Sources
 from reportgen.large.partitions import Layout, Partition
 from reportgen.parallel import unwatched
@@ -39,8 +40,8 @@ class Reading:
         dataset = self.read(replace(sources, given_slicers={name: self.slicers[name] for name in sliced}))
         first, ids = sources.test_set[0], dataset.ids
         if ids is None and "id" in first.roles and (config.history or config.show_ids):
-            ids = read_key((*first.longer, first.table)[0], first.roles["id"])
-            ids = ids if dataset.positions is None else ids.take(dataset.positions)
+            whole, kept = (*first.longer, first.table)[0], dataset.positions
+            ids = read_key(whole if kept is None else some_rows(whole, kept), first.roles["id"])
         positions = partition.blocks[first.file].positions(dataset.positions)
         return replace(dataset, ids=ids, positions=positions, from_files=True)
 

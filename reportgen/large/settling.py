@@ -1,10 +1,9 @@
 """What reading a small file decides from its values, decided once for all partitions.
 
-| Decision | From |
-| Whether unused columns mark training rows or models; how `where` and `ignore` match | The survey |
-| The task, the classes, and which columns hold a model's output | The specimen |
-| Each model's scale | The check of every row |
-| The slices | A pass for each column |
+- The survey judges the unused columns, and the spellings that `where` and `ignore` match.
+- The specimen gives the task, the classes, and the columns that hold each model's output.
+- The check of every row gives each model's scale.
+- A pass for each slice column gives its slices.
 """
 
 from collections.abc import Callable, Mapping

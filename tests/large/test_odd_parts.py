@@ -25,7 +25,10 @@ def save_with_an_odd_part(folder, frame, change=lambda own: own):
         (BASE.assign(w=1 - ODD, age=BASE.id / 30), "columns: {weight: w}\nslices: [age]"),
         (BASE.assign(age=BASE.id.where(~ODD)), "slices: {age: [500, 2000]}"),
         (BASE.assign(day=DAYS), "slices: {day: [2027-03-10]}"),
-        (BASE.assign(id=BASE.id.where(~ODD), split=np.where(ODD, "train", "test")), "where: {split: test}"),
+        (
+            BASE.assign(id=BASE.id.where(~ODD), split=np.where(ODD, "train", "test")),
+            "where: {split: test}\nshow_ids: true",
+        ),
         (BASE.assign(id=BASE.id.where(BASE.id % 9 > 0), y_true=BASE.y_true.where(BASE.id % 9 > 0)), "ignore: ['']"),
     ],
 )
