@@ -45,29 +45,35 @@ class Ids:
             ids = stacked([known.take(pa.array(np.cumsum(~blank) - 1, mask=blank))])
         return ids.cast(pa.large_string()) if self.as_text else ids
 
-    def survey(self, partition: Partition) -> tuple[bool, bool, list[Any]]:
-        """Whether any are text, whether every table has the same ones in one order, and the least and greatest."""
+    def survey(self, partition: Partition) -> tuple[bool, bool, bool, list[Any]]:
+        """Whether they are text, alike in every table, and free of blanks and repeats; and the least and greatest."""
         first, *others = comparable([self.of(*each) for each in partition.blocks.items()])
-        return is_text(first), all(map(first.equals, others)), [end.as_py() for end in pc.min_max(first).values()]
+        sound = not first.null_count and (len(first) < 2 or first_repeat(first) is None)
+        return (
+            is_text(first),
+            all(map(first.equals, others)),
+            sound,
+            [end.as_py() for end in pc.min_max(first).values()],
+        )
 
 
 def matched(
     cluster: Cluster, ids: Ids, partitions: list[Partition], carried: Mapping[str, Sequence[int]]
-) -> Sequence[Any]:
+) -> tuple[list[Any], bool]:
     """The partitions as they are, if they will do, or else joined ones that the workers hold.
 
-    `carried` are the columns that a join keeps.
+    With them comes whether the ids need no further check. `carried` are the columns that a join keeps.
     """
-    textual, alike, spans = zip(*cluster.each("Checking the ids", ids.survey, partitions), strict=True)
+    textual, alike, sound, spans = zip(*cluster.each("Checking the ids", ids.survey, partitions), strict=True)
     ids, first = replace(ids, as_text=any(textual)), next(iter(carried))
     if all(alike) and all(len(each.blocks) == len(carried) for each in partitions):
         known = [span for span in spans if span[0] is not None]
         if len({type(span[0]) for span in known}) < 2 and all(a[1] < b[0] for a, b in pairwise(sorted(known))):
-            return partitions
+            return partitions, all(sound)
         alone = _shuffled(cluster, ids, partitions, {first: ids.columns[first]})
         if not cluster.total("Looking for repeated ids", partial(_repeats, ids, first), alone):
-            return partitions
-    return _shuffled(cluster, ids, partitions, carried)
+            return partitions, all(sound)
+    return _shuffled(cluster, ids, partitions, carried), False
 
 
 def _repeats(ids: Ids, path: str, partition: Partition) -> int:

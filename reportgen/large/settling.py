@@ -36,7 +36,7 @@ from reportgen.tasks.task import Task
 
 
 def settled(
-    cluster: Cluster, named: Sources, layouts: Mapping[str, Layout], partitions: list[Any]
+    cluster: Cluster, named: Sources, layouts: Mapping[str, Layout], partitions: list[Any], ids_checked: bool
 ) -> tuple[str, ClusterRows]:
     notes, telling = survey(cluster, named, layouts, partitions)
     # The survey has judged these columns, and one partition's values would mislead.
@@ -45,12 +45,13 @@ def settled(
     some, fetched = specimen(cluster, job, layouts, partitions, telling)
     name, task, sources = _inferred(job, layouts, some)
     found = task.dataset
-    reading = Reading(_with_outputs_named(job, found, sources), layouts, _reader(name, task))
+    pinned = _with_outputs_named(job, found, sources)
+    reading = Reading(_without_ids(pinned, len(layouts)) if ids_checked else pinned, layouts, _reader(name, task))
     sound = one_row(some, 0 if found.positions is None else int(found.positions[0]), fetched)
     checked = check(cluster, reading, partitions, sound, found)
     reading = replace(
         reading,
-        job=_once_checked(reading.job, checked.scales if name == "binary" else {}, tables=len(layouts)),
+        job=_with_scales(_without_ids(pinned, len(layouts)), checked.scales if name == "binary" else {}),
         slicers=slicers(cluster, job, layouts, partitions, sources),
         checked=True,
     )
@@ -89,12 +90,16 @@ def _with_outputs_named(job: Job, found: Dataset, sources: Sources) -> Job:
     return job.with_config(models=models)
 
 
-def _once_checked(job: Job, scales: Mapping[str, str], tables: int) -> Job:
+def _without_ids(job: Job, tables: int) -> Job:
+    """Rows that are known to line up need no ids read again."""
     config = job.config
-    models = {name: own.model_copy(update={"scale": scales.get(name)}) for name, own in config.models.items()}
-    # Rows that are known to line up need no ids read in later passes.
     lined_up = tables == 1 or not (config.where or config.ignore or config.rows == "common")
-    return job.with_config(models=models, rows="position" if lined_up else config.rows)
+    return job.with_config(rows="position") if lined_up else job
+
+
+def _with_scales(job: Job, scales: Mapping[str, str]) -> Job:
+    models = {name: own.model_copy(update={"scale": scales.get(name)}) for name, own in job.config.models.items()}
+    return job.with_config(models=models)
 
 
 def _reader(name: str, task: Task[Any, Any]) -> Callable[[Sources], Dataset]:

@@ -37,7 +37,7 @@ def rows_on_cluster(job: Job, progress: Progress) -> Iterator[tuple[str, Cluster
         layouts = {path: Layout.of(files[path].name, own) for path, own in pieces.items()}
         named = _named(job, layouts)
         with connected(job, progress) as cluster:
-            started = settled(cluster, named, layouts, _partitions(cluster, named, layouts, pieces))
+            started = settled(cluster, named, layouts, *_partitions(cluster, named, layouts, pieces))
             for file in files.values():
                 file.digest_with(partial(cluster.each, f"Hashing {file.name}"))
             yield started
@@ -82,15 +82,16 @@ def _named(job: Job, layouts: Mapping[str, Layout]) -> Sources:
 
 def _partitions(
     cluster: Cluster, named: Sources, layouts: Mapping[str, Layout], pieces: Mapping[str, Sequence[Piece]]
-) -> list[Any]:
+) -> tuple[list[Any], bool]:
+    """And whether their ids need no further check."""
     if len({layout.rows for layout in layouts.values()}) == 1:
         partitions = cut(layouts, pieces)
     else:
         partitions = [each for path in layouts for each in cut({path: layouts[path]}, {path: pieces[path]})]
     if named.job.config.rows == "position" or "id" not in named.test_set[0].roles:
-        return partitions
+        return partitions, False
     ids = Ids(layouts, {source.file: source.roles["id"] for source in named.test_set})
-    return list(matched(cluster, ids, partitions, {source.file: _needed(source, named) for source in named.test_set}))
+    return matched(cluster, ids, partitions, {source.file: _needed(source, named) for source in named.test_set})
 
 
 def _needed(source: Source, named: Sources) -> list[int]:

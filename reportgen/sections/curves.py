@@ -29,11 +29,9 @@ def roc_chart(curves: Mapping[str, Curve], name: str = "roc", *, bands: bool = F
     )
 
 
-def pr_chart(
-    curves: Mapping[str, Curve], chance: float, name: str = "precision-recall", *, bands: bool = False
-) -> Chart:
+def pr_chart(curves: Mapping[str, Curve], chance: float, *, bands: bool = False) -> Chart:
     return Chart(
-        name,
+        "precision-recall",
         "Precision–recall. Up and to the right is better.",
         "Recall",
         "Precision",

@@ -120,7 +120,10 @@ def _encoded(table: Table, at: int, if_blank: str) -> tuple[list[str], Ints]:
 
 
 def _single_digits(column: Column) -> tuple[Column, Ints] | None:
-    """A column of nothing but 0 and 1 is read from its bytes, at a quarter of the cost of text."""
+    """A column of nothing but 0 and 1 is its own codes. As text it is read from its bytes, at a quarter of the cost."""
+    if pa.types.is_integer(column.type) and not column.null_count:
+        codes = column.to_numpy()
+        return (pa.array([0, 1]), codes) if (codes.min(), codes.max()) == (0, 1) else None
     if not is_text(column) or set(column[:1000].to_pylist()) != {"0", "1"} or column.null_count:
         return None
     try:
