@@ -85,9 +85,6 @@ def startup(folder):
 
 
 def huge(folder):
-    (smaller,) = best_of(3, ours(*inputs.binary(folder, 10_000_000, suffix=".parquet")))
-    (larger,) = best_of(2, ours(*inputs.binary(folder, 100_000_000, suffix=".parquet")))
-    row("3 x 100,000,000 rows from Parquet", larger, "our own 10,000,000", smaller)
     row("1,000 maps of 1024 x 1024", *best_of(1, of_maps(*inputs.segmentation(folder, 1000, 1024))))
 
 
