@@ -43,7 +43,7 @@ def billion():
 def spark():
     files = tables("twenty", 20 * PART)
     peer = [peer_python("spark"), HERE / "spark_auroc.py", files[0]]
-    one, three, theirs = best_of(2, ours(files[0], *CLUSTER), ours(*files, *CLUSTER), peer)
+    one, three, theirs = best_of(1, ours(files[0], *CLUSTER), ours(*files, *CLUSTER), peer)
     row("1 x 20,000,000 rows", one, "PySpark, one AUROC", theirs)
     row("3 x 20,000,000 rows", three, "PySpark, one AUROC", theirs)
 
