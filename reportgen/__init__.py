@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from reportgen import metrics
     from reportgen.api import Metric, Report, compare, run
 
-__version__ = "0.6.0"
+__version__ = "0.6.1"
 __all__ = ["Metric", "Report", "ReportgenError", "compare", "metrics", "run"]
 
 

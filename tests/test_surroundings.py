@@ -1,6 +1,8 @@
 """The command and the API among other programs, other users and other settings."""
 
 import os
+import select
+import signal
 import subprocess
 import sys
 import tempfile
@@ -17,6 +19,7 @@ from project import CLEAN, COMMAND, FRAME, binormal
 
 from reportgen import compare
 from reportgen.errors import CLUSTER_ADVICE
+from reportgen.report.printer import Figures, printer_for
 from reportgen.storage import locked
 
 posix = pytest.mark.skipif(sys.platform != "linux", reason="It needs Linux's users, pipes or file names.")
@@ -165,3 +168,18 @@ def test_the_command_reads_nanoseconds_without_pandas(project):
     assert done.returncode == 0, done.stderr
     assert b'"2026-01-01 00:00:00.000000001"' in project.snapshot("out")["results.json"]
     assert b'"2026-01-02 00:00:00"' in project.snapshot("out")["results.json"]
+
+
+@posix
+def test_a_pause_does_not_cut_the_pdf_short(monkeypatch):
+    monkeypatch.setenv("PYTHONUNBUFFERED", "1")
+    with printer_for(["pdf"]) as printer:
+        more_than_a_pipe_holds = np.random.default_rng(0).bytes(1 << 20).hex()
+        printer.begin("<p>a</p>", more_than_a_pipe_holds, "2026-01-01T00:00:00+00:00")
+        worker = printer._process
+        select.select([worker.stdout], [], [], 120)
+        worker.send_signal(signal.SIGSTOP)
+        os.waitpid(worker.pid, os.WUNTRACED)
+        worker.send_signal(signal.SIGCONT)
+        pdf, _ = printer.finish(Figures([], b""))
+    assert pdf.rstrip().endswith(b"%%EOF")

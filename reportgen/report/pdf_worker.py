@@ -47,8 +47,9 @@ def main() -> None:
         if anchor.startswith("figure:")
     ]
     pdf = document.write_pdf(attachments=[results], pdf_identifier=request["identifier"].encode())
-    sys.stdout.buffer.write(json.dumps(places).encode() + b"\n" + pdf)
-    sys.stdout.buffer.flush()
+    # Under PYTHONUNBUFFERED, sys.stdout drops the rest of a write that a pause such as Ctrl-Z cuts short.
+    with open(sys.stdout.fileno(), "wb", closefd=False) as answer:
+        answer.write(json.dumps(places).encode() + b"\n" + pdf)
     os._exit(0)  # Tearing down the layout takes longer than writing the file.
 
 
