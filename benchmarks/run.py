@@ -5,7 +5,6 @@
 The parts are script, peers, arrays, classes, segmentation, startup, huge and wide. With none, all but huge are run.
 """
 
-import compileall
 import os
 import sys
 import tempfile
@@ -15,8 +14,6 @@ import inputs
 import numpy as np
 from timing import HERE, REPORTGEN, best_of, ours, peer_python, self_timed
 from wide import wide
-
-import reportgen
 
 
 def row(work, own, peer="", theirs=None):
@@ -90,7 +87,6 @@ def huge(folder):
 
 if __name__ == "__main__":
     parts = {part.__name__: part for part in (script, peers, arrays, classes, segmentation, startup, huge, wide)}
-    compileall.compile_dir(Path(reportgen.__file__).parent, quiet=1)
     print("| Work | reportgen | Peer | Its time | Times as fast |\n|---|--:|---|--:|--:|")
     for name in sys.argv[1:] or [name for name in parts if name != "huge"]:
         with tempfile.TemporaryDirectory() as scratch:

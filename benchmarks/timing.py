@@ -1,5 +1,6 @@
 """Timing whole processes, and their peak memory."""
 
+import compileall
 import os
 import subprocess
 import sys
@@ -67,6 +68,7 @@ def timed(command, status=0):
 
 def best_of(rounds, *commands, status=0):
     """Each command's best time. They take turns, so that a slow spell of the machine falls on all alike."""
+    compileall.compile_dir(HERE.parent / "reportgen", quiet=1)  # As pip does for the peers.
     os.sync()  # Or the inputs would still be on their way to the disk.
     timings = [[timed(command, status) for command in commands] for _ in range(rounds)]
     return [min(own) for own in zip(*timings, strict=True)]

@@ -16,6 +16,8 @@ Result = TypeVar("Result")
 _MOST_THREADS = 4
 _MOST_ROWS = 60_000_000
 _WORTH_THREADS = 2_000_000
+_SMALL_ITEM = 10_000
+"""Work on fewer rows is mostly Python's own, so threads would only queue for the interpreter lock."""
 _cores = ContextVar("cores", default=os.cpu_count() or 1)
 """This thread's share, so that threads start no more of their own than there are cores for."""
 
@@ -40,7 +42,7 @@ def on_one_core() -> Iterator[None]:
 
 def _threads_for(rows: int, items: int) -> int:
     """Three items on two cores all start at once, or a core would be idle for the whole of the third."""
-    cores = _cores.get()
+    cores = 1 if 0 < rows < _SMALL_ITEM else _cores.get()
     wanted = items if items < 2 * cores else cores
     return max(1, min(wanted, _MOST_THREADS, _MOST_ROWS // max(rows, 1)))
 

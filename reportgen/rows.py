@@ -9,7 +9,7 @@ import numpy as np
 
 from reportgen.arrays import Ints, pick, split_rows
 from reportgen.measure import Measured, measure
-from reportgen.parallel import Progress, in_parallel
+from reportgen.parallel import Progress, in_parallel, side_by_side
 from reportgen.tasks.task import Task
 
 T = TypeVar("T")
@@ -57,7 +57,7 @@ class Rows:
 
     def ask_each(self, works: Sequence[Work[T]], *, sliced: bool = False) -> list[T]:
         """`sliced` says that they look at the rows' slices."""
-        return [work(self.task) for work in works]
+        return side_by_side(lambda work: work(self.task), works, len(works) * self.task.dataset.sample.rows)
 
     def _parts(self, column: str | None) -> Mapping[str, Ints | None]:
         if column is None:
@@ -95,4 +95,6 @@ class Rows:
         if request.column is None:
             measured = in_parallel(self.progress, "Measuring", partial(of_model, None), models, size)
             return {WHOLE: then(dict(zip(models, measured, strict=True)))}
-        return dict(zip(parts, in_parallel(self.progress, "Slicing", of_part, list(parts.values()), size), strict=True))
+        largest = max(size if rows is None else len(rows) for rows in parts.values())
+        sliced = in_parallel(self.progress, "Slicing", of_part, list(parts.values()), largest)
+        return dict(zip(parts, sliced, strict=True))

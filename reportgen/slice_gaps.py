@@ -36,7 +36,7 @@ def _gaps(column: str, rate: Rate, task: Task[Any, Any]) -> dict[str, LargestGap
     if rate != "flagged":
         among = np.flatnonzero(pick(dataset.truth, rows) == (rate == "recall"))
         rows = among if rows is None else rows[among]
-    sliced = SlicedRows(dataset.sample_of(rows), pick(slicing.codes, rows), len(slicing.names))
+    sliced = SlicedRows(dataset.sample_of(rows), pick(slicing.codes, rows).astype(np.intp), len(slicing.names))
     deciding = [model for model, runs in dataset.models.items() if task.flag(model, runs[0]) is not None]
     flagged = {model: partial(_flagged, task, model, rows) for model in deciding}
     return sliced.largest_gaps(flagged, task.config.confidence) if flagged else {}
@@ -44,9 +44,8 @@ def _gaps(column: str, rate: Rate, task: Task[Any, Any]) -> dict[str, LargestGap
 
 def _flagged(task: Binary, model: str, rows: Ints | None) -> Floats:
     """For each row, the share of the model's runs that flag it."""
-    runs = task.dataset.models[model]
-    shares: Floats = np.mean([pick(np.asarray(task.flag(model, run)), rows) for run in runs], axis=0)
-    return shares
+    flags = [pick(np.asarray(task.flag(model, run)), rows) for run in task.dataset.models[model]]
+    return np.mean(flags, axis=0) if len(flags) > 1 else flags[0].astype(np.float64)
 
 
 def _named(gap: LargestGap, names: list[str]) -> Gap:

@@ -10,7 +10,15 @@ from reportgen import parallel
 
 @pytest.mark.parametrize(
     ("cores", "items", "rows", "at_once"),
-    [(2, 3, 10**7, 3), (2, 4, 10**7, 2), (1, 3, 10, 1), (2, 3, 3 * 10**7, 2), (2, 3, 10**8, 1), (16, 8, 10, 4)],
+    [
+        (2, 3, 10**7, 3),
+        (2, 4, 10**7, 2),
+        (1, 3, 10**5, 1),
+        (2, 3, 3 * 10**7, 2),
+        (2, 3, 10**8, 1),
+        (16, 8, 10**5, 4),
+        (16, 8, 100, 1),
+    ],
 )
 def test_no_core_waits_for_a_last_item_unless_memory_is_short(cores, items, rows, at_once):
     together = threading.Barrier(at_once, timeout=60)

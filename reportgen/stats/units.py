@@ -118,7 +118,8 @@ class _Units:
         """Units outside the basis can carry the result too, as a site of false alarms can. Each one's size."""
         if not TOO_FEW < self.within < self.units or any(each.fixed_basis for each in self.estimates.values()):
             return np.zeros(1)
-        sizes: Floats = np.hypot(self.tested[a], self.tested[b], dtype=float) * (self.basis == 0)
+        squares = np.square(self.tested[a], dtype=float) + np.square(self.tested[b], dtype=float)
+        sizes: Floats = np.sqrt(squares, out=squares) * (self.basis == 0)
         return sizes
 
     def sums(self, a: str, b: str) -> Floats:
