@@ -8,7 +8,7 @@ from reportgen.arrays import Bools, Floats, Limits
 
 Shape = Literal["circle", "square", "triangle", "diamond", "star", "cross", "dot"]
 ChartSize = Literal["full", "wide", "strip", "tall", "half", "low", "third", "quarter"]
-Rate = Literal["threshold", "precision", "recall", "fpr", "fbeta", "flagged"]
+Readout = Literal["threshold", "precision", "recall", "fpr", "fbeta", "flagged"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,7 +114,7 @@ class Chart:
     model: str | None = None
     """The one model that it is about, named above it."""
     heading: str = ""
-    rates: tuple[Rate, Rate] | None = None
+    rates: tuple[Readout, Readout] | None = None
     """What x and y are, if the threshold explorer moves a point on it."""
     of_negatives: bool = False
     """Whether those rates take the negatives as the class to find."""

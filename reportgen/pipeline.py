@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 
 from reportgen.config.job import Job
 from reportgen.parallel import Progress, unwatched
-from reportgen.report.folder import FILE_NAMES, check_folder
+from reportgen.report.folder import check_folder
 from reportgen.report.printer import Printer, printer_for
+from reportgen.signatures import FILE_NAMES
 
 if TYPE_CHECKING:
     from reportgen.evaluation import Evaluation

@@ -35,6 +35,7 @@ _NESTED: dict[str, type[Settings]] = {"columns": Columns, "costs": Costs, "truth
 _NESTED |= {"[file]": File}
 _UNION_BRANCH = re.compile(r"\[(key|file|facts)\]|constrained-str|(function-\w+|dict|list)\[.*\]")
 _NO_CONFIG = "comparison"
+DEFAULT_TITLE = "Model comparison"
 IN_EACH_SET = "(in each test set)"
 """The top-level path of a model whose files are under `datasets`."""
 
@@ -61,7 +62,7 @@ class Job:
 
     @property
     def title(self) -> str:
-        return self.config.title or (printable(self.path.stem) if self.path else "Model comparison")
+        return self.config.title or (printable(self.path.stem) if self.path else DEFAULT_TITLE)
 
     @property
     def output(self) -> Path:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from reportgen.config.stores import globbed, reaching, store_of
 from reportgen.config.uris import check_uri, is_uri, located, split_options
+from reportgen.signatures import FILE_NAMES, is_signed
 from reportgen.wording import naturally, printable, quoted
 
 PLACEHOLDER = re.compile(r"\{(model|dataset|run)\}")
@@ -78,10 +79,7 @@ def matches(pattern: str, base: Path, excluded: Collection[str] = (), **known: s
 
 def _is_report(path: Path) -> bool:
     """An earlier run may have left its outputs where a pattern finds them."""
-    if path.name not in ("metrics.csv", "results.json") or not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return bool(re.match(rb'model,metric,value,se,low,high|\{\s*"generator": "reportgen"', file.read(100)))
+    return path.name in FILE_NAMES.values() and path.is_file() and is_signed(path, path.name)
 
 
 def _expression(tokens: list[re.Match[str]], known: Mapping[str, str], repeat: str) -> re.Pattern[str]:

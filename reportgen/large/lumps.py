@@ -14,8 +14,7 @@ from numpy.typing import NDArray
 from reportgen.arrays import Bools, Floats, Ints, pieces
 from reportgen.errors import InputError
 from reportgen.kernels.scale import Scale
-from reportgen.large.subsets import effective_size
-from reportgen.stats.sample import Sample
+from reportgen.stats.sample import Sample, effective_size
 
 MAX_SCORES = 50_000_000
 

@@ -1,7 +1,7 @@
 """The rows of a job's tables, cut so that each partition holds the same cases of every table."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, Protocol
 
@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from reportgen.arrays import Ints
 from reportgen.errors import InputError
-from reportgen.inputs.formats.columnar import Field, Piece, Places, fields_of, table_of
+from reportgen.inputs.formats.columnar import Field, Piece, Places, fields_of, table_of, with_fields
 from reportgen.inputs.table import Column, Table
 
 MAX_GROUP_ROWS = 70_000_000
@@ -55,8 +55,7 @@ class Layout:
         def place(row: int) -> str:
             return self.places(int(block.positions(np.array([row]))[0]))
 
-        names, outer = [".".join(field) for field in self.fields], sum(len(field) == 1 for field in self.fields)
-        return Table(self.name, names, block.rows, block.column, place, outer=outer, partial=True)
+        return replace(with_fields(self.name, self.fields, block.rows, block.column, place), partial=True)
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,7 +17,8 @@ from reportgen.inputs.roles.opening import with_common_roles
 from reportgen.inputs.roles.source import SAME_ORDER, Source, Sources
 from reportgen.inputs.roles.unused import telling_columns
 from reportgen.large.cluster import Cluster, connected
-from reportgen.large.joining import Ids, matched
+from reportgen.large.ids import Ids
+from reportgen.large.joining import matched
 from reportgen.large.partitions import Layout, Partition, Stretch, cut
 from reportgen.large.reading import files_of
 from reportgen.large.rows import ClusterRows

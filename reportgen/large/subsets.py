@@ -15,7 +15,7 @@ import numpy as np
 from reportgen.arrays import Bools, Floats, Ints, split_rows, totals
 from reportgen.inputs.dataset import Dataset
 from reportgen.large.reading import rows_of
-from reportgen.stats.sample import Sample
+from reportgen.stats.sample import Sample, effective_size
 from reportgen.tasks.task import Task
 
 T = TypeVar("T")
@@ -76,10 +76,6 @@ class _Share(Sample):
     def take(self, rows: Ints) -> Sample:
         """Its own sums are not known."""
         return replace(self, rows=len(rows), weights=super().take(rows).weights, sums=self.sums * np.nan)
-
-
-def effective_size(weight: float, squares: float) -> float:
-    return weight if weight == squares else round(weight**2 / squares, 9)
 
 
 @dataclass(eq=False)

@@ -9,7 +9,8 @@ from typing import Any
 
 from reportgen.config.uris import is_uri, without_credentials
 from reportgen.errors import CLUSTER_ADVICE, ReportgenError, describe
-from reportgen.report.folder import FILE_NAMES, SIGNATURE, AmongInputs, replace_own
+from reportgen.report.folder import AmongInputs, replace_own
+from reportgen.signatures import FILE_NAMES, SIGNATURE
 from reportgen.wording import day, printable
 
 _FROM_THE_DATA = r"(?<!column )(?<!\w)'(?=\S).*'(?!\w)|(?<=/)[^/:]+(?=\.(png|tiff?|bmp|jpe?g|npy)\b)"
@@ -56,7 +57,7 @@ def _settings(config: Path | None, assignments: Sequence[str], options: Mapping[
 def _post(
     message: str, sources: Sequence[str], assignments: Sequence[str], options: Mapping[str, Any], output: Path | None
 ) -> None:
-    from reportgen.config.job import is_config, output_folder
+    from reportgen.config.job import DEFAULT_TITLE, is_config, output_folder
     from reportgen.config.privacy import without_folders
     from reportgen.report.escaping import escaped
     from reportgen.report.junit import junit
@@ -69,7 +70,7 @@ def _post(
     said = b"".join((folder / FILE_NAMES[kind]).read_bytes() for kind in there)
     if not (tree.get("gate") or tree.get("history") or re.search(_NIGHTLY, said)):
         return
-    title = without_credentials(str(tree.get("title") or (config.stem if config else "Model comparison")))[:300]
+    title = without_credentials(str(tree.get("title") or (config.stem if config else DEFAULT_TITLE)))[:300]
     formats = re.findall(r"\w+", " ".join(_texts(tree.get("formats", "md"))))
     message = without_folders(message, [*sources, str(folder), f"{Path.cwd()}/", *_texts(tree)])
     of_config = message.startswith("--set") or (config and config.name in message.partition(": ")[0])

@@ -20,8 +20,8 @@ from reportgen.report.figures.standalone import (
     standalone_ranks,
 )
 from reportgen.report.figures.style import Pen
-from reportgen.report.folder import FIGURE_KINDS, figure_signature
 from reportgen.sections.cells import model_keys
+from reportgen.signatures import FIGURE_KINDS, figure_signature
 
 _LONGEST_STEM = 100
 

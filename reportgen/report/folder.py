@@ -7,60 +7,19 @@ from pathlib import Path
 
 from reportgen.config.uris import only_local
 from reportgen.errors import InputError, ReportgenError
+from reportgen.signatures import FIGURE_KINDS, FILE_NAMES, is_signed
 from reportgen.storage import locked, replace_together
 from reportgen.wording import printable
-
-FILE_NAMES = {
-    "html": "report.html",
-    "pdf": "report.pdf",
-    "json": "results.json",
-    "csv": "metrics.csv",
-    "md": "summary.md",
-    "tex": "tables.tex",
-    "junit": "gate.xml",
-}
-
-SIGNATURE = "<!-- Made by reportgen -->"
-TEX_SIGNATURE = "% Made by reportgen"
-FIGURE_KINDS = ("pdf", "svg", "png")
-PDF_IDENTIFIER = "reportgen-"
-CSV_HEADER = ("model", "metric", "value", "se", "low", "high", "undefined")
-CSV_SETS = "dataset"
-
-# Each output says near its start or its end that it is ours, so that this survives copying and checking out.
-_MARKS = {
-    "html": rf"{SIGNATURE}\s*\Z",
-    "pdf": rf"/ID \[(\({PDF_IDENTIFIER}|<{PDF_IDENTIFIER.encode().hex()})",
-    "json": r'\A\{\s*"generator": "reportgen"',
-    "csv": rf"\A{','.join(CSV_HEADER)}(,{CSV_SETS})?\r?\n",
-    "md": rf"{SIGNATURE}\s*\Z",
-    "tex": rf"\A{TEX_SIGNATURE}\r?\n",
-    "junit": '<testsuites name="reportgen"',
-}
-_SIGNATURES = {name: _MARKS[kind].encode() for kind, name in FILE_NAMES.items()}
-_SIGNED_WITHIN = 1 << 16
 
 
 class AmongInputs(InputError):
     """The output folder is no place to write anything, even an error."""
 
 
-def figure_signature(name: str) -> str:
-    """It holds the file's name, so that a copy under another is the user's."""
-    return f"reportgen ({name})"
-
-
 def _is_ours(folder: Path, name: str) -> bool:
     path = folder / name
-    if path.is_symlink() or (path.parent != folder and path.parent.is_symlink()) or not path.is_file():
-        return False
-    with path.open("rb") as file:
-        start = file.read(_SIGNED_WITHIN)
-        file.seek(max(file.tell(), path.stat().st_size - _SIGNED_WITHIN))
-        content = start + file.read()
-    if name in _SIGNATURES:
-        return bool(re.search(_SIGNATURES[name], content))
-    return figure_signature(name).encode() in content.replace(b"\\", b"")  # A PDF escapes brackets.
+    linked = path.is_symlink() or (path.parent != folder and path.parent.is_symlink())
+    return not linked and path.is_file() and is_signed(path, name)
 
 
 def _refuse_a_uri(folder: Path) -> None:
@@ -99,7 +58,11 @@ def write_folder(folder: Path, files: Mapping[str, bytes], inputs: list[Path]) -
         with locked(folder):
             check_folder(folder, files, inputs)
             figures = [f"figures/{path.name}" for kind in FIGURE_KINDS for path in folder.glob(f"figures/*.{kind}")]
-            stale = [folder / name for name in [*_SIGNATURES, *figures] if name not in files and _is_ours(folder, name)]
+            stale = [
+                folder / name
+                for name in [*FILE_NAMES.values(), *figures]
+                if name not in files and _is_ours(folder, name)
+            ]
             stale = [path for path in stale if os.path.realpath(path) not in real_inputs]
             replace_together(folder, files, stale)
     except OSError as error:

@@ -16,11 +16,11 @@ from reportgen.report import assets
 from reportgen.report.compose import compose, pens_of
 from reportgen.report.figures.style import INCHES, NEUTRAL, screen_pens
 from reportgen.report.first_page import Page
-from reportgen.report.folder import SIGNATURE
 from reportgen.report.lighter import MOST_BYTES, MOST_MODELS, ever_lighter
 from reportgen.report.plain import ForPaper, ForScreen
 from reportgen.report.printer import Figures
 from reportgen.report.templating import check_blocks, environment_for
+from reportgen.signatures import SIGNATURE
 from reportgen.wording import when
 
 _FIGURE = re.compile(r'src="figure:([\w-]+)"')

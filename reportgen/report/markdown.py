@@ -5,11 +5,11 @@ from reportgen.evaluation import Evaluation
 from reportgen.report.compose import facts, full_leaderboard, reason, verdicts
 from reportgen.report.escaping import escaped
 from reportgen.report.first_page import by_test_set
-from reportgen.report.folder import SIGNATURE
 from reportgen.results import Gate
 from reportgen.sections.about import leading_facts, with_facts
 from reportgen.sections.gate import gate_summary
 from reportgen.sections.trend import recent_changes
+from reportgen.signatures import SIGNATURE
 from reportgen.wording import count, day, named
 
 _CHECKS_LISTED = 5

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from reportgen.errors import ReportgenError
 from reportgen.report import pdf_worker
-from reportgen.report.folder import PDF_IDENTIFIER
+from reportgen.signatures import PDF_IDENTIFIER
 
 _PANGO_COMMANDS = (
     "apt-get install -y libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0 fonts-dejavu-core",

@@ -7,11 +7,12 @@ from pathlib import Path
 from reportgen.errors import ReportgenError
 from reportgen.evaluation import Evaluation
 from reportgen.parallel import Progress
-from reportgen.report.folder import FILE_NAMES, write_folder
+from reportgen.report.folder import write_folder
 from reportgen.report.junit import render_junit
 from reportgen.report.markdown import render_markdown
 from reportgen.report.printer import Printer
 from reportgen.report.spreadsheet import render_csv
+from reportgen.signatures import FILE_NAMES
 
 
 @dataclass

@@ -4,8 +4,8 @@ import csv
 import io
 from collections.abc import Callable, Iterable
 
-from reportgen.report.folder import CSV_HEADER, CSV_SETS
 from reportgen.results import Results
+from reportgen.signatures import CSV_HEADER, CSV_SETS
 from reportgen.wording import printable
 
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from reportgen.content import Cell, TableBlock
 from reportgen.evaluation import Evaluation
-from reportgen.report.folder import TEX_SIGNATURE
 from reportgen.report.tex_escaping import LETTER_MACRO, tex_escaped
 from reportgen.sections.methods import methods
 from reportgen.sections.paper_tables import NOT_WORSE, paper_tables
+from reportgen.signatures import TEX_SIGNATURE
 from reportgen.wording import when
 
 _ACROSS, _DOWN = 80, 40

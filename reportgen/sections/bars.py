@@ -6,7 +6,8 @@ from statistics import median
 
 from reportgen.comparison.leaderboard import Leaderboard
 from reportgen.content import Bar, BarColumn, Block, Cell, Intervals, Key
-from reportgen.wording import tick
+from reportgen.sections.cells import even_batches
+from reportgen.wording import tick, when
 
 MOST_NUMBERED = 4
 """With more models, bars are packed too close for each to have its figure."""
@@ -49,15 +50,15 @@ def intervals(
     present = {bar.model for bar in bars}
     legend = [Key(model, model, "circle") for model in models if model in present]
     most = _MOST_COLUMNS if max(len(bar.cell.text) for bar in bars) <= _LONG_FIGURE else _MOST_COLUMNS - 2
-    width = math.ceil(len(columns) / math.ceil(len(columns) / most))
+    batches = even_batches(columns, most)
     return [
         Intervals(
-            f"{title}, continued" if start else title,
+            f"{title}, continued" if place else title,
             names,
-            columns[start : start + width],
+            batch,
             legend,
-            caption if start + width >= len(columns) else "",
+            when(batch is batches[-1], caption),
             numbered=len(legend) <= MOST_NUMBERED,
         )
-        for start in range(0, len(columns), width)
+        for place, batch in enumerate(batches)
     ]

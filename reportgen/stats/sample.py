@@ -105,7 +105,7 @@ class Sample:
         size = float(self.rows if among is None else np.count_nonzero(among))
         if size and self.weights is not None:
             relative = self.weights[chosen] / self.weights[chosen].max()
-            size = round(float(relative.sum()) ** 2 / dot(relative, relative), 9)
+            size = effective_size(float(relative.sum()), dot(relative, relative))
         if self.groups is not None:
             size = min(size, float(np.count_nonzero(np.bincount(self.groups[chosen]))))
         return size
@@ -187,6 +187,11 @@ class Sample:
         return (
             dot(influence, influence / np.maximum(1 - self._group_shares, 1e-9)) / small_sample_factor(self.units) ** 2
         )
+
+
+def effective_size(weight: float, squares: float) -> float:
+    """As many equal rows as have this total weight and total of squared weights (Kish)."""
+    return weight if weight == squares else round(weight**2 / squares, 9)
 
 
 def small_sample_factor(units: int) -> float:

@@ -38,8 +38,8 @@ def brute_force_aupro(masks, maps, limit, weights=None):
 
 
 def measured(masks, maps):
-    defects = pixels.find_defects(masks.__getitem__, len(masks))
-    return measure_pixels(pixels.count_pixels(defects, maps.__getitem__), 0.3)
+    defects = pixels.find_defects(masks.__getitem__, len(masks), map)
+    return measure_pixels(pixels.count_pixels(defects, maps.__getitem__, map, lambda image: None), 0.3, ())
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -173,8 +173,14 @@ def table_of(
             column.validate(full=True)
             return column
 
-    names = [".".join(field) for field in fields]
-    return Table(name, names, rows, fetch, Places.of(pieces), outer=sum(len(field) == 1 for field in fields))
+    return with_fields(name, fields, rows, fetch, Places.of(pieces))
+
+
+def with_fields(
+    name: str, fields: list[Field], rows: int, fetch: Callable[[int], Column], place: Callable[[int], str]
+) -> Table:
+    names, outer = [".".join(field) for field in fields], sum(len(field) == 1 for field in fields)
+    return Table(name, names, rows, fetch, place, outer=outer)
 
 
 def _fields(members: Any, outer: Field = ()) -> dict[Field, Any]:

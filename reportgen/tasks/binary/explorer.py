@@ -7,7 +7,7 @@ import numpy as np
 
 from reportgen.arrays import Bools, Floats
 from reportgen.comparison.leaderboard import Leaderboard
-from reportgen.content import Chart, Dial, Explorer, Rate, Readings
+from reportgen.content import Chart, Dial, Explorer, Readings, Readout
 from reportgen.kernels.confusion import Confusion
 from reportgen.results import Data, ModelResult
 from reportgen.tasks.binary.stops import Tried, shared_thresholds
@@ -17,7 +17,7 @@ from reportgen.wording import when
 Measure = Callable[[Confusion, Floats], Floats]
 """Of the counts at some thresholds."""
 
-RATES: dict[Rate, Measure] = {
+RATES: dict[Readout, Measure] = {
     "threshold": lambda _, thresholds: thresholds,
     "precision": lambda counts, _: counts.precision(),
     "recall": lambda counts, _: counts.recall(),
@@ -40,7 +40,9 @@ def with_thresholds(chart: Chart, summaries: Mapping[str, ScoreSummary], across:
     return replace(chart, lines=lines)
 
 
-def explored(chart: Chart, summaries: Mapping[str, ScoreSummary], x: Rate, y: Rate, *, of_negatives: bool) -> Chart:
+def explored(
+    chart: Chart, summaries: Mapping[str, ScoreSummary], x: Readout, y: Readout, *, of_negatives: bool
+) -> Chart:
     """A chart of one rate against another, on which the explorer moves each model's point."""
     return with_thresholds(replace(chart, rates=(x, y), of_negatives=of_negatives), summaries, RATES[x], RATES[y])
 

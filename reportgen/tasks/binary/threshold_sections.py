@@ -8,7 +8,7 @@ import numpy as np
 
 from reportgen.arrays import Floats
 from reportgen.comparison.leaderboard import Leaderboard
-from reportgen.content import Cell, Chart, Line, Panels, Rate, Section, Shape, TableBlock
+from reportgen.content import Cell, Chart, Line, Panels, Readout, Section, Shape, TableBlock
 from reportgen.kernels.confusion import Confusion
 from reportgen.kernels.points import TOP_LEFT, Point
 from reportgen.sections.cells import model_cell, model_keys, words
@@ -96,7 +96,7 @@ def sweeps(summaries: Mapping[str, ScoreSummary], beta: float, costs: tuple[floa
     left = sought.floor * (10 if common_scale else 1) if log else 0
     x_limits = None if common_scale and scale.kind != "probability" else (left, 1)
 
-    x_rate: Rate | None = "flagged" if not common_scale else None if log and scale.lower else "threshold"
+    x_rate: Readout | None = "flagged" if not common_scale else None if log and scale.lower else "threshold"
 
     def across(counts: Confusion, thresholds: Floats) -> Floats:
         if not common_scale:
@@ -104,7 +104,7 @@ def sweeps(summaries: Mapping[str, ScoreSummary], beta: float, costs: tuple[floa
         own = thresholds.astype(np.float64).clip(-1e300, 1e300)
         return scale.probabilities(scale.orient(own)) if log else own
 
-    def chart(name: str, label: str, height: Measure, rate: Rate | None = None) -> Chart:
+    def chart(name: str, label: str, height: Measure, rate: Readout | None = None) -> Chart:
         points = {model: (sweep.confusion(), scale.orient(sweep.thresholds)) for model, sweep in counted.items()}
         lines = [
             Line(across(*at), height(*at), model, "post" if common_scale else "pre") for model, at in points.items()

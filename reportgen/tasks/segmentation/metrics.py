@@ -50,7 +50,7 @@ class SegmentationCase:
         return self.sample.size(self.images.positive)
 
 
-def measure_pixels(tally: PixelTally, max_fpr: float, limits: Iterable[float] = ()) -> SegmentationCase:
+def measure_pixels(tally: PixelTally, max_fpr: float, limits: Iterable[float]) -> SegmentationCase:
     defects = tally.defects
     pixel_aupr = _pixel_aupr(tally)
     tally = tally.merged()

@@ -73,7 +73,7 @@ class Defects:
         return sums
 
 
-def find_defects(mask_of: Callable[[int], Bools | None], images: int, each: Mapper = map) -> Defects:
+def find_defects(mask_of: Callable[[int], Bools | None], images: int, each: Mapper) -> Defects:
     from scipy import ndimage
 
     def regions_of(image: int) -> tuple[Ints, Ints, int]:
@@ -161,10 +161,7 @@ class PixelTally:
 
 
 def count_pixels(
-    defects: Defects,
-    map_of: Callable[[int], Floats],
-    each: Mapper = map,
-    void_of: Callable[[int], Bools | None] = lambda image: None,
+    defects: Defects, map_of: Callable[[int], Floats], each: Mapper, void_of: Callable[[int], Bools | None]
 ) -> PixelTally:
     """`map_of` gives an image's scores, higher meaning more anomalous. Images with a defect are asked for twice.
 
