@@ -11,7 +11,8 @@ from reportgen.errors import TooLarge
 from reportgen.inputs.memory import available_memory
 from reportgen.kernels.confusion import count_confusion
 from reportgen.kernels.scale import Scale
-from reportgen.large.lumps import MAX_SCORES, Collected, Counted, LumpedSample, Lumps
+from reportgen.large.lumped_case import LumpedCase, LumpedSample
+from reportgen.large.lumps import MAX_SCORES, Collected, Counted, Lumps
 from reportgen.large.subsets import ROWS, Inquiry, Local
 from reportgen.stats.sample import Cells, Sample
 from reportgen.tasks.binary.metrics import BinaryCase
@@ -78,14 +79,14 @@ class Counting:
         others = (yield partial(self._count, edges)).lumps(edges)
         del edges
         if unsure:
-            bounds = self.around(case := self._case(sought, others), unsure(case))
+            bounds = self.around(case := self._case(*sought.beside(others)), unsure(case))
             del case
             fine = (yield from self._within(bounds))[not self.sought]
             kept, apart = (
                 bounds.searchsorted(each.scores, "right") % 2 == odd for odd, each in ((1, others), (0, fine))
             )
             others = Lumps.joined([others.take(kept), Lumps(fine.scores, fine.sums[1:]).take(apart)])
-        return self._case(sought, others), stops
+        return self._case(*sought.beside(others)), stops
 
     def around(self, case: BinaryCase, scores: Floats) -> Floats:
         """The lowest score, and then the start and end of each stretch of lumps that lies near some scores."""
@@ -100,8 +101,8 @@ class Counting:
     def close_up(self, bounds: Floats) -> Inquiry[tuple[BinaryCase, Floats]]:
         """A case of few lumps, which is exact in the stretches that `around` gave, and each lump's expected weight."""
         found = yield from self._within(bounds)
-        sought, others = (Lumps(found[each].scores, found[each].sums[1:]) for each in (self.sought, not self.sought))
-        return self._case(sought, others), np.concatenate([each.sums[0] for each in found])
+        both, sought = found[self.sought].beside(found[not self.sought])
+        return self._case(Lumps(both.scores, both.sums[1:]), sought), both.sums[0]
 
     def _within(self, bounds: Floats) -> Inquiry[list[Lumps]]:
         """Of the negatives and of the positives."""
@@ -113,12 +114,8 @@ class Counting:
 
         return list(map(Lumps.joined, (yield question)))
 
-    def _case(self, sought: Lumps, others: Lumps) -> BinaryCase:
-        """The negatives come first."""
-        classes = (others, sought) if self.sought else (sought, others)
-        sample = LumpedSample.of(np.concatenate([each.sums for each in classes], axis=1))
-        positive = np.repeat([False, True], [len(each.scores) for each in classes])
-        return BinaryCase(positive, sample, np.concatenate([each.scores for each in classes]), self.scale)
+    def _case(self, both: Lumps, sought: Bools) -> BinaryCase:
+        return LumpedCase(sought == self.sought, LumpedSample.of(both.sums), both.scores, self.scale)
 
     def _collect(self, local: Local) -> tuple[Collected, list[Floats]]:
         """With evenly spaced scores of the other class, which keep the gaps short, and its extremes."""

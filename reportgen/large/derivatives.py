@@ -1,6 +1,5 @@
 """Derivatives that were found on a model's lumps, sent back to its rows."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -23,8 +22,8 @@ class Derivatives:
     statistic: Statistic
     rests_on: bool | None
     """The class that is its basis."""
-    scores: Mapping[bool, Floats] | None
-    """Those of each class's lumps."""
+    lumps: tuple[Floats, Bools] | None
+    """Their scores and classes."""
 
     @classmethod
     def of(cls, model: str, sought: bool, case: BinaryCase, statistic: Statistic) -> "Derivatives":
@@ -36,38 +35,31 @@ class Derivatives:
             None if each is None else look_up(each.ravel().astype(case.sample.precision), statistic.cells.index)
             for each in (statistic.gradient, statistic.offset)
         )
-        scores = np.split(case.scores, [np.count_nonzero(case.negative)])
         return cls(
-            model,
-            sought,
-            Statistic(statistic.value, gradient, offset=offset),
-            rests_on,
-            {False: scores[0], True: scores[1]},
+            model, sought, Statistic(statistic.value, gradient, offset=offset), rests_on, (case.scores, case.positive)
         )
 
     def __call__(self, local: Local) -> Statistic:
         own, truth = self.statistic, local.dataset.truth
         basis = None if self.rests_on is None else truth == self.rests_on
-        if self.scores is None:
+        if self.lumps is None:
             return replace(own, cells=local.knowing().case(self.model, 0, None).confusion, basis=basis)
         if (key := (self.model, self.sought)) not in local.found:
-            local.found[key] = _located(self.scores, np.asarray(local.dataset.models[self.model][0].scores), truth)
+            local.found[key] = _located(*self.lumps, np.asarray(local.dataset.models[self.model][0].scores), truth)
+        rows, lumps = local.found[key]
 
         def by_row(table: Floats) -> Floats:
             found = np.empty(len(truth), table.dtype)
-            for rows, lumps in local.found[key]:
-                found[rows] = look_up(table, lumps)
+            found[rows] = look_up(table, lumps)
             return found
 
         gradient, offset = (None if each is None else by_row(each) for each in (own.gradient, own.offset))
         return Statistic(own.value, gradient, basis=basis, offset=offset)
 
 
-def _located(lumps: Mapping[bool, Floats], scores: Floats, truth: Bools) -> list[tuple[Ints, Ints]]:
-    """Each class's rows and their lumps, in the lumps' order, since those are too many to look up at random."""
+def _located(starts: Floats, classes: Bools, scores: Floats, truth: Bools) -> tuple[Ints, Ints]:
+    """The rows and their lumps, in the lumps' order, since those are too many to look up at random."""
     ranked, order, positive = descending(scores, truth)
-    ranked, order, positive = ranked[::-1], order[::-1], positive[::-1]
-    return [
-        (order[among].astype(np.intp), reached(lumps[label], ranked[among]) + (first - 1))
-        for label, among, first in ((False, ~positive, 0), (True, positive, len(lumps[False])))
-    ]
+    lumps = reached(starts, ranked[::-1]) - 1
+    lumps -= classes[lumps] != positive[::-1]  # Where both classes have one score, the other's lump is just before.
+    return order[::-1].astype(np.intp), lumps

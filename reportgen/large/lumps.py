@@ -5,7 +5,7 @@ between them. Each lump then stands in the usual kernels as one row.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,49 +14,12 @@ from numpy.typing import NDArray
 from reportgen.arrays import Bools, Floats, Ints, pieces
 from reportgen.errors import InputError
 from reportgen.kernels.scale import Scale
-from reportgen.stats.sample import Sample, effective_size
 
 MAX_SCORES = 50_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class LumpedSample(Sample):
-    """Its `rows` are lumps, and its `weights` their rows' total weights."""
-
-    sums: Floats = field(kw_only=True)
-    """As in `Lumps`."""
-
-    @classmethod
-    def of(cls, sums: Floats) -> "LumpedSample":
-        return cls(sums.shape[1], sums[0], sums=sums)
-
-    @property
-    def all_rows(self) -> int:
-        return int(self.sums[-1].sum())
-
-    @property
-    def weighted(self) -> bool:
-        return len(self.sums) > 1
-
-    def squares(self, rows: Ints | Bools | slice = slice(None)) -> Floats:
-        squares: Floats = self.sums[int(self.weighted)][rows]
-        return squares
-
-    def square_total(self, values: Floats) -> float:
-        return float((self.squares() * values**2).sum())
-
-    def count(self, among: Bools) -> int:
-        return int(self.sums[-1].sum(where=among))
-
-    def size(self, among: Bools | None = None) -> float:
-        chosen = slice(None) if among is None else among
-        return effective_size(float(self.by_row[chosen].sum()), float(self.squares(chosen).sum()))
-
-
-@dataclass(frozen=True, eq=False)
 class Lumps:
-    """Of one class."""
-
     scores: Floats
     """Ascending. Each is at most its lump's lowest, and above every lower score of either class."""
     sums: Floats
@@ -71,7 +34,7 @@ class Lumps:
 
     @classmethod
     def within(cls, bounds: Floats, scores: Floats, weights: Floats | None, scale: Scale) -> "Lumps":
-        """One for all scores from each even bound to the next, and one for each distinct score from each odd bound.
+        """One for each distinct score in the stretches that `Counting.around` gave, and one between each two of those.
 
         The sums start with a further row, of the weights times the probabilities.
         """
@@ -93,6 +56,16 @@ class Lumps:
 
     def take(self, among: Bools) -> "Lumps":
         return Lumps(self.scores[among], self.sums[:, among])
+
+    def beside(self, others: "Lumps") -> tuple["Lumps", Bools]:
+        """Both classes' in one order, and which are ours. At one score, ours comes last."""
+        ours = np.zeros(len(self.scores) + len(others.scores), bool)
+        ours[reached(others.scores, self.scores) + np.arange(len(self.scores))] = True
+        both = Lumps(np.empty(len(ours), self.scores.dtype), np.empty((len(self.sums), len(ours))))
+        for own, among in ((self, ours), (others, ~ours)):
+            places = np.flatnonzero(among)
+            both.scores[places], both.sums[:, places] = own.scores, own.sums
+        return both, ours
 
 
 def _ranked(scores: Floats, weights: Floats | None) -> tuple[Floats, Floats | None]:
