@@ -35,7 +35,8 @@ def below_chance(board: Leaderboard, key: str, advice: str) -> Iterator[Note]:
 
 
 def too_good(board: Leaderboard, key: str) -> Iterator[Note]:
-    if (perfect := [name for name, value in board.values(key).items() if value == 1]) and board.size >= FEW_CASES:
+    perfect = [name for name, value in board.values(key).items() if not exceeds(1, value)]
+    if perfect and board.size >= FEW_CASES:
         text = (
             f"{board.metrics[key].label} is perfect for {names(perfect)}. Check that the labels are the truth and not "
             "a model’s own predictions, and that no model saw them."

@@ -78,3 +78,14 @@ def test_memory_does_not_grow_with_the_runs_beyond_their_scores():
 
     peak(2)  # Imports are made.
     assert peak(12) - peak(3) < 9 * 20_000 * 24
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_rounding_in_the_weights_does_not_hide_a_perfect_score(seed):
+    rng = np.random.default_rng(seed)
+    y = rng.random(2000) < 0.1
+    models = {"leaky": y + rng.random(2000), "nearly": np.where(np.arange(2000) == y.argmax(), 0.5, y + 0.5 * ~y)}
+    report = compare(y, models, weight=rng.lognormal(0, 0.5, 2000), gate=[{"min": 1, "model": "leaky"}])
+    (note,) = (note for note in report.results.notes if note.code == "perfect_score")
+    assert "is perfect for leaky." in note.text
+    assert report.results.gate.status == "pass"
