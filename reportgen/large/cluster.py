@@ -1,7 +1,9 @@
 """The Dask cluster: starting or reaching it, and running one piece of work on every partition."""
 
+import ctypes
 import logging
 import os
+import platform
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
@@ -11,6 +13,8 @@ from functools import reduce
 from importlib.util import find_spec
 from itertools import pairwise
 from typing import Any, TypeVar
+
+import pyarrow as pa
 
 from reportgen import __version__
 from reportgen.config.job import Job
@@ -50,6 +54,13 @@ def _run(batch: _Batch, *items: Any) -> Any:
         return reduce(added, map(batch.work, items), None)
 
 
+def _release_memory() -> None:
+    """The allocators keep what a pass has freed, which is over a gigabyte after a billion rows."""
+    pa.default_memory_pool().release_unused()
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
+
+
 class Cluster:
     def __init__(self, client: Any, progress: Progress) -> None:
         self.client, self.progress = client, progress
@@ -68,6 +79,7 @@ class Cluster:
                 for result in self._results(work, batches[done:]):
                     done, total = done + 1, added(total, result)
                     self.progress(doing, done, count)
+                _release_memory()
                 return total  # type: ignore[return-value]
             except (CancelledError, OSError):  # Dask redoes a lost task, but the work itself must be sent again.
                 continue
@@ -111,7 +123,8 @@ def _local_client() -> Iterator[Any]:
     global_manager._ip = global_manager._ip or _LOOPBACK
     # Each starts a web server whatever it is told. These have no pages.
     hidden = {"protocol": "inproc://", "dashboard": False, "dashboard_address": f"{_LOOPBACK}:0"}
-    worker = hidden | {"nthreads": os.cpu_count(), "memory_limit": MEMORY_LIMIT}
+    # A spare thread keeps the cores busy while another waits for the disk.
+    worker = hidden | {"nthreads": (os.cpu_count() or 1) + 1, "memory_limit": MEMORY_LIMIT}
     with ExitStack() as stack:
         stack.enter_context(dask.config.set(_LOCAL_SETTINGS))
         cluster = SpecCluster(

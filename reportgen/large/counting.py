@@ -20,7 +20,7 @@ from reportgen.tasks.binary.stops import thresholds_to_try
 from reportgen.tasks.binary.task import Binary
 from reportgen.wording import quoted
 
-_BYTES_A_SCORE = 150
+_BYTES_A_SCORE = 100
 """The least, where the classes hardly overlap."""
 _ALWAYS_FITS = 10_000_000
 _MARKS_TO_DRAW = 20_000
