@@ -66,18 +66,21 @@ class Cluster:
         self.client, self.progress = client, progress
         self.threads = max(sum(client.nthreads().values()), 1)
 
-    def total(self, doing: str, work: Callable[[Any], T], items: Sequence[Any]) -> T:
-        """The work's results, added in the items' order, so that no digit depends on which worker did what."""
+    def total(self, doing: str, work: Callable[[Any], T], items: Sequence[Any], *, backwards: bool = False) -> T:
+        """The work's results, added in the items' order, so that no digit depends on which worker did what.
+
+        `backwards` starts the work at the last items.
+        """
         from distributed import KilledWorker
 
         count = min(len(items), max(_FEWEST_BATCHES, 2 * self.threads))
         batches = [items[start:end] for start, end in pairwise(at * len(items) // count for at in range(count + 1))]
-        done, total = 0, None
+        batches, done, total = batches[:: -1 if backwards else 1], 0, None
         self.progress(doing, done, count)
         for _ in range(_ATTEMPTS):
             try:
                 for result in self._results(work, batches[done:]):
-                    done, total = done + 1, added(total, result)
+                    done, total = done + 1, added(result, total) if backwards else added(total, result)
                     self.progress(doing, done, count)
                 _release_memory()
                 return total  # type: ignore[return-value]

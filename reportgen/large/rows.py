@@ -85,7 +85,9 @@ class ClusterRows(Rows):
         return self._subsets[column]
 
     def _total(self, work: Callable[[Partition], T]) -> T:
-        return self._cluster.total(f"Measuring, pass {next(self._passes)}", work, self._partitions)
+        """A pass starts where the last one ended, since the system still has those files in memory."""
+        number = next(self._passes)
+        return self._cluster.total(f"Measuring, pass {number}", work, self._partitions, backwards=number % 2 == 1)
 
     def _answer(
         self,
