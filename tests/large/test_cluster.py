@@ -12,6 +12,8 @@ from partitioned import MODELS, apart, clicks, save, shuffled, weighted
 
 from reportgen import pipeline
 from reportgen.config.job import load_job
+from reportgen.large.cluster import connected
+from reportgen.parallel import unwatched
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 WATCHED = """
@@ -92,3 +94,11 @@ def test_an_address_with_no_scheduler(project, monkeypatch):
     monkeypatch.setattr("reportgen.large.cluster._WAIT", 0.5)
     save(project.folder / "t", clicks())
     assert "no Dask scheduler answers" in project.refusal(MODELS + "cluster: tcp://127.0.0.1:1")
+
+
+@pytest.mark.parametrize("backwards", [False, True])
+def test_results_keep_the_partitions_order_whichever_end_the_work_starts_at(project, backwards):
+    with connected(load_job(["a.csv"], ["cluster=local"]), unwatched) as cluster:
+        found = cluster.total("", lambda item: ([item], {item: time.monotonic()}), range(50), backwards=backwards)
+    assert found[0] == list(found[1]) == list(range(50))
+    assert (found[1][49] < found[1][0]) == backwards
